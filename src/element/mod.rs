@@ -1,0 +1,67 @@
+//! The numeric types: their arithmetic, their casts, and what their reductions accumulate in.
+
+mod arith;
+mod vector;
+
+pub(crate) use arith::{Arith, Greatest, Least, Monoid, Number, Plus, Times};
+pub(crate) use vector::{Registers, Scalar, Vector};
+
+/// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`. This trait is sealed.
+///
+/// | Element | [`Sum`](Self::Sum) | [`Real`](Self::Real) |
+/// |---|---|---|
+/// | `i8`, `i16` | `i64` | `f32` |
+/// | `u8`, `u16` | `u64` | `f32` |
+/// | `i32`, `i64` | `i64` | `f64` |
+/// | `u32`, `u64` | `u64` | `f64` |
+/// | `f32` | `f32` | `f32` |
+/// | `f64` | `f64` | `f64` |
+pub trait Element:
+    Accumulate + bytemuck::Pod + PartialOrd + core::fmt::Debug + Send + Sync
+{
+    /// The type of a sum or a product.
+    type Sum: Element;
+    /// The type of a mean or a variance.
+    type Real: Element;
+}
+
+/// The private half of [`Element`].
+pub trait Accumulate: Number + Vector<Lane = Self, Token = Scalar> {
+    /// A vector of this type in instruction set `S`.
+    type In<S: Registers>: Vector<Lane = Self, Token = S>;
+    /// Holds the sum of 256 elements, or wraps as the whole sum does.
+    type Partial: Element;
+    /// Holds the sum of 256 elements and never wraps.
+    type MeanPartial: Element;
+    /// Holds the sum of any number of elements and never wraps.
+    type MeanTotal: Number;
+}
+
+macro_rules! elements {
+    ($($element:ty: $vector:ident, $partial:ty, $sum:ty, $mean_partial:ty, $mean_total:ty, $real:ty;)*) => {$(
+        impl Element for $element {
+            type Sum = $sum;
+            type Real = $real;
+        }
+        impl Accumulate for $element {
+            type In<S: Registers> = S::$vector;
+            type Partial = $partial;
+            type MeanPartial = $mean_partial;
+            type MeanTotal = $mean_total;
+        }
+    )*};
+}
+
+elements! {
+//       In   Partial Sum MeanPartial MeanTotal Real
+    i8:  I8,  i16,    i64, i16,       i128,     f32;
+    u8:  U8,  u16,    u64, u16,       i128,     f32;
+    i16: I16, i32,    i64, i32,       i128,     f32;
+    u16: U16, u32,    u64, u32,       i128,     f32;
+    i32: I32, i64,    i64, i64,       i128,     f64;
+    u32: U32, u64,    u64, u64,       i128,     f64;
+    i64: I64, i64,    i64, f64,       f64,      f64;
+    u64: U64, u64,    u64, f64,       f64,      f64;
+    f32: F32, f32,    f32, f32,       f32,      f32;
+    f64: F64, f64,    f64, f64,       f64,      f64;
+}

@@ -1,0 +1,114 @@
+//! What a kernel may ask of a vector of numbers. `simd` provides the real ones; a scalar is a
+//! vector of one lane, so that every kernel is written once.
+#![allow(dead_code, reason = "a target with no vector unit calls only part of this")]
+
+use super::{Arith, Monoid, Number};
+
+/// `LANES` numbers side by side, in memory order.
+pub trait Vector: Arith {
+    type Lane: Number;
+    /// Proof that the CPU has this type's instructions.
+    type Token: Copy;
+    /// A power of two, at most 32.
+    const LANES: usize;
+
+    fn splat(token: Self::Token, value: Self::Lane) -> Self;
+
+    /// Reads `LANES` adjacent numbers and casts each.
+    ///
+    /// # Safety
+    /// They must be readable and aligned for `T`.
+    unsafe fn load_lanes<T: Number>(token: Self::Token, from: *const T) -> Self;
+
+    /// # Safety
+    /// `LANES` adjacent places must be writable and aligned for a lane.
+    unsafe fn store_lanes(self, to: *mut Self::Lane);
+
+    /// Joins the upper half of the lanes onto the lower half until one lane is left.
+    fn fold_lanes<M: Monoid>(self) -> Self::Lane;
+
+    /// Bit `i` tells whether lane `i` equals `other`'s.
+    fn equal_lanes(self, other: Self) -> u32;
+
+    /// `then` where `self` is not NaN and does not equal `new`; elsewhere `otherwise`.
+    fn where_replaced(self, new: Self, then: Self, otherwise: Self) -> Self;
+}
+
+/// An instruction set's vector type for each element type.
+pub trait Registers: Copy {
+    type I8: Vector<Lane = i8, Token = Self>;
+    type U8: Vector<Lane = u8, Token = Self>;
+    type I16: Vector<Lane = i16, Token = Self>;
+    type U16: Vector<Lane = u16, Token = Self>;
+    type I32: Vector<Lane = i32, Token = Self>;
+    type U32: Vector<Lane = u32, Token = Self>;
+    type I64: Vector<Lane = i64, Token = Self>;
+    type U64: Vector<Lane = u64, Token = Self>;
+    type F32: Vector<Lane = f32, Token = Self>;
+    type F64: Vector<Lane = f64, Token = Self>;
+
+    /// Calls `body` in a function that is compiled for this instruction set. Only what is inlined
+    /// into that function gains, so `body` and its callees are `#[inline(always)]`.
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R;
+}
+
+/// The instruction set that every CPU has.
+#[derive(Clone, Copy)]
+pub struct Scalar;
+
+impl Registers for Scalar {
+    type I8 = i8;
+    type U8 = u8;
+    type I16 = i16;
+    type U16 = u16;
+    type I32 = i32;
+    type U32 = u32;
+    type I64 = i64;
+    type U64 = u64;
+    type F32 = f32;
+    type F64 = f64;
+
+    /// Not inlined, so that the stack frames of alternative kernels do not add up.
+    #[inline(never)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+impl<N: Number> Vector for N {
+    type Lane = N;
+    type Token = Scalar;
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn splat(_: Scalar, value: N) -> N {
+        value
+    }
+
+    #[inline(always)]
+    unsafe fn load_lanes<T: Number>(_: Scalar, from: *const T) -> N {
+        // SAFETY: the caller vouches for one readable, aligned `T`.
+        unsafe { from.read() }.cast_to()
+    }
+
+    #[inline(always)]
+    unsafe fn store_lanes(self, to: *mut N) {
+        // SAFETY: the caller vouches for one writable, aligned place.
+        unsafe { to.write(self) }
+    }
+
+    #[inline(always)]
+    fn fold_lanes<M: Monoid>(self) -> N {
+        self
+    }
+
+    #[inline(always)]
+    fn equal_lanes(self, other: N) -> u32 {
+        u32::from(self == other)
+    }
+
+    #[inline(always)]
+    fn where_replaced(self, new: N, then: N, otherwise: N) -> N {
+        if self != new && !self.is_unordered() { then } else { otherwise }
+    }
+}

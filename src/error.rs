@@ -1,0 +1,222 @@
+//! The one error type.
+
+use core::fmt;
+
+/// Why a call was refused. A call that returns an error has written nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Error {
+    /// The rank is above [`MAX_RANK`](crate::MAX_RANK).
+    #[non_exhaustive]
+    RankTooHigh {
+        /// The rank asked for.
+        rank: usize,
+    },
+    /// Two things that must have the same number of axes do not.
+    #[non_exhaustive]
+    RankMismatch {
+        /// The number of axes needed.
+        expected: usize,
+        /// The number of axes given.
+        actual: usize,
+    },
+    /// The element count, the size in bytes or the extent in memory does not fit `isize`.
+    #[non_exhaustive]
+    Overflow {
+        /// The axis at which the total stopped fitting.
+        axis: usize,
+        /// That axis's length.
+        len: usize,
+    },
+    /// A buffer or a new shape does not hold exactly the number of elements needed.
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The number of elements needed.
+        expected: usize,
+        /// The number of elements given.
+        actual: usize,
+    },
+    /// A view would reach outside its buffer. The numbers count the buffer's own items.
+    #[non_exhaustive]
+    OutOfBounds {
+        /// Where the lowest element would start.
+        start: isize,
+        /// Where the highest element would end.
+        end: usize,
+        /// The buffer's length.
+        len: usize,
+    },
+    /// The first element's address is not aligned for the element type.
+    #[non_exhaustive]
+    MisalignedAddress {
+        /// How many bytes the address lies past an aligned one.
+        excess: usize,
+        /// The alignment needed.
+        align: usize,
+    },
+    /// A stride is not a multiple of the element type's alignment.
+    #[non_exhaustive]
+    MisalignedStride {
+        /// The axis with that stride.
+        axis: usize,
+        /// The stride in bytes.
+        stride: isize,
+        /// The alignment needed.
+        align: usize,
+    },
+    /// A mutable view may reach one element by two indices.
+    #[non_exhaustive]
+    Overlap {
+        /// The axis whose stride is too short.
+        axis: usize,
+        /// That stride, in the unit it was given in.
+        stride: isize,
+        /// What one step has to clear: an element and every axis with a shorter stride.
+        span: usize,
+    },
+    /// There is no such axis.
+    #[non_exhaustive]
+    AxisOutOfRange {
+        /// The axis asked for.
+        axis: usize,
+        /// The number of axes.
+        rank: usize,
+    },
+    /// A list of axes names one of them twice.
+    #[non_exhaustive]
+    RepeatedAxis {
+        /// The repeated axis.
+        axis: usize,
+    },
+    /// A position lies past the end of its axis.
+    #[non_exhaustive]
+    IndexOutOfRange {
+        /// The axis.
+        axis: usize,
+        /// The position asked for.
+        index: usize,
+        /// The axis's length.
+        len: usize,
+    },
+    /// A slice has a step of zero.
+    #[non_exhaustive]
+    ZeroStep {
+        /// The axis being sliced.
+        axis: usize,
+    },
+    /// A window is longer than its axis.
+    #[non_exhaustive]
+    WindowTooLong {
+        /// The axis.
+        axis: usize,
+        /// The window's length.
+        window: usize,
+        /// The axis's length.
+        len: usize,
+    },
+    /// An axis does not have the length that the operation needs.
+    #[non_exhaustive]
+    ShapeMismatch {
+        /// The axis.
+        axis: usize,
+        /// The length needed.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// An axis is neither of length 1 nor of the length that it is broadcast to.
+    #[non_exhaustive]
+    Broadcast {
+        /// The axis, counted in the result.
+        axis: usize,
+        /// The operand's length.
+        from: usize,
+        /// The result's length.
+        to: usize,
+    },
+    /// A reshape or a packing has to join elements that are not evenly spaced, which takes a copy.
+    #[non_exhaustive]
+    NeedsCopy {
+        /// The source axis that cannot be joined.
+        axis: usize,
+        /// Its stride in bytes.
+        stride: isize,
+        /// The stride that would allow it.
+        expected: isize,
+    },
+    /// A reduction that has no value for zero elements was asked to reduce an empty axis.
+    #[non_exhaustive]
+    EmptyAxis {
+        /// The empty axis.
+        axis: usize,
+    },
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::RankTooHigh { rank } => write!(f, "rank {rank} is above the limit of 64"),
+            Self::RankMismatch { expected, actual } => {
+                write!(f, "expected {expected} axes, got {actual}")
+            }
+            Self::Overflow { axis, len } => {
+                write!(
+                    f,
+                    "axis {axis} of length {len} takes the view's size or extent past isize::MAX"
+                )
+            }
+            Self::LengthMismatch { expected, actual } => {
+                write!(f, "expected {expected} elements, got {actual}")
+            }
+            Self::OutOfBounds { start, end, len } => {
+                write!(f, "the view spans {start}..{end} of a buffer of length {len}")
+            }
+            Self::MisalignedAddress { excess, align } => {
+                write!(
+                    f,
+                    "the first element's address is {excess} past a multiple of its alignment, {align}"
+                )
+            }
+            Self::MisalignedStride { axis, stride, align } => {
+                write!(
+                    f,
+                    "stride {stride} of axis {axis} is not a multiple of the alignment, {align}"
+                )
+            }
+            Self::Overlap { axis, stride, span } => {
+                write!(
+                    f,
+                    "a mutable view may overlap itself: stride {stride} of axis {axis} does not clear a span of {span}"
+                )
+            }
+            Self::AxisOutOfRange { axis, rank } => {
+                write!(f, "axis {axis} is out of range for rank {rank}")
+            }
+            Self::RepeatedAxis { axis } => write!(f, "axis {axis} is named twice"),
+            Self::IndexOutOfRange { axis, index, len } => {
+                write!(f, "index {index} is out of range for axis {axis} of length {len}")
+            }
+            Self::ZeroStep { axis } => write!(f, "the slice of axis {axis} has a step of 0"),
+            Self::WindowTooLong { axis, window, len } => {
+                write!(f, "a window of {window} does not fit axis {axis} of length {len}")
+            }
+            Self::ShapeMismatch { axis, expected, actual } => {
+                write!(f, "axis {axis} has length {actual}, expected {expected}")
+            }
+            Self::Broadcast { axis, from, to } => {
+                write!(f, "axis {axis} cannot be broadcast from length {from} to {to}")
+            }
+            Self::NeedsCopy { axis, stride, expected } => {
+                write!(
+                    f,
+                    "this needs a copy: axis {axis} has a stride of {stride} bytes, not {expected}"
+                )
+            }
+            Self::EmptyAxis { axis } => {
+                write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
+            }
+        }
+    }
+}
+
+impl core::error::Error for Error {}

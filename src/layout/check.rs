@@ -1,0 +1,192 @@
+//! The checks that make a list of lengths and strides a valid layout.
+
+use super::{Dims, MAX_RANK};
+use crate::Error;
+
+const LIMIT: usize = isize::MAX as usize;
+
+/// The number of elements in `shape`.
+///
+/// The lengths other than 0 must multiply, with `size` or without, to at most `isize::MAX`. That
+/// holds for empty shapes too, so no product of lengths can overflow later.
+#[inline]
+pub const fn count(shape: &[usize], size: usize) -> Result<usize, Error> {
+    if shape.len() > MAX_RANK {
+        return Err(Error::RankTooHigh { rank: shape.len() });
+    }
+    let mut bytes = if size == 0 { 1 } else { size };
+    let mut count = 1usize;
+    let mut rest = shape;
+    while let [before @ .., len] = rest {
+        if *len != 0 {
+            bytes = match bytes.checked_mul(*len) {
+                Some(bytes) if bytes <= LIMIT => bytes,
+                _ => return Err(Error::Overflow { axis: before.len(), len: *len }),
+            };
+        }
+        count = count.wrapping_mul(*len);
+        rest = before;
+    }
+    Ok(count)
+}
+
+/// Writes the row-major strides of `shape`, which must hold exactly `len` elements.
+#[inline]
+pub const fn row_major(
+    shape: &[usize],
+    strides: &mut [isize],
+    size: usize,
+    len: usize,
+) -> Result<(), Error> {
+    match count(shape, size) {
+        Err(error) => return Err(error),
+        Ok(expected) if expected != len => {
+            return Err(Error::LengthMismatch { expected, actual: len });
+        }
+        Ok(_) => {}
+    }
+    let mut next = if len == 0 { 0 } else { size };
+    let (mut shape, mut strides) = (shape, strides);
+    while let ([lens @ .., len], [before @ .., stride]) = (shape, strides) {
+        *stride = if *len == 1 { 0 } else { next.cast_signed() };
+        next = next.wrapping_mul(*len);
+        (shape, strides) = (lens, before);
+    }
+    Ok(())
+}
+
+/// Sets every stride that can never be stepped along to 0. Returns whether there are elements.
+#[inline]
+pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
+    let empty = shape.iter().any(|&len| len == 0);
+    for (&len, stride) in shape.iter().zip(strides) {
+        if empty || len == 1 {
+            *stride = 0;
+        }
+    }
+    !empty
+}
+
+/// What the numbers that describe a view of a buffer are counted in, and what it must allow.
+#[derive(Clone, Copy)]
+pub struct Access {
+    /// Bytes in an element.
+    pub size: usize,
+    /// The element's alignment.
+    pub align: usize,
+    /// Whether strides, offset and length count bytes rather than elements.
+    pub in_bytes: bool,
+    /// Whether the view must not overlap itself.
+    pub unique: bool,
+}
+
+/// The buffer under a view. `offset` locates the view's first element.
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    pub address: usize,
+    pub offset: usize,
+    pub len: usize,
+}
+
+/// Checks a view of `buffer` and turns `strides` into normal byte strides.
+///
+/// Returns the first element's offset in bytes, or `None` if there are no elements. With no
+/// buffer, all but the bounds and the address is checked.
+pub fn strided(
+    shape: &[usize],
+    strides: &mut [isize],
+    access: Access,
+    buffer: Option<Buffer>,
+) -> Result<Option<usize>, Error> {
+    count(shape, access.size)?;
+    if !normalise(shape, strides) {
+        return Ok(None);
+    }
+    // Working in the caller's unit keeps the checks meaningful for elements of size 0.
+    let (item, unit) = if access.in_bytes { (access.size, 1) } else { (1, access.size) };
+    let dims = Dims { shape, strides };
+    let (below, above) = reach(dims, item, unit)?;
+    let mask = access.align.wrapping_sub(1);
+
+    let mut first = 0;
+    if let Some(Buffer { address, offset, len }) = buffer {
+        if offset < below || offset.checked_add(above).is_none_or(|end| end > len) {
+            let start = offset.min(LIMIT).wrapping_sub(below).cast_signed();
+            return Err(Error::OutOfBounds { start, end: offset.saturating_add(above), len });
+        }
+        first = offset.wrapping_mul(unit);
+        let excess = address.wrapping_add(first) & mask;
+        if excess != 0 {
+            return Err(Error::MisalignedAddress { excess, align: access.align });
+        }
+    }
+    if access.unique {
+        no_overlap(dims, item)?;
+    }
+    for (axis, stride) in (0..MAX_RANK).zip(strides) {
+        *stride = stride.wrapping_mul(unit.cast_signed());
+        if stride.cast_unsigned() & mask != 0 {
+            return Err(Error::MisalignedStride { axis, stride: *stride, align: access.align });
+        }
+    }
+    Ok(Some(first))
+}
+
+/// How far the elements reach below and above the start of the first, for `item` units each.
+/// Their sum, at `unit` bytes each, fits `isize`.
+fn reach(dims: Dims<'_>, item: usize, unit: usize) -> Result<(usize, usize), Error> {
+    let (mut below, mut total) = (0usize, item);
+    for (axis, len, stride) in dims.axes() {
+        let span = stride.unsigned_abs().saturating_mul(len.wrapping_sub(1));
+        total = total.saturating_add(span);
+        if total.saturating_mul(unit.max(1)) > LIMIT {
+            return Err(Error::Overflow { axis, len });
+        }
+        if stride < 0 {
+            below = below.wrapping_add(span);
+        }
+    }
+    Ok((below, total.wrapping_sub(below)))
+}
+
+/// Requires each stride to clear everything that the shorter strides span.
+///
+/// This is sufficient but not necessary: shape `[2, 3]` with strides `[3, 2]` is refused although
+/// it reaches six different elements. Deciding exactly is a knapsack problem.
+fn no_overlap(dims: Dims<'_>, item: usize) -> Result<(), Error> {
+    for (axis, len, stride) in dims.axes() {
+        let mut span = item;
+        for (other, other_len, other_stride) in dims.axes() {
+            let step = other_stride.unsigned_abs();
+            if other != axis && step <= stride.unsigned_abs() {
+                // `reach` has shown that the sum of all spans fits.
+                span = span.wrapping_add(step.wrapping_mul(other_len.wrapping_sub(1)));
+            }
+        }
+        if len > 1 && stride.unsigned_abs() < span {
+            return Err(Error::Overlap { axis, stride, span });
+        }
+    }
+    Ok(())
+}
+
+/// Requires `axes` to be distinct axes of a view of `rank` axes.
+#[inline]
+pub fn distinct_axes(axes: &[usize], rank: usize) -> Result<(), Error> {
+    // The first `rank + 1` entries hold an error if there is one, which bounds the work.
+    for (&axis, seen) in axes.iter().zip(0..usize::MAX) {
+        if axis >= rank {
+            return Err(Error::AxisOutOfRange { axis, rank });
+        }
+        if axes.iter().take(seen).any(|&earlier| earlier == axis) {
+            return Err(Error::RepeatedAxis { axis });
+        }
+    }
+    Ok(())
+}
+
+/// Requires two ranks to be equal.
+#[inline]
+pub fn same_rank(expected: usize, actual: usize) -> Result<(), Error> {
+    if expected == actual { Ok(()) } else { Err(Error::RankMismatch { expected, actual }) }
+}

@@ -1,0 +1,88 @@
+//! Ranks: how many axes a layout has, and where their numbers are kept.
+
+/// The highest rank that a view can have.
+pub const MAX_RANK: usize = 64;
+
+/// The number of axes of a view, as a type. This trait is sealed.
+pub trait Rank: Storage {
+    /// One value for each axis, as methods take and return it: `[X; N]` for [`Fixed<N>`].
+    type List<'a, X: Copy + 'a>: AsRef<[X]> + Copy;
+
+    #[doc(hidden)]
+    fn list<X: Copy>(store: &Self::Store<X>) -> Self::List<'_, X>;
+}
+
+/// The private half of [`Rank`].
+pub trait Storage: Sized + 'static {
+    /// Owns one value for each axis.
+    type Store<X: Copy>: AsRef<[X]> + AsMut<[X]> + Clone;
+
+    /// `rank` copies of `value`. A fixed rank knows its length and ignores `rank`.
+    fn store<X: Copy>(rank: usize, value: X) -> Self::Store<X>;
+}
+
+/// A rank of `N` axes, known at compile time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fixed<const N: usize> {}
+
+impl<const N: usize> Rank for Fixed<N> {
+    type List<'a, X: Copy + 'a> = [X; N];
+
+    #[inline]
+    fn list<X: Copy>(store: &[X; N]) -> [X; N] {
+        *store
+    }
+}
+
+impl<const N: usize> Storage for Fixed<N> {
+    type Store<X: Copy> = [X; N];
+
+    #[inline]
+    fn store<X: Copy>(_: usize, value: X) -> [X; N] {
+        [value; N]
+    }
+}
+
+/// A rank that can gain an axis: every rank below [`MAX_RANK`].
+pub trait AddAxis: Rank {
+    /// The rank with one more axis.
+    type Larger: Rank;
+}
+
+/// A rank that can lose an axis: every rank from 1 to [`MAX_RANK`].
+pub trait RemoveAxis: Rank {
+    /// The rank with one axis fewer.
+    type Smaller: Rank;
+}
+
+macro_rules! neighbours {
+    ($($n:literal)*) => {$(
+        #[doc(hidden)]
+        impl AddAxis for Fixed<$n> {
+            type Larger = Fixed<{ $n + 1 }>;
+        }
+        #[doc(hidden)]
+        impl RemoveAxis for Fixed<{ $n + 1 }> {
+            type Smaller = Fixed<$n>;
+        }
+    )*};
+}
+
+neighbours! {
+    0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31
+    32 33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52 53 54 55 56 57 58 59 60 61 62 63
+}
+
+/// A list of lengths whose type decides the rank of a new view. This trait is sealed.
+pub trait Shape: AsRef<[usize]> + Sealed {
+    /// The rank of a view with this shape.
+    type Rank: Rank;
+}
+
+pub trait Sealed {}
+
+impl<const N: usize> Sealed for [usize; N] {}
+
+impl<const N: usize> Shape for [usize; N] {
+    type Rank = Fixed<N>;
+}

@@ -1,0 +1,55 @@
+//! Copy, map and reduce strided tensor data at the speed of memory, with no `std` and no allocator.
+//!
+//! Describe a buffer with a [`View`]; crop, flip, rotate or permute it for free; then do the work
+//! in one pass, into a [`ViewMut`] or a slice that you own.
+//!
+//! ```
+//! use stridekit::reduce::Max;
+//! use stridekit::{View, s};
+//!
+//! // Two rows of three RGB pixels.
+//! let pixels: [u8; 18] = core::array::from_fn(|i| i as u8);
+//! let image = View::new(&pixels, [2, 3, 3])?;
+//!
+//! // Drop the first column, put the channels first, and convert.
+//! let planes = image.slice(s![.., 1.., ..])?.permute([2, 0, 1])?;
+//! let mut tensor = [0f32; 12];
+//! planes.map_into(&mut tensor, |&x| f32::from(x) / 255.0)?;
+//!
+//! let mut brightest = [0u8; 3];
+//! planes.reduce_into(&mut brightest, Max, &[1, 2])?;
+//! assert_eq!(brightest, [15, 16, 17]);
+//! # Ok::<(), stridekit::Error>(())
+//! ```
+//!
+//! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases.
+//!
+//! Bad input returns an [`Error`] before anything is written. Nothing here panics but indexing
+//! with `[]`, and nothing allocates.
+#![no_std]
+#![deny(clippy::panic, clippy::unwrap_used, clippy::expect_used, clippy::unreachable)]
+
+// A module imports only from those above it.
+mod error;
+
+mod element;
+
+mod layout;
+
+mod nest;
+
+mod view;
+
+pub mod simd;
+
+mod copy;
+
+mod map;
+
+pub mod reduce;
+
+pub use bytemuck;
+pub use element::Element;
+pub use error::Error;
+pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
+pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};

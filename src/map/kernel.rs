@@ -1,0 +1,124 @@
+//! The loops around a caller's closure, shaped so that the compiler can vectorise them.
+//!
+//! Inputs are never staged in a buffer: the closure may see an element's address, or a `Cell`.
+
+use core::mem::needs_drop;
+
+use crate::nest::{self, Block, Loop, Pointers};
+use crate::simd::{self, CACHED};
+
+/// Results made before any is stored, when the inputs' steps are not known at compile time. With no
+/// store between them, the compiler gathers the inputs and does the arithmetic on vectors.
+const BATCH: usize = 8;
+
+/// Calls `put(output, make(addresses))` once for each iteration of a nest that is not empty.
+///
+/// The nest steps `[output]` of `A`s, `[output, A]` or `[output, A, B]`.
+#[inline]
+pub fn run<const K: usize, A, B, U>(
+    nest: &mut [Loop<K>],
+    first: Pointers<K>,
+    mut make: impl FnMut(Pointers<K>) -> U,
+    put: impl Fn(*mut U, U) + Copy,
+) {
+    plan(nest, first, &mut |block| {
+        let (block, make) = (*block, &mut make);
+        simd::widest(
+            #[inline(always)]
+            move |shuffles| run_block::<K, A, B, U>(block, shuffles, make, put),
+        );
+    });
+}
+
+fn plan<const K: usize>(
+    nest: &mut [Loop<K>],
+    mut first: Pointers<K>,
+    kernel: &mut dyn FnMut(&Block<K>),
+) {
+    let nest = nest::simplify(nest, &mut first);
+    nest::each_block::<K, CACHED>(nest, first, kernel);
+}
+
+#[inline(always)]
+fn run_block<const K: usize, A, B, U>(
+    block: Block<K>,
+    shuffles: bool,
+    make: &mut impl FnMut(Pointers<K>) -> U,
+    put: impl Fn(*mut U, U) + Copy,
+) {
+    // Each special case is another copy of the closure, so only plain numbers and pixels get them.
+    let plain = const { CACHED && is_plain::<A>() && is_plain::<B>() && is_plain::<U>() };
+    macro_rules! special_case {
+        ($condition:expr, $a:literal, $b:literal) => {
+            if plain && $condition {
+                let step = const { steps::<K, A, B, U>($a, $b) };
+                if block.inner.step == step {
+                    let inner = Loop::new(block.inner.len, step);
+                    return rows(Block { inner, ..block }, false, make, put);
+                }
+            }
+        };
+    }
+    special_case!(true, 1, 1);
+    special_case!(K == 3, 1, 0);
+    special_case!(K == 3 && shuffles, 0, 1);
+    // One channel of interleaved pixels, and that channel's parameter.
+    special_case!(K > 1 && shuffles && size_of::<A>() <= 4, 3, 0);
+    special_case!(K > 1 && shuffles && size_of::<A>() <= 2, 4, 0);
+    special_case!(K == 2 && shuffles, -1, 0);
+
+    let mut step = block.inner.step;
+    match step.first_mut() {
+        Some(output) if plain && shuffles && K > 1 && *output == size::<U>() => {
+            *output = size::<U>();
+            rows(Block { inner: Loop::new(block.inner.len, step), ..block }, true, make, put);
+        }
+        _ => rows(block, false, make, put),
+    }
+}
+
+#[inline(always)]
+fn rows<const K: usize, U>(
+    Block { first, inner, cross }: Block<K>,
+    batched: bool,
+    make: &mut impl FnMut(Pointers<K>) -> U,
+    put: impl Fn(*mut U, U),
+) {
+    let output = |at: Pointers<K>| at.first().map_or(core::ptr::null_mut(), |place| place.cast());
+    for row in 0..cross.len {
+        let mut at = cross.moved(first, row);
+        let mut left = inner.len;
+        while batched && left >= BATCH {
+            macro_rules! batch {
+                ($($i:literal)*) => { [$(make(inner.moved(at, $i))),*] };
+            }
+            let values: [U; BATCH] = batch!(0 1 2 3 4 5 6 7);
+            for (i, value) in (0..BATCH).zip(values) {
+                put(output(inner.moved(at, i)), value);
+            }
+            (at, left) = (inner.moved(at, BATCH), left.wrapping_sub(BATCH));
+        }
+        for i in 0..left {
+            let at = inner.moved(at, i);
+            put(output(at), make(at));
+        }
+    }
+}
+
+const fn is_plain<T>() -> bool {
+    !needs_drop::<T>() && size_of::<T>() <= 16
+}
+
+const fn size<T>() -> isize {
+    size_of::<T>().cast_signed()
+}
+
+/// The byte steps of adjacent outputs, with the inputs `a` and `b` elements apart.
+const fn steps<const K: usize, A, B, U>(a: isize, b: isize) -> [isize; K] {
+    let output = if K == 1 { size::<A>() } else { size::<U>() };
+    let all = [output, size::<A>().wrapping_mul(a), size::<B>().wrapping_mul(b)];
+    match all.first_chunk() {
+        Some(steps) => *steps,
+        None => [0; K],
+    }
+}

@@ -1,0 +1,169 @@
+//! Checking that the operands of an operation fit together, and giving each axis a loop.
+//!
+//! Every function fills a nest with exactly one slot an axis, last axis first. After `Ok`, walking
+//! the nest from each operand's first element reaches only that operand's elements, and reaches
+//! each element of the output.
+
+use super::Loop;
+use crate::Error;
+use crate::layout::{Dims, check};
+
+/// The layout of a destination.
+#[derive(Clone, Copy)]
+pub enum Output<'a> {
+    Strided(Dims<'a>),
+    /// `len` adjacent elements of `size` bytes, which take the result's shape.
+    Flat {
+        len: usize,
+        size: usize,
+    },
+}
+
+impl Output<'_> {
+    /// The number of axes that the destination itself has.
+    #[inline]
+    pub fn rank(self) -> usize {
+        match self {
+            Self::Strided(dims) => dims.rank(),
+            Self::Flat { .. } => 0,
+        }
+    }
+}
+
+/// Hands out a destination's strides from its last axis to its first, checking each length.
+struct Strides<'a> {
+    output: Output<'a>,
+    /// The axes not handed out yet.
+    axes: usize,
+    /// The elements in the axes handed out so far.
+    count: usize,
+}
+
+impl<'a> Strides<'a> {
+    #[inline]
+    fn new(output: Output<'a>, rank: usize) -> Result<Self, Error> {
+        if let Output::Strided(dims) = output {
+            check::same_rank(rank, dims.rank())?;
+        }
+        Ok(Self { output, axes: rank, count: 1 })
+    }
+
+    #[inline]
+    fn next(&mut self, expected: usize) -> Result<isize, Error> {
+        let (axis, inner) = (self.axes.wrapping_sub(1), self.count);
+        (self.axes, self.count) = (axis, inner.wrapping_mul(expected));
+        match self.output {
+            // This wraps only if `finish` fails or the result is empty.
+            Output::Flat { size, .. } => Ok(inner.wrapping_mul(size).cast_signed()),
+            Output::Strided(dims) => match dims.axis(axis)? {
+                (actual, stride) if actual == expected => Ok(stride),
+                (actual, _) => Err(Error::ShapeMismatch { axis, expected, actual }),
+            },
+        }
+    }
+
+    /// Returns the number of elements in the destination.
+    #[inline]
+    fn finish(self) -> Result<usize, Error> {
+        match self.output {
+            Output::Flat { len, .. } if len != self.count => {
+                Err(Error::LengthMismatch { expected: self.count, actual: len })
+            }
+            _ => Ok(self.count),
+        }
+    }
+}
+
+/// The row-major walk over one layout.
+#[inline]
+pub fn over(nest: &mut [Loop<1>], dims: Dims<'_>) {
+    for (level, (_, len, stride)) in nest.iter_mut().zip(dims.axes().rev()) {
+        *level = Loop::new(len, [stride]);
+    }
+}
+
+/// Steps `[output, input]`, which have one shape. Returns the number of elements.
+#[inline]
+pub fn unary(nest: &mut [Loop<2>], output: Output<'_>, input: Dims<'_>) -> Result<usize, Error> {
+    let mut strides = Strides::new(output, input.rank())?;
+    for (level, (_, len, stride)) in nest.iter_mut().zip(input.axes().rev()) {
+        *level = Loop::new(len, [strides.next(len)?, stride]);
+    }
+    strides.finish()
+}
+
+/// Steps `[output, a, b]`, broadcasting `a` and `b` to a strided output's shape, or else to each
+/// other's. The nest has the highest of the three ranks. Returns the number of elements.
+#[inline]
+pub fn binary(
+    nest: &mut [Loop<3>],
+    output: Output<'_>,
+    a: Dims<'_>,
+    b: Dims<'_>,
+) -> Result<usize, Error> {
+    let rank = nest.len();
+    let mut strides = Strides::new(output, rank)?;
+    for (level, axis) in nest.iter_mut().zip((0..rank).rev()) {
+        let len = match (output, a.aligned_axis(rank, axis).0) {
+            (Output::Strided(dims), _) => dims.aligned_axis(rank, axis).0,
+            (Output::Flat { .. }, 1) => b.aligned_axis(rank, axis).0,
+            (Output::Flat { .. }, len) => len,
+        };
+        // Two valid shapes can broadcast to one that is not.
+        if strides.count.checked_mul(len).is_none_or(|count| count.cast_signed() < 0) {
+            return Err(Error::Overflow { axis, len });
+        }
+        let (a, b) = (a.broadcast_stride(rank, axis, len)?, b.broadcast_stride(rank, axis, len)?);
+        *level = Loop::new(len, [strides.next(len)?, a, b]);
+    }
+    strides.finish()
+}
+
+/// The two nests of a reduction.
+pub struct Split<'a> {
+    /// Steps `[input, position]`, where the position counts the reduced elements in row-major order.
+    pub reduced: &'a mut [Loop<2>],
+    /// Steps `[input, output]`.
+    pub kept: &'a mut [Loop<2>],
+    /// The first reduced axis of length 0, if there is one.
+    pub empty_axis: Option<usize>,
+}
+
+/// Separates the reduced `axes` of `input`, or all of them for `None`, from the kept ones. A
+/// strided output either drops the reduced axes or has length 1 there.
+#[inline]
+pub fn reduction<'a>(
+    nest: &'a mut [Loop<2>],
+    output: Output<'_>,
+    input: Dims<'_>,
+    axes: Option<&[usize]>,
+) -> Result<Split<'a>, Error> {
+    let rank = input.rank();
+    check::distinct_axes(axes.unwrap_or_default(), rank)?;
+    let (reduced, kept) = nest.split_at_mut(axes.map_or(rank, <[usize]>::len).min(nest.len()));
+    let keeps_rank = output.rank() == rank;
+    let mut strides = Strides::new(output, if keeps_rank { rank } else { kept.len() })?;
+
+    let (mut reduced_slots, mut kept_slots) = (reduced.iter_mut(), kept.iter_mut());
+    let (mut position, mut empty_axis) = (1usize, None);
+    for (axis, len, stride) in input.axes().rev() {
+        let (slot, step) = if axes.is_none_or(|axes| axes.iter().any(|&named| named == axis)) {
+            if keeps_rank {
+                strides.next(1)?;
+            }
+            if len == 0 {
+                empty_axis = Some(axis);
+            }
+            let step = position.cast_signed();
+            position = position.wrapping_mul(len);
+            (reduced_slots.next(), step)
+        } else {
+            (kept_slots.next(), strides.next(len)?)
+        };
+        if let Some(slot) = slot {
+            *slot = Loop::new(len, [stride, step]);
+        }
+    }
+    strides.finish()?;
+    Ok(Split { reduced, kept, empty_axis })
+}

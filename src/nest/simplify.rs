@@ -1,0 +1,76 @@
+//! Turning one loop an axis into the fewest, longest loops.
+
+use super::{Loop, Pointers};
+
+/// Reorders and merges a nest so that operand 0 moves forward through memory, and returns the loops
+/// that remain. The nest reaches the same tuples of addresses as before, from the new `first`.
+///
+/// No loop may have length 0. The result depends only on the lengths and steps.
+#[inline]
+pub fn simplify<'a, const K: usize>(
+    nest: &'a mut [Loop<K>],
+    first: &mut Pointers<K>,
+) -> &'a mut [Loop<K>] {
+    for level in nest.iter_mut() {
+        if lead(level) < 0 {
+            level.reverse(first);
+        }
+    }
+    // A step of 0 wraps to the top, so that repeats of the same memory are outermost.
+    sort_by_key(nest, |level| lead(level).cast_unsigned().wrapping_sub(1));
+
+    let mut kept = 0usize;
+    for next in 0..nest.len() {
+        let Some(&outer) = nest.get(next).filter(|level| level.len > 1) else { continue };
+        match nest.get_mut(kept.wrapping_sub(1)) {
+            Some(inner) if continues(inner, &outer) => {
+                inner.len = inner.len.wrapping_mul(outer.len)
+            }
+            _ => {
+                if let Some(slot) = nest.get_mut(kept) {
+                    *slot = outer;
+                }
+                kept = kept.wrapping_add(1);
+            }
+        }
+    }
+    nest.get_mut(..kept).unwrap_or_default()
+}
+
+#[inline]
+fn lead<const K: usize>(level: &Loop<K>) -> isize {
+    level.step.first().copied().unwrap_or(0)
+}
+
+/// Whether one step of `outer` is, in every operand, one step past the end of `inner`.
+///
+/// A wrapped product cannot match: both loops together would then span more than `isize::MAX`.
+#[inline]
+fn continues<const K: usize>(inner: &Loop<K>, outer: &Loop<K>) -> bool {
+    let len = inner.len.cast_signed();
+    inner.step.iter().zip(&outer.step).all(|(inner, &outer)| inner.wrapping_mul(len) == outer)
+}
+
+/// A stable insertion sort: nests are short, and `core`'s sorts take kilobytes of flash.
+#[inline]
+pub fn sort_by_key<const K: usize>(nest: &mut [Loop<K>], key: impl Fn(&Loop<K>) -> usize) {
+    for end in 1..nest.len() {
+        for at in (0..end).rev() {
+            match nest.get_mut(at..) {
+                Some([a, b, ..]) if key(a) > key(b) => core::mem::swap(a, b),
+                _ => break,
+            }
+        }
+    }
+}
+
+/// Moves the first loop with the lowest `key` to the front, and keeps the others in order.
+#[inline]
+pub fn bring_forward<const K: usize>(nest: &mut [Loop<K>], key: impl Fn(&Loop<K>) -> usize) {
+    let lowest = (0..nest.len()).zip(nest.iter()).min_by_key(|(_, level)| key(level));
+    for at in (0..lowest.map_or(0, |(at, _)| at)).rev() {
+        if let Some([a, b, ..]) = nest.get_mut(at..) {
+            core::mem::swap(a, b);
+        }
+    }
+}

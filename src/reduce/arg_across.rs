@@ -1,0 +1,175 @@
+//! Finding the positions of extremes for many outputs at once, with a vector lane for each.
+
+use core::marker::PhantomData;
+
+use super::arg::Candidate;
+use super::plan::Plan;
+use super::strips::{self, Shape, Slots, Strip};
+use crate::element::{Element, Monoid, Number, Registers, Vector};
+use crate::nest::{Loop, Pointers};
+
+/// The rows in a leaf: as many as the element type can count, since row numbers share its lanes.
+const fn leaf_rows<T>() -> usize {
+    match size_of::<T>() {
+        1 => 128,
+        2 => 1 << 15,
+        _ => 1 << 24,
+    }
+}
+
+/// Returns `false`, with nothing written, if the scratch is too small for any strip.
+///
+/// # Safety
+/// The reduction contract, with outputs of `usize`. The route is `Across` and `lanes` is 1, or it
+/// is `Interleaved` and `lanes` is the vector's.
+#[inline(always)]
+pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
+    isa: S,
+    plan: &mut Plan<'_>,
+    lanes: usize,
+) -> bool {
+    let leaf_len = leaf_rows::<T>() * lanes;
+    let direct = lanes == 1 && plan.outer.is_empty() && plan.run.len <= leaf_len;
+    let column_bytes =
+        2 * lanes * size_of::<T>() + if direct { 0 } else { size_of::<Candidate<T>>() };
+    let Some(shape) = Shape::fit(plan, size_of::<T>(), T::In::<S>::LANES, lanes, column_bytes)
+    else {
+        return false;
+    };
+
+    isa.enter(
+        #[inline(always)]
+        // SAFETY: the three buffers taken are those counted in `column_bytes`.
+        move || unsafe {
+            strips::walk::<T, _>(
+                plan,
+                shape,
+                leaf_len,
+                #[inline(always)]
+                |buffers| Leaders::<T, M, T::In<S>> {
+                    token: isa,
+                    lanes,
+                    direct,
+                    values: buffers.take(shape.columns * lanes),
+                    rows: buffers.take(shape.columns * lanes),
+                    best: buffers.take(if direct { 0 } else { shape.columns }),
+                    columns: 0,
+                    monoid: PhantomData,
+                },
+            );
+        },
+    );
+    true
+}
+
+/// The extremes so far in a strip. Its methods need to be called as [`strips::walk`] does.
+struct Leaders<T, M, V: Vector> {
+    token: V::Token,
+    lanes: usize,
+    /// Whether there is one leaf, whose row numbers are then the positions.
+    direct: bool,
+    /// The current leaf's extreme for each element of a row, in [`Slots`].
+    values: *mut T,
+    /// The first row in which each of those appeared.
+    rows: *mut T,
+    /// For each column, the best of the finished leaves.
+    best: *mut Candidate<T>,
+    columns: usize,
+    monoid: PhantomData<M>,
+}
+
+/// A row number, which is small enough for the cast that vectorises best.
+#[inline(always)]
+fn row_number<T: Number>(row: T) -> usize {
+    row.cast_to::<i32>() as usize
+}
+
+impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
+    #[inline(always)]
+    unsafe fn begin(&mut self, _: Pointers<2>, columns: Loop<2>) {
+        self.columns = columns.len;
+        for column in 0..if self.direct { 0 } else { columns.len } {
+            // SAFETY: `best` has room for the widest strip.
+            unsafe {
+                self.best
+                    .add(column)
+                    .write(Candidate { value: M::identity(), position: usize::MAX })
+            };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn pass(&mut self, first: *const u8, stride: isize, count: usize, done: usize) {
+        let Self { token, values, rows, .. } = *self;
+        let slots = Slots::new(self.columns * self.lanes, V::LANES);
+        let (one, start) =
+            (V::splat(token, T::TIMES_IDENTITY), V::splat(token, (done as i32).cast_to()));
+        for slot in 0..slots.count {
+            // SAFETY: a vector from the slot's start lies within each of the `count` rows. The slot
+            // lies within both buffers, and an earlier pass has written it unless `done` is 0.
+            unsafe {
+                let (values, rows) = (values.add(slot * V::LANES), rows.add(slot * V::LANES));
+                let (mut best, mut best_row) = match done {
+                    0 => (V::splat(token, M::identity()), start),
+                    _ => (V::load_lanes(token, values), V::load_lanes(token, rows)),
+                };
+                let (mut at, mut row) = (first.cast::<T>().add(slots.start(slot)), start);
+                for _ in 0..count {
+                    let new = M::join(best, V::load_lanes(token, at));
+                    (best, best_row) = (new, best.where_replaced(new, row, best_row));
+                    (at, row) = (at.wrapping_byte_offset(stride), row.plus(one));
+                }
+                best.store_lanes(values);
+                best_row.store_lanes(rows);
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn end_leaf(&mut self, first: Pointers<2>, leaf: Loop<2>) {
+        let Self { lanes, columns, values, rows, .. } = *self;
+        let passed = leaf.len & !(lanes - 1);
+        let offer = |column: usize, value: T, step: usize| {
+            let candidate = Candidate { value, position: leaf.moved(first, step)[1].addr() };
+            // SAFETY: `begin` has initialised `best` for each column.
+            unsafe { *self.best.add(column) = (*self.best.add(column)).best::<M>(candidate) };
+        };
+        // SAFETY: if any row was passed, both buffers are full, and once closed they are indexed
+        // by element. Steps are left over only among interleaved channels, which are adjacent.
+        unsafe {
+            if passed != 0 {
+                let slots = Slots::new(columns * lanes, V::LANES);
+                slots.close(values);
+                slots.close(rows);
+            }
+            for lane in 0..if self.direct || passed == 0 { 0 } else { lanes } {
+                for column in 0..columns {
+                    let index = lane * columns + column;
+                    offer(
+                        column,
+                        values.add(index).read(),
+                        row_number(rows.add(index).read()) * lanes + lane,
+                    );
+                }
+            }
+            for step in passed..leaf.len {
+                for column in 0..columns {
+                    offer(column, leaf.moved(first, step)[0].cast::<T>().add(column).read(), step);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn end(&mut self, [_, dst]: Pointers<2>, columns: Loop<2>) {
+        let Self { rows, best, .. } = *self;
+        // SAFETY: `columns` reaches outputs, and `end_leaf` has left a result for each.
+        unsafe {
+            if self.direct {
+                strips::write_outputs(dst, columns, |column| row_number(rows.add(column).read()));
+            } else {
+                strips::write_outputs(dst, columns, |column| (*best.add(column)).position);
+            }
+        }
+    }
+}

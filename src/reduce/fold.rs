@@ -1,0 +1,218 @@
+//! Reductions that join their elements with one operation, and the order in which they do.
+//!
+//! Where rounding makes order matter, every kernel follows this one:
+//!
+//! 1. Each run is cut into **leaves** of [`LEAF_STEPS`] steps. A **step** is [`ORDER_LANES`]
+//!    elements, one for each lane, if the plan suits lanes; otherwise one element.
+//! 2. A lane joins each **group** of [`GROUP`] steps as a balanced tree. It takes the groups in
+//!    turn, and then the steps left over.
+//! 3. The lanes are joined by halves, and the elements that fill no step follow in turn.
+//! 4. The leaves of all runs, in the plan's order, go through a [`Cascade`](super::cascade).
+//!
+//! No element passes through more than 3 + 38 + 3 + 7 + 96 = 147 roundings at any length, which
+//! bounds a sum's error by 8.8e-6 · Σ|x| in `f32` and 1.7e-14 · Σ|x| in `f64`.
+
+use core::marker::PhantomData;
+
+use super::plan::{Plan, Route};
+use super::{across, along};
+use crate::element::{Accumulate, Arith, Element, Monoid, Number, Registers, Scalar, Vector};
+use crate::nest;
+use crate::simd::{self, CACHED, Kernel, Simd};
+
+pub const ORDER_LANES: usize = 8;
+pub const GROUP: usize = 8;
+/// Also the most bytes that can be summed in 16 bits.
+pub const LEAF_STEPS: usize = 256;
+
+/// A reduction of `T`s that keeps `P` running values.
+pub trait Fold<T: Element, const P: usize>: Copy {
+    /// What the elements of a leaf are joined in.
+    type Lane: Element;
+    /// What leaves are joined in.
+    type Total: Number;
+    type Output: Element;
+    type Join: Monoid;
+
+    /// Whether `lift` needs each output's previous value, which must then be initialised.
+    const CENTRED: bool = false;
+    /// Whether the result depends on the order of the joins.
+    const ORDERED: bool = <Self::Lane as Number>::IS_FLOAT && !<Self::Join as Monoid>::SELECTS;
+    /// Whether a leaf can be of any length.
+    const UNBOUNDED: bool = !Self::ORDERED && size_of::<Self::Lane>() == size_of::<Self::Total>();
+
+    /// What one element contributes.
+    #[inline(always)]
+    fn lift<A: Arith>(element: A, _centre: A) -> [A; P] {
+        [element; P]
+    }
+
+    fn finish(self, total: [Self::Total; P]) -> Self::Output;
+
+    #[inline(always)]
+    fn join<A: Arith>(mut a: [A; P], b: [A; P]) -> [A; P] {
+        for part in 0..P {
+            a[part] = Self::Join::join(a[part], b[part]);
+        }
+        a
+    }
+
+    #[inline(always)]
+    fn widen(lanes: [Self::Lane; P]) -> [Self::Total; P] {
+        let mut total = [Self::Join::identity(); P];
+        for part in 0..P {
+            total[part] = lanes[part].cast_to();
+        }
+        total
+    }
+
+    /// The elements in a leaf of `lanes` lanes.
+    #[inline(always)]
+    fn leaf_len(lanes: usize) -> usize {
+        if Self::UNBOUNDED { usize::MAX } else { LEAF_STEPS.wrapping_mul(lanes) }
+    }
+
+    /// The centre of the output at `output`.
+    ///
+    /// # Safety
+    /// `output` must be one of a plan's outputs.
+    #[inline(always)]
+    unsafe fn centre(output: *const u8) -> Self::Lane {
+        if Self::CENTRED {
+            // SAFETY: the output is an aligned place, and a centred fold's are initialised.
+            unsafe { output.cast::<Self::Output>().read() }.cast_to()
+        } else {
+            Number::PLUS_IDENTITY
+        }
+    }
+}
+
+/// The vector that fold `F` accumulates in on instruction set `S`.
+pub type Lanes<T, F, S, const P: usize> = <<F as Fold<T, P>>::Lane as Accumulate>::In<S>;
+
+/// Reads elements as a fold's running values, a vector `V` at a time.
+pub struct Reader<T, F, V: Vector, const P: usize> {
+    token: V::Token,
+    centre: V,
+    fold: PhantomData<(T, F)>,
+}
+
+impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Reader<T, F, V, P> {
+    #[inline(always)]
+    pub fn new(token: V::Token, centre: V) -> Self {
+        Self { token, centre, fold: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn identity(&self) -> [V; P] {
+        [V::splat(self.token, F::Join::identity()); P]
+    }
+
+    /// # Safety
+    /// `V::LANES` adjacent elements must be readable at `at`.
+    #[inline(always)]
+    pub unsafe fn step(&self, at: *const u8) -> [V; P] {
+        // SAFETY: passed on from the caller.
+        F::lift(unsafe { V::load_lanes(self.token, at.cast::<T>()) }, self.centre)
+    }
+
+    /// # Safety
+    /// As for `step`, at [`GROUP`] addresses `stride` bytes apart.
+    #[inline(always)]
+    pub unsafe fn group(&self, at: *const u8, stride: isize) -> [V; P] {
+        let mut next = at;
+        macro_rules! tree {
+            () => {{
+                let here = next;
+                next = next.wrapping_offset(stride);
+                // SAFETY: the tree has `GROUP` leaves, so this is one of the caller's addresses.
+                unsafe { self.step(here) }
+            }};
+            ($_:tt $($levels:tt)*) => { F::join(tree!($($levels)*), tree!($($levels)*)) };
+        }
+        let joined = tree!(8 4 2);
+        let _ = next;
+        joined
+    }
+}
+
+/// Joins the upper half of the first `count` values onto the lower half until one is left.
+#[inline(always)]
+pub fn halve<T: Element, F: Fold<T, P>, A: Arith, const P: usize>(
+    values: &mut [[A; P]; ORDER_LANES],
+    count: usize,
+) -> [A; P] {
+    for half in [4, 2, 1] {
+        if half < count {
+            for low in 0..half {
+                values[low % ORDER_LANES] =
+                    F::join(values[low % ORDER_LANES], values[(low | half) % ORDER_LANES]);
+            }
+        }
+    }
+    values[0]
+}
+
+/// Writes every output of `plan`.
+///
+/// # Safety
+/// The reduction contract, for elements of `T` and outputs of `F::Output`.
+#[inline]
+pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
+    if plan.count == 0 && !F::Join::SELECTS {
+        let empty = fold.finish([F::Join::identity(); P]);
+        // SAFETY: `kept` reaches the outputs.
+        return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
+            dst.cast::<F::Output>().write(empty)
+        });
+    }
+    // SAFETY: passed on from the caller, who refuses an empty selection.
+    unsafe { simd::dispatch(Job { fold, plan, element: PhantomData }) }
+}
+
+/// Running it needs the reduction contract, with a count above 0.
+struct Job<'a, 'b, T, F, const P: usize> {
+    fold: F,
+    plan: &'a mut Plan<'b>,
+    element: PhantomData<T>,
+}
+
+impl<T: Element, F: Fold<T, P>, const P: usize> Job<'_, '_, T, F, P> {
+    #[inline(always)]
+    unsafe fn run<S: Registers>(self, isa: S) {
+        let Self { fold, plan, .. } = self;
+        let vector = Lanes::<T, F, S, P>::LANES;
+        let dealt = F::ORDERED && plan.suits_lanes();
+        let lanes = if F::ORDERED { ORDER_LANES } else { vector };
+        // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
+        unsafe {
+            match plan.route(size_of::<T>(), vector, dealt) {
+                Route::Along if const { Lanes::<T, F, S, P>::LANES > 1 } => {
+                    return along::adjacent(isa, fold, plan);
+                }
+                route @ (Route::Across | Route::Interleaved) if CACHED => {
+                    let lanes = if route == Route::Across { 1 } else { lanes };
+                    if across::run(isa, fold, plan, lanes) {
+                        return;
+                    }
+                }
+                _ => {}
+            }
+            along::strided(fold, plan, dealt);
+        }
+    }
+}
+
+impl<T: Element, F: Fold<T, P>, const P: usize> Kernel for Job<'_, '_, T, F, P> {
+    #[inline]
+    unsafe fn scalar(self) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.run(Scalar) }
+    }
+
+    #[inline]
+    unsafe fn vector<S: Simd>(self, simd: S) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.run(simd) }
+    }
+}

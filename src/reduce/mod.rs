@@ -1,0 +1,114 @@
+//! Reductions over any set of axes.
+//!
+//! Pass one of the types here to [`reduce`](ViewOf::reduce) or [`reduce_into`](ViewOf::reduce_into).
+//!
+//! | | Result | Over no elements |
+//! |---|---|---|
+//! | [`Min`], [`Max`] | the element type | an error |
+//! | [`ArgMin`], [`ArgMax`] | `usize` | an error |
+//! | [`Sum`], [`Prod`] | [`Element::Sum`](crate::Element::Sum) | +0 and 1 |
+//! | [`Mean`], [`Var`] | [`Element::Real`](crate::Element::Real) | NaN |
+//!
+//! # Same bits
+//!
+//! Within one release, the same values in the same source layout give the same bits on every
+//! target and instruction set, at any address and into any destination; any NaN counts as the same
+//! as any other. The order of operations is otherwise unspecified, so float results may differ in
+//! their last bits between layouts, and between releases.
+
+mod across;
+mod along;
+mod arg;
+mod arg_across;
+mod cascade;
+mod fold;
+mod ops;
+mod plan;
+mod strips;
+
+use core::mem::MaybeUninit;
+
+pub use ops::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+
+use crate::Error;
+use crate::layout::Rank;
+use crate::nest::{Loop, bind};
+use crate::view::{Destination, Target, ViewOf};
+
+impl<T, R: Rank> ViewOf<'_, T, R> {
+    /// Reduces all the elements to one value.
+    ///
+    /// ```
+    /// use stridekit::View;
+    /// use stridekit::reduce::{ArgMax, Mean, Sum};
+    ///
+    /// let view = View::new(&[200u8, 100, 250, 50], [2, 2])?;
+    /// assert_eq!(view.reduce(Sum)?, 600u64);
+    /// assert_eq!(view.reduce(Mean)?, 150f32);
+    /// assert_eq!(view.reduce(ArgMax)?, 2);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
+    #[inline]
+    pub fn reduce<Op: Reduction<T>>(&self, op: Op) -> Result<Op::Output, Error> {
+        let mut result = MaybeUninit::uninit();
+        // SAFETY: `result` is a place for the one output, and after `Ok` that has been written.
+        unsafe {
+            self.reduce_to(Target::flat(core::slice::from_mut(&mut result)), op, None)?;
+            Ok(result.assume_init())
+        }
+    }
+
+    /// Reduces along `axes`, and writes one result for each position of the other axes.
+    ///
+    /// `axes` is a set: its order does not matter, a repeat is an error, and with none each element
+    /// is reduced by itself. A [`ViewMut`](crate::ViewMut) destination either drops the reduced
+    /// axes or has length 1 there.
+    ///
+    /// ```
+    /// use stridekit::reduce::{Min, Sum};
+    /// use stridekit::{View, ViewMut};
+    ///
+    /// let view = View::new(&[3.0, 1.0, 4.0, 1.5, 5.0, 9.0], [2, 3])?;
+    /// let mut row_mins = [0f32; 2];
+    /// view.reduce_into(&mut row_mins, Min, &[1])?;
+    /// assert_eq!(row_mins, [1.0, 1.5]);
+    ///
+    /// let mut column_sums = [0f32; 3];
+    /// view.reduce_into(&mut ViewMut::new(&mut column_sums, [1, 3])?, Sum, &[0])?;
+    /// assert_eq!(column_sums, [4.5, 6.0, 13.0]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
+    #[inline]
+    pub fn reduce_into<Op: Reduction<T>>(
+        &self,
+        dst: &mut (impl Destination<Op::Output> + ?Sized),
+        op: Op,
+        axes: &[usize],
+    ) -> Result<(), Error> {
+        // SAFETY: a destination's elements are `Op::Output`s.
+        unsafe { self.reduce_to(dst.target(), op, Some(axes)) }
+    }
+
+    /// # Safety
+    /// `dst`'s elements must be places for an `Op::Output`.
+    #[inline]
+    unsafe fn reduce_to<Op: Reduction<T>>(
+        &self,
+        dst: Target<'_>,
+        op: Op,
+        axes: Option<&[usize]>,
+    ) -> Result<(), Error> {
+        let mut nest = R::store(self.rank(), Loop::ONCE);
+        let split = bind::reduction(nest.as_mut(), dst.layout, self.dims(), axes)?;
+        if let (true, Some(axis)) = (Op::SELECTS, split.empty_axis) {
+            return Err(Error::EmptyAxis { axis });
+        }
+        let first = [self.as_ptr().cast_mut().cast(), dst.first];
+        if let Some(mut plan) = plan::Plan::new(split, first, Op::POSITIONS) {
+            // SAFETY: `bind` has checked that the nests reach this view's elements and each of
+            // `dst`'s, whose exclusive borrow keeps them apart.
+            unsafe { op.run(&mut plan) }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,243 @@
+//! Walking a reduction across its outputs: a strip of columns at a time, a few rows a pass.
+//!
+//! Each pass reads several rows as separate memory streams, and keeps its running values in a
+//! buffer that fits L1. Columns that are not adjacent, as when short rows are reduced, are first
+//! transposed into the same buffer by the copy engine.
+
+use core::mem::MaybeUninit;
+
+use super::fold::GROUP;
+use super::plan::{LONG_RUN, Plan};
+use crate::copy;
+use crate::element::Element;
+use crate::nest::{self, Loop, Pointers};
+use crate::simd::{LINE, SCRATCH};
+
+/// The source bytes in one row of a strip: long enough for the hardware to prefetch.
+const STRIP_BYTES: usize = 8192;
+/// Buffers start at multiples of this, which is also the widest vector.
+const ALIGN: usize = 32;
+
+/// The stack memory that the strips of one reduction share.
+#[repr(C, align(64))]
+pub struct Scratch([MaybeUninit<u8>; SCRATCH]);
+
+/// Hands out the parts of a [`Scratch`].
+pub struct Buffers(*mut u8);
+
+impl Buffers {
+    /// The next `count` places, and a vector's worth more. Nothing is checked: [`Shape::fit`] has
+    /// made room for [`Shape::BUFFERS`] calls that total the bytes it was told.
+    #[inline(always)]
+    pub fn take<N>(&mut self, count: usize) -> *mut N {
+        let start = self.0;
+        self.0 = start.wrapping_add((count * size_of::<N>()).next_multiple_of(ALIGN) + ALIGN);
+        start.cast()
+    }
+}
+
+/// The running values of a strip of columns.
+///
+/// A **row** is one step of the run for every column: `lanes × columns` adjacent elements.
+pub trait Strip {
+    /// Starts on the outputs that `columns` reaches from `first`.
+    unsafe fn begin(&mut self, first: Pointers<2>, columns: Loop<2>);
+    /// Takes `count` rows, 1 to [`GROUP`], that are `stride` bytes apart. `done` rows of the leaf
+    /// came before.
+    unsafe fn pass(&mut self, rows: *const u8, stride: isize, count: usize, done: usize);
+    /// Ends the part of the run that `leaf` reaches from `first`. Its whole rows have been passed.
+    unsafe fn end_leaf(&mut self, first: Pointers<2>, leaf: Loop<2>);
+    /// Writes the outputs.
+    unsafe fn end(&mut self, first: Pointers<2>, columns: Loop<2>);
+}
+
+/// How a plan is cut into strips.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// The most columns in a strip.
+    pub columns: usize,
+    /// The steps of the run in a row.
+    pub lanes: usize,
+    /// The fewest columns in a strip.
+    least: usize,
+    /// The rows that are transposed at once, or 0 if the columns are adjacent.
+    staged_rows: usize,
+}
+
+impl Shape {
+    const BUFFERS: usize = 5;
+
+    /// The widest strips for which `column_bytes` a column fit the scratch, if any do.
+    ///
+    /// Every row will hold at least `vector` elements. With more than one lane, the plan's route
+    /// must be `Interleaved`, and `lanes` a multiple of `vector`.
+    #[inline]
+    pub fn fit(
+        plan: &Plan<'_>,
+        size: usize,
+        vector: usize,
+        lanes: usize,
+        column_bytes: usize,
+    ) -> Option<Self> {
+        let all = plan.kept.first()?;
+        let staged_rows =
+            if all.step[0] == size.cast_signed() { 0 } else { plan.run.len.min(LONG_RUN) };
+        let room = SCRATCH
+            .saturating_sub(Self::BUFFERS * 2 * ALIGN)
+            .checked_div(column_bytes + staged_rows * size)?;
+        let most = room.min(STRIP_BYTES.checked_div(size)?);
+        if all.len <= most {
+            return Some(Self { columns: all.len, lanes, least: 0, staged_rows });
+        }
+        // Whole lines keep every strip aligned like the first.
+        let columns = most - most.checked_rem(LINE.checked_div(size)?.max(2 * vector))?;
+        (lanes == 1 && columns != 0).then_some(Self { columns, lanes, least: vector, staged_rows })
+    }
+}
+
+/// Walks `plan` with the strip that `make` builds on the scratch, in leaves of `leaf_len` elements.
+///
+/// # Safety
+/// The reduction contract. `shape` must have been fitted to this plan and to what `make` takes.
+#[inline(always)]
+pub unsafe fn walk<T: Element, S: Strip>(
+    plan: &mut Plan<'_>,
+    shape: Shape,
+    leaf_len: usize,
+    make: impl FnOnce(&mut Buffers) -> S,
+) {
+    let mut scratch = MaybeUninit::<Scratch>::uninit();
+    let mut buffers = Buffers(scratch.as_mut_ptr().cast());
+    let stage = buffers.take::<T>(shape.staged_rows * shape.columns).cast::<u8>();
+    let mut strip = make(&mut buffers);
+
+    let (all, kept) = nest::split_inner(plan.kept);
+    let mut at = plan.first;
+    loop {
+        let mut done = 0;
+        while done < all.len {
+            let left = all.len - done;
+            let len =
+                if left <= shape.columns { left } else { shape.columns.min(left - shape.least) };
+            let (first, columns) = (all.moved(at, done), all.with_len(len));
+            let mut start = [first[0], plan.origin];
+            // SAFETY: `columns` is a part of `kept[0]`, and the leaves are parts of its runs.
+            unsafe {
+                strip.begin(first, columns);
+                loop {
+                    for (start, leaf) in plan.run.pieces(start, leaf_len) {
+                        passes::<T>(&mut strip, shape, stage, start[0], leaf, columns);
+                        strip.end_leaf(start, leaf);
+                    }
+                    if !nest::advance(plan.outer, &mut start) {
+                        break;
+                    }
+                }
+                strip.end(first, columns);
+            }
+            done += len;
+        }
+        if !nest::advance(kept, &mut at) {
+            return;
+        }
+    }
+}
+
+/// Passes the whole rows of one leaf to `strip`.
+///
+/// # Safety
+/// `leaf` and `columns` must reach readable elements from `src`, and `stage` must have room for
+/// `shape`'s staged rows.
+#[inline(always)]
+unsafe fn passes<T: Element>(
+    strip: &mut impl Strip,
+    shape: Shape,
+    stage: *mut u8,
+    src: *mut u8,
+    leaf: Loop<2>,
+    columns: Loop<2>,
+) {
+    let size = size_of::<T>().cast_signed();
+    let rows = leaf.len >> shape.lanes.trailing_zeros();
+    let stride = leaf.step[0].wrapping_mul(shape.lanes.cast_signed());
+    let pitch = if shape.staged_rows == 0 { stride } else { columns.len.cast_signed() * size };
+    let mut next = src;
+    for done in (0..rows).step_by(GROUP) {
+        if shape.staged_rows != 0 && done % LONG_RUN == 0 {
+            let mut tile = [
+                Loop::new(columns.len, [size, columns.step[0]]),
+                Loop::new((rows - done).min(LONG_RUN), [pitch, stride]),
+            ];
+            // SAFETY: the source is these rows of the leaf, and the stage is a dense buffer of at
+            // least their size that nothing else uses.
+            unsafe {
+                copy::run::<T>(&mut tile, [stage, src.wrapping_offset(stride * done.cast_signed())])
+            };
+            next = stage;
+        }
+        // SAFETY: these rows are the leaf's, in place or just staged, and their columns adjacent.
+        unsafe { strip.pass(next, pitch, (rows - done).min(GROUP), done) };
+        next = next.wrapping_offset(pitch.wrapping_mul(GROUP.cast_signed()));
+    }
+}
+
+/// Where a row of `len` elements sits in a buffer of whole vectors.
+///
+/// The last vector of a row overlaps the one before it in the source, so that no read passes the
+/// row's end. In the buffer it has a slot of its own, so that no element is counted twice.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    /// The number of vectors.
+    pub count: usize,
+    /// The element at which the last vector starts.
+    last: usize,
+    lanes: usize,
+}
+
+impl Slots {
+    /// `len` must be at least `lanes`.
+    #[inline(always)]
+    pub fn new(len: usize, lanes: usize) -> Self {
+        Self { count: len.div_ceil(lanes), last: len - lanes, lanes }
+    }
+
+    /// The element at which vector `slot` starts.
+    #[inline(always)]
+    pub fn start(self, slot: usize) -> usize {
+        (slot * self.lanes).min(self.last)
+    }
+
+    /// Moves the last slot down, after which `buffer` is indexed by element.
+    ///
+    /// # Safety
+    /// `buffer` must hold `count` initialised vectors.
+    #[inline(always)]
+    pub unsafe fn close<N>(self, buffer: *mut N) {
+        // SAFETY: both ranges lie within the `count` vectors, and `copy` allows them to overlap.
+        unsafe {
+            buffer.add((self.count - 1) * self.lanes).copy_to(buffer.add(self.last), self.lanes)
+        }
+    }
+}
+
+/// Writes `value(column)` to each output that `columns` reaches from `dst`.
+///
+/// # Safety
+/// They must be places for an `N`.
+#[inline(always)]
+pub unsafe fn write_outputs<N>(dst: *mut u8, columns: Loop<2>, value: impl Fn(usize) -> N) {
+    let (dst, step) = (dst.cast::<N>(), columns.step[1]);
+    // SAFETY: each column is below the loop's length, and the two branches differ only in that
+    // the first can be vectorised.
+    unsafe {
+        if step == size_of::<N>().cast_signed() {
+            for column in 0..columns.len {
+                dst.add(column).write(value(column));
+            }
+        } else {
+            for column in 0..columns.len {
+                dst.byte_offset(step * column.cast_signed()).write(value(column));
+            }
+        }
+    }
+}

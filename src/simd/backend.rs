@@ -1,0 +1,30 @@
+//! The back end of a target with no vector unit that the kernels know.
+
+use super::{Isa, Kernel};
+
+pub fn available() -> &'static [Isa] {
+    &[Isa::Scalar]
+}
+
+#[inline(always)]
+pub fn active() -> Isa {
+    Isa::Scalar
+}
+
+pub fn force(_: Isa) {}
+
+/// # Safety
+/// As `kernel`'s type states.
+#[inline(always)]
+pub unsafe fn dispatch(kernel: impl Kernel) {
+    // SAFETY: passed on from the caller.
+    unsafe { kernel.scalar() }
+}
+
+#[inline(always)]
+pub fn widest(body: impl FnOnce(bool)) {
+    body(false);
+}
+
+#[inline(always)]
+pub fn prefetch(_: *const u8) {}

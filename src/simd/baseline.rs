@@ -1,0 +1,70 @@
+//! The back end for NEON and simd128, which a target has or lacks at compile time.
+
+#[path = "choice.rs"]
+mod choice;
+#[path = "portable.rs"]
+mod portable;
+
+#[cfg(target_arch = "aarch64")]
+use {
+    core::arch::aarch64::{vminq_f32 as min_f32, vminq_f64 as min_f64},
+    fearless_simd::Neon as Token,
+};
+#[cfg(target_arch = "wasm32")]
+use {
+    core::arch::wasm32::{f32x4_min as min_f32, f64x2_min as min_f64},
+    fearless_simd::WasmSimd128 as Token,
+};
+
+pub use choice::{active, force};
+use fearless_simd::{SimdInto, f32x4, f64x2};
+use portable::{Minimum, OneBlock, Set};
+
+use super::{Isa, Kernel};
+
+pub fn available() -> &'static [Isa] {
+    &[Isa::Scalar, if cfg!(target_arch = "aarch64") { Isa::Neon } else { Isa::Simd128 }]
+}
+
+/// # Safety
+/// As `kernel`'s type states.
+#[inline(always)]
+pub unsafe fn dispatch(kernel: impl Kernel) {
+    // SAFETY: this file is compiled only for targets that have the token's instructions. The rest
+    // is passed on from the caller.
+    unsafe {
+        match active() {
+            Isa::Scalar => kernel.scalar(),
+            _ => kernel.vector(Set(Token::assume_supported())),
+        }
+    }
+}
+
+#[inline(always)]
+pub fn widest(body: impl FnOnce(bool)) {
+    body(true);
+}
+
+#[inline(always)]
+pub fn prefetch(_: *const u8) {}
+
+macro_rules! minimum {
+    ($($vector:ident: $min:ident;)*) => {$(
+        impl Minimum for $vector<Token> {
+            /// Both instruction sets have IEEE 754's `minimum` as one instruction.
+            #[inline(always)]
+            #[allow(unused_unsafe, reason = "WebAssembly's intrinsics are safe")]
+            fn minimum(self, other: Self) -> Self {
+                // SAFETY: the vector's token proves that the CPU has the instruction.
+                unsafe { $min(self.into(), other.into()) }.simd_into(self.simd)
+            }
+        }
+    )*};
+}
+
+minimum! {
+    f32x4: min_f32;
+    f64x2: min_f64;
+}
+
+impl OneBlock for Token {}

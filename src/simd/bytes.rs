@@ -1,0 +1,71 @@
+//! What a copy kernel may ask of a vector of bytes.
+#![allow(dead_code, reason = "a target with no vector unit calls none of this")]
+
+/// The bytes in a block. Shuffles never cross from one block to another, which is what makes them
+/// cheap on AVX2.
+pub const BLOCK: usize = 16;
+
+/// Registers of one or two blocks. Loads and stores need no alignment unless they say so.
+pub trait Bytes: Copy {
+    type Register: Copy;
+    /// The same CPU's registers of one block.
+    type Narrow: super::Simd;
+    const BLOCKS: usize;
+    const SIZE: usize = Self::BLOCKS * BLOCK;
+    /// Whether `stream` bypasses the cache.
+    const STREAMS: bool = false;
+
+    fn narrow(self) -> Self::Narrow;
+    fn zero(self) -> Self::Register;
+
+    /// # Safety
+    /// `SIZE` initialised bytes must be readable.
+    unsafe fn load(self, from: *const u8) -> Self::Register;
+
+    /// # Safety
+    /// `SIZE` bytes must be writable.
+    unsafe fn store(self, to: *mut u8, value: Self::Register);
+
+    /// Loads block `i` from `from(i)`.
+    ///
+    /// # Safety
+    /// A block of initialised bytes must be readable at each address.
+    #[inline(always)]
+    unsafe fn load_blocks(self, from: impl Fn(usize) -> *const u8) -> Self::Register {
+        // SAFETY: this default is for registers of one block, which the caller vouches for.
+        unsafe { self.load(from(0)) }
+    }
+
+    /// Stores block `i` at `to(i)`.
+    ///
+    /// # Safety
+    /// A block must be writable at each address.
+    #[inline(always)]
+    unsafe fn store_blocks(self, to: impl Fn(usize) -> *mut u8, value: Self::Register) {
+        // SAFETY: this default is for registers of one block, which the caller vouches for.
+        unsafe { self.store(to(0), value) }
+    }
+
+    /// Stores without reading the cache line first.
+    ///
+    /// # Safety
+    /// `SIZE` bytes must be writable and aligned to `SIZE`. This thread must call `fence` before
+    /// anything else touches them.
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut u8, value: Self::Register) {
+        // SAFETY: the caller vouches for more than `store` needs.
+        unsafe { self.store(to, value) }
+    }
+
+    /// Orders earlier `stream`s before everything that follows.
+    #[inline(always)]
+    fn fence(self) {}
+
+    /// In each block, alternates the `W`-byte elements of `a` and `b`: low halves, then high halves.
+    fn zip<const W: usize>(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+
+    /// In each block, byte `i` becomes byte `table[i]`, or 0 if that is `0x80`.
+    fn shuffle(self, value: Self::Register, table: [u8; BLOCK]) -> Self::Register;
+
+    fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;
+}

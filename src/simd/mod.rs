@@ -1,0 +1,118 @@
+//! The choice of instruction set.
+//!
+//! Every operation runs on the best instruction set that the CPU has, with no flag or feature, and
+//! gives the same bits on each. [`Isa`] tells which one that is, and lets tests choose another.
+
+// All `cfg(target_*)` in the crate lives in this folder. Each back end offers the same items:
+// `available`, `active`, `force`, `dispatch`, `widest` and `prefetch`.
+#[cfg_attr(target_feature = "sse2", path = "x86.rs")]
+#[cfg_attr(
+    any(
+        all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+        all(target_arch = "wasm32", target_feature = "simd128")
+    ),
+    path = "baseline.rs"
+)]
+mod backend;
+mod bytes;
+
+use core::fmt;
+
+pub(crate) use backend::{dispatch, prefetch, widest};
+pub(crate) use bytes::{BLOCK, Bytes};
+
+use crate::element::Registers;
+
+/// Whether the target has an operating system, and so a roomy stack.
+const HOSTED: bool = cfg!(not(target_os = "none"));
+
+/// Whether memory is likely to sit behind a cache. A microcontroller gains nothing from blocking,
+/// and would pay for it in flash.
+pub(crate) const CACHED: bool = HOSTED || cfg!(target_pointer_width = "64");
+
+/// The bytes of stack that a kernel may use as a buffer.
+pub(crate) const SCRATCH: usize = if HOSTED { 24 * 1024 } else { 256 };
+
+/// The bytes in a cache line. A wrong guess costs only speed.
+pub(crate) const LINE: usize = 64;
+
+/// An instruction set that the kernels are written for.
+///
+/// ```
+/// use stridekit::simd::Isa;
+///
+/// println!("running on {}", Isa::active());
+/// for isa in Isa::available() {
+///     assert!(isa.force());
+///     // Test something here.
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Isa {
+    /// No vector instructions: microcontrollers, kernels, and CPUs not listed here.
+    Scalar,
+    /// 128-bit vectors on x86.
+    Sse2,
+    /// 256-bit vectors on x86, with the rest of x86-64-v3.
+    Avx2,
+    /// 128-bit vectors on AArch64.
+    Neon,
+    /// 128-bit vectors on WebAssembly, when built with `-Ctarget-feature=+simd128`.
+    Simd128,
+}
+
+impl Isa {
+    /// The instruction set in use: the best available one, unless another was forced.
+    #[inline]
+    pub fn active() -> Self {
+        backend::active()
+    }
+
+    /// The instruction sets that this build can use on this CPU, from worst to best.
+    pub fn available() -> impl DoubleEndedIterator<Item = Self> + Clone {
+        backend::available().iter().copied()
+    }
+
+    /// Makes the whole program use this instruction set from its next operation on.
+    ///
+    /// Returns `false`, and changes nothing, if it is not [available](Self::available). Results
+    /// are the same on every instruction set, so this is for tests and benchmarks.
+    #[must_use]
+    pub fn force(self) -> bool {
+        let available = backend::available().contains(&self);
+        if available {
+            backend::force(self);
+        }
+        available
+    }
+}
+
+impl fmt::Display for Isa {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Scalar => "scalar",
+            Self::Sse2 => "SSE2",
+            Self::Avx2 => "AVX2",
+            Self::Neon => "NEON",
+            Self::Simd128 => "simd128",
+        })
+    }
+}
+
+/// A vector instruction set. A value is proof that the CPU has it.
+pub(crate) trait Simd: Registers + Bytes {}
+
+impl<S: Registers + Bytes> Simd for S {}
+
+/// Work that has a scalar and a vector form, for [`dispatch`] to choose between.
+pub(crate) trait Kernel {
+    /// # Safety
+    /// As the implementing type states.
+    unsafe fn scalar(self);
+
+    /// # Safety
+    /// As the implementing type states.
+    #[allow(dead_code, reason = "not called on a target with no vector unit")]
+    unsafe fn vector<S: Simd>(self, simd: S);
+}

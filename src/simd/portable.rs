@@ -1,0 +1,258 @@
+//! The crate's vector traits, implemented with fearless_simd for all instruction sets at once.
+
+use core::any::TypeId;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Bytes as _, u8x16, u16x8, u32x4, u64x2};
+
+use crate::element::{Arith, Monoid, Number, Registers, Vector};
+use crate::simd::{BLOCK, Bytes};
+
+/// An instruction set, named by fearless_simd's token for it.
+#[derive(Clone, Copy)]
+pub struct Set<S>(pub S);
+
+/// A fearless_simd vector. The wrapper keeps the two crates' methods apart.
+#[derive(Clone, Copy)]
+pub struct Lanes<V>(V);
+
+/// The float minimum in which NaN wins and -0 < +0. fearless_simd leaves both cases open.
+pub trait Minimum {
+    fn minimum(self, other: Self) -> Self;
+}
+
+macro_rules! vector {
+    ($vector:ident, $lane:ty, $kind:ident $(, $half:ident)?) => {
+        impl<S: Simd> Arith for Lanes<fearless_simd::$vector<S>>
+        where
+            fearless_simd::$vector<S>: $kind,
+        {
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                Self(self.0 + other.0)
+            }
+            #[inline(always)]
+            fn minus(self, other: Self) -> Self {
+                Self(self.0 - other.0)
+            }
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                Self(self.0 * other.0)
+            }
+            vector!(@extremes $kind);
+        }
+
+        impl<S: Simd> Vector for Lanes<fearless_simd::$vector<S>>
+        where
+            fearless_simd::$vector<S>: $kind,
+            $(fearless_simd::$half<S>: $kind,)?
+        {
+            type Lane = $lane;
+            type Token = Set<S>;
+            const LANES: usize = <fearless_simd::$vector<S> as SimdBase<S>>::LEN;
+
+            #[inline(always)]
+            fn splat(token: Set<S>, value: $lane) -> Self {
+                Self(SimdBase::splat(token.0, value))
+            }
+
+            #[inline(always)]
+            unsafe fn load_lanes<T: Number>(token: Set<S>, from: *const T) -> Self {
+                let mut lanes = vector!(@array $lane $(, $half)?);
+                if TypeId::of::<T>() == TypeId::of::<$lane>() {
+                    // SAFETY: the caller vouches for `LANES` aligned `T`s, and `T` is the lane type.
+                    lanes = unsafe { core::ptr::read(from.cast()) };
+                } else {
+                    for (i, lane) in lanes.iter_mut().enumerate() {
+                        // SAFETY: `i` is below `LANES`, and the caller vouches for so many `T`s.
+                        *lane = unsafe { from.add(i).read() }.cast_to();
+                    }
+                }
+                Self(SimdBase::load_array(token.0, lanes))
+            }
+
+            #[inline(always)]
+            unsafe fn store_lanes(self, to: *mut $lane) {
+                // SAFETY: the caller vouches for `LANES` aligned places, which is what the array is.
+                unsafe { core::ptr::write(to.cast(), self.0.to_array()) }
+            }
+
+            #[inline(always)]
+            fn fold_lanes<M: Monoid>(self) -> $lane {
+                vector!(@fold self, M, $lane $(, $half)?)
+            }
+
+            #[inline(always)]
+            fn equal_lanes(self, other: Self) -> u32 {
+                self.0.simd_eq(other.0).to_bitmask() as u32
+            }
+
+            #[inline(always)]
+            fn where_replaced(self, new: Self, then: Self, otherwise: Self) -> Self {
+                let replaced = self.0.simd_ne(new.0) & self.0.simd_eq(self.0);
+                Self(replaced.select(then.0, otherwise.0))
+            }
+        }
+    };
+    (@array $lane:ty) => { [<$lane>::PLUS_IDENTITY; BLOCK / size_of::<$lane>()] };
+    (@array $lane:ty, $half:ident) => { [<$lane>::PLUS_IDENTITY; 2 * BLOCK / size_of::<$lane>()] };
+    (@extremes Copy) => {
+        #[inline(always)]
+        fn lesser(self, other: Self) -> Self {
+            Self(self.0.min(other.0))
+        }
+        #[inline(always)]
+        fn greater(self, other: Self) -> Self {
+            Self(self.0.max(other.0))
+        }
+    };
+    (@extremes Minimum) => {
+        #[inline(always)]
+        fn lesser(self, other: Self) -> Self {
+            Self(self.0.minimum(other.0))
+        }
+        #[inline(always)]
+        fn greater(self, other: Self) -> Self {
+            Self(-(-self.0).minimum(-other.0))
+        }
+    };
+    (@fold $v:ident, $m:ident, $lane:ty, $half:ident) => {{
+        let (low, high) = $v.0.split();
+        $m::join(Lanes(low), Lanes(high)).fold_lanes::<$m>()
+    }};
+    (@fold $v:ident, $m:ident, $lane:ty) => {{
+        let mut v = $v;
+        vector!(@halve v, $m, $lane, 8 4 2 1);
+        v.0[0]
+    }};
+    (@halve $v:ident, $m:ident, $lane:ty, $($bytes:literal)*) => {$(
+        if $bytes >= size_of::<$lane>() {
+            let bytes = $v.0.to_bytes();
+            $v = $m::join($v, Self(bytes.slide::<$bytes>(bytes).bitcast()));
+        }
+    )*};
+}
+
+macro_rules! registers {
+    ($($name:ident: $lane:ty, $kind:ident, $narrow:ident, $wide:ident, $native:ident;)*) => {
+        $(
+            vector!($narrow, $lane, $kind);
+            vector!($wide, $lane, $kind, $narrow);
+        )*
+
+        impl<S: Simd> Registers for Set<S>
+        where
+            $(Lanes<S::$native>: Vector<Lane = $lane, Token = Self>,)*
+        {
+            $(type $name = Lanes<S::$native>;)*
+
+            #[inline(always)]
+            fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+                self.0.vectorize(body)
+            }
+        }
+    };
+}
+
+registers! {
+    I8: i8, Copy, i8x16, i8x32, i8s;
+    U8: u8, Copy, u8x16, u8x32, u8s;
+    I16: i16, Copy, i16x8, i16x16, i16s;
+    U16: u16, Copy, u16x8, u16x16, u16s;
+    I32: i32, Copy, i32x4, i32x8, i32s;
+    U32: u32, Copy, u32x4, u32x8, u32s;
+    I64: i64, Copy, i64x2, i64x4, i64s;
+    U64: u64, Copy, u64x2, u64x4, u64s;
+    F32: f32, Minimum, f32x4, f32x8, f32s;
+    F64: f64, Minimum, f64x2, f64x4, f64s;
+}
+
+/// An instruction set whose registers are one block wide.
+pub trait OneBlock: Simd {
+    /// See [`Bytes::STREAMS`].
+    const STREAMS: bool = false;
+
+    /// See [`Bytes::stream`].
+    ///
+    /// # Safety
+    /// As stated there.
+    #[inline(always)]
+    unsafe fn stream(to: *mut u8, value: u8x16<Self>) {
+        // SAFETY: the caller vouches for a writable block.
+        unsafe { to.cast::<[u8; BLOCK]>().write(value.to_array()) }
+    }
+
+    /// See [`Bytes::fence`].
+    #[inline(always)]
+    fn fence() {}
+}
+
+impl<S: OneBlock> Bytes for Set<S>
+where
+    Self: Registers,
+{
+    type Register = u8x16<S>;
+    type Narrow = Self;
+    const BLOCKS: usize = 1;
+    const STREAMS: bool = S::STREAMS;
+
+    #[inline(always)]
+    fn narrow(self) -> Self {
+        self
+    }
+
+    #[inline(always)]
+    fn zero(self) -> u8x16<S> {
+        SimdBase::splat(self.0, 0)
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> u8x16<S> {
+        // SAFETY: the caller vouches for a readable block, and a byte array needs no alignment.
+        u8x16::load_array(self.0, unsafe { from.cast::<[u8; BLOCK]>().read() })
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, value: u8x16<S>) {
+        // SAFETY: the caller vouches for a writable block, and a byte array needs no alignment.
+        unsafe { to.cast::<[u8; BLOCK]>().write(value.to_array()) }
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut u8, value: u8x16<S>) {
+        // SAFETY: passed on from the caller.
+        unsafe { S::stream(to, value) }
+    }
+
+    #[inline(always)]
+    fn fence(self) {
+        S::fence();
+    }
+
+    #[inline(always)]
+    fn zip<const W: usize>(self, a: u8x16<S>, b: u8x16<S>) -> [u8x16<S>; 2] {
+        macro_rules! zip_as {
+            ($vector:ident) => {{
+                let (a, b) = ($vector::from_bytes(a), $vector::from_bytes(b));
+                [a.zip_low(b).to_bytes(), a.zip_high(b).to_bytes()]
+            }};
+        }
+        match W {
+            1 => zip_as!(u8x16),
+            2 => zip_as!(u16x8),
+            4 => zip_as!(u32x4),
+            _ => zip_as!(u64x2),
+        }
+    }
+
+    #[inline(always)]
+    fn shuffle(self, value: u8x16<S>, table: [u8; BLOCK]) -> u8x16<S> {
+        // SSE2 has no byte shuffle, but the tables are constants that the compiler finds code for.
+        value.swizzle_dyn_precise(table)
+    }
+
+    #[inline(always)]
+    fn or(self, a: u8x16<S>, b: u8x16<S>) -> u8x16<S> {
+        a | b
+    }
+}

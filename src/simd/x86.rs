@@ -1,0 +1,206 @@
+//! The back end for x86: SSE2 always, and AVX2 where the CPU reports it.
+
+#[path = "choice.rs"]
+mod choice;
+#[path = "portable.rs"]
+mod portable;
+
+#[cfg(target_arch = "x86")]
+use core::arch::x86::*;
+#[cfg(target_arch = "x86_64")]
+use core::arch::x86_64::*;
+
+use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4, u8x16};
+
+pub use choice::{active, force};
+use portable::{Minimum, OneBlock, Set};
+
+use super::{BLOCK, Bytes, Isa, Kernel};
+
+// Everything that `Avx2::assume_supported` asks for.
+cpufeatures::new!(
+    x86_64_v3,
+    "avx2",
+    "bmi1",
+    "bmi2",
+    "cmpxchg16b",
+    "f16c",
+    "fma",
+    "fxsr",
+    "lzcnt",
+    "movbe",
+    "popcnt",
+    "xsave"
+);
+
+pub fn available() -> &'static [Isa] {
+    if x86_64_v3::get() { &[Isa::Scalar, Isa::Sse2, Isa::Avx2] } else { &[Isa::Scalar, Isa::Sse2] }
+}
+
+#[inline(always)]
+fn sse2() -> Sse2 {
+    // SAFETY: this file is compiled only for targets that have SSE2, and with it FXSR.
+    unsafe { Sse2::assume_supported() }
+}
+
+#[inline(always)]
+fn avx2(isa: Isa) -> Option<Avx2> {
+    // SAFETY: `isa` comes from `active`, which gives AVX2 only if `x86_64_v3` was detected.
+    (isa == Isa::Avx2).then(|| unsafe { Avx2::assume_supported() })
+}
+
+/// Runs `kernel` on the active instruction set.
+///
+/// # Safety
+/// As `kernel`'s type states.
+#[inline(always)]
+pub unsafe fn dispatch(kernel: impl Kernel) {
+    let isa = active();
+    // SAFETY: passed on from the caller.
+    unsafe {
+        match avx2(isa) {
+            Some(avx2) => kernel.vector(Set(avx2)),
+            None if isa == Isa::Sse2 => kernel.vector(Set(sse2())),
+            None => kernel.scalar(),
+        }
+    }
+}
+
+/// Compiles `body` for the compiler to vectorise, and tells it whether the instruction set can
+/// shuffle well enough to gather small constant steps.
+#[inline(always)]
+pub fn widest(body: impl FnOnce(bool)) {
+    match avx2(active()) {
+        Some(avx2) => avx2.vectorize(
+            #[inline(always)]
+            || body(true),
+        ),
+        None => body(false),
+    }
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch accesses no memory as far as the program can tell, and never faults.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+macro_rules! minimum {
+    ($($vector:ty: $min:ident, $or:ident;)*) => {$(
+        impl Minimum for $vector {
+            /// The instruction gives its second operand for zeros and NaNs, so both orders or-ed
+            /// together give -0 or a NaN there, and agree elsewhere.
+            #[inline(always)]
+            fn minimum(self, other: Self) -> Self {
+                let (a, b) = (self.into(), other.into());
+                // SAFETY: the vector's token proves that the CPU has these instructions.
+                unsafe { $or($min(a, b), $min(b, a)) }.simd_into(self.simd)
+            }
+        }
+    )*};
+}
+
+minimum! {
+    f32x4<Sse2>: _mm_min_ps, _mm_or_ps;
+    f64x2<Sse2>: _mm_min_pd, _mm_or_pd;
+    f32x4<Avx2>: _mm_min_ps, _mm_or_ps;
+    f64x2<Avx2>: _mm_min_pd, _mm_or_pd;
+    f32x8<Avx2>: _mm256_min_ps, _mm256_or_ps;
+    f64x4<Avx2>: _mm256_min_pd, _mm256_or_pd;
+}
+
+impl OneBlock for Sse2 {
+    const STREAMS: bool = true;
+
+    #[inline(always)]
+    unsafe fn stream(to: *mut u8, value: u8x16<Self>) {
+        // SAFETY: the caller vouches for an aligned, writable block, and for the fence.
+        unsafe { _mm_stream_si128(to.cast(), value.into()) }
+    }
+
+    #[inline(always)]
+    fn fence() {
+        // SAFETY: this file is compiled only for targets that have SSE2.
+        unsafe { _mm_sfence() }
+    }
+}
+
+// Written with `core::arch`: fearless_simd's zips cross blocks, which doubles the shuffles.
+impl Bytes for Set<Avx2> {
+    type Register = __m256i;
+    type Narrow = Set<Sse2>;
+    const BLOCKS: usize = 2;
+    const STREAMS: bool = true;
+
+    #[inline(always)]
+    fn narrow(self) -> Set<Sse2> {
+        Set(sse2())
+    }
+
+    #[inline(always)]
+    fn zero(self) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_setzero_si256() }
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const u8) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the caller vouches for the 32 bytes.
+        unsafe { _mm256_loadu_si256(from.cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut u8, value: __m256i) {
+        // SAFETY: `self` proves AVX2, and the caller vouches for the 32 bytes.
+        unsafe { _mm256_storeu_si256(to.cast(), value) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_blocks(self, from: impl Fn(usize) -> *const u8) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the caller vouches for both blocks.
+        unsafe { _mm256_loadu2_m128i(from(1).cast(), from(0).cast()) }
+    }
+
+    #[inline(always)]
+    unsafe fn store_blocks(self, to: impl Fn(usize) -> *mut u8, value: __m256i) {
+        // SAFETY: `self` proves AVX2, and the caller vouches for both blocks.
+        unsafe { _mm256_storeu2_m128i(to(1).cast(), to(0).cast(), value) }
+    }
+
+    #[inline(always)]
+    unsafe fn stream(self, to: *mut u8, value: __m256i) {
+        // SAFETY: `self` proves AVX2, and the caller vouches for 32 aligned bytes and the fence.
+        unsafe { _mm256_stream_si256(to.cast(), value) }
+    }
+
+    #[inline(always)]
+    fn fence(self) {
+        Sse2::fence();
+    }
+
+    #[inline(always)]
+    fn zip<const W: usize>(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            match W {
+                1 => [_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)],
+                2 => [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)],
+                4 => [_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)],
+                _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)],
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn shuffle(self, value: __m256i, table: [u8; BLOCK]) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the table is one readable block.
+        unsafe { _mm256_shuffle_epi8(value, self.load_blocks(|_| table.as_ptr())) }
+    }
+
+    #[inline(always)]
+    fn or(self, a: __m256i, b: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_or_si256(a, b) }
+    }
+}
