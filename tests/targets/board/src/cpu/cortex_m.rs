@@ -1,0 +1,42 @@
+//! The Cortex-M0 and M4, where SysTick counts instructions.
+
+use core::arch::asm;
+
+const CONTROL: *mut u32 = 0xE000_E010 as _;
+const RELOAD: *mut u32 = 0xE000_E014 as _;
+const CURRENT: *mut u32 = 0xE000_E018 as _;
+const ENABLE_ON_CORE_CLOCK: u32 = 0b101;
+const WRAPPED: u32 = 1 << 16;
+
+/// Under `-icount shift=7` an instruction takes 128 ns, of a 16 or 25 MHz clock.
+const TICKS_PER_1000_INSTRUCTIONS: u64 = 128 * if cfg!(microbit) { 16 } else { 25 };
+
+#[inline(never)]
+pub fn instructions(work: &mut dyn FnMut()) -> u32 {
+    // SAFETY: these are SysTick's registers, and nothing else uses SysTick.
+    let (ticks, wrapped) = unsafe {
+        RELOAD.write_volatile(0xFF_FFFF);
+        CURRENT.write_volatile(0);
+        CONTROL.write_volatile(ENABLE_ON_CORE_CLOCK);
+        while CURRENT.read_volatile() == 0 {}
+        let start = CURRENT.read_volatile();
+        work();
+        (start.wrapping_sub(CURRENT.read_volatile()), CONTROL.read_volatile() & WRAPPED != 0)
+    };
+    assert!(!wrapped, "too many instructions for SysTick's 24 bits");
+    let rate = TICKS_PER_1000_INSTRUCTIONS;
+    ((u64::from(ticks) * 1000 + rate / 2) / rate) as u32
+}
+
+#[inline(always)]
+pub fn stack_pointer() -> *mut u32 {
+    let pointer;
+    // SAFETY: this only reads a register.
+    unsafe { asm!("mov {}, sp", out(reg) pointer, options(nomem, preserves_flags)) };
+    pointer
+}
+
+#[cortex_m_rt::exception(trampoline = false)]
+unsafe fn HardFault() -> ! {
+    crate::fault()
+}

@@ -1,0 +1,18 @@
+//! The cases that every target runs, on every instruction set that it has.
+//!
+//! A case is a `fn() -> Outcome` that uses `core` alone and fits 16 KB of RAM. To add one, name it
+//! in its module's `cases!`. To add a module, name it in `modules!` below.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+
+#[macro_use]
+mod runner;
+mod support;
+
+mod copy;
+mod dispatch;
+mod limits;
+mod map;
+mod reduce;
+mod same_bits;
+
+modules![copy, dispatch, limits, map, reduce, same_bits];

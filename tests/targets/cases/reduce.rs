@@ -1,0 +1,102 @@
+//! Reductions whose results are exact, against plain loops.
+
+use core::array::from_fn;
+
+use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
+use stridekit::{Element, Error, View, s};
+
+use crate::runner::Outcome;
+use crate::support::noise;
+
+cases![
+    rows_and_columns_match_plain_loops,
+    byte_runs_start_and_end_anywhere,
+    nan_wins_wherever_it_is,
+    zeros_are_ordered_but_tie_for_position,
+    empty_axes_give_identities_or_errors,
+];
+
+fn rows_and_columns_match_plain_loops() -> Outcome {
+    rows_and_columns(|bits| bits as u8, u64::from)?;
+    rows_and_columns(|bits| bits as i8, i64::from)?;
+    rows_and_columns(|bits| bits as i16, i64::from)?;
+    rows_and_columns(|bits| bits, u64::from)?;
+    // Whole numbers this small add exactly in any order.
+    rows_and_columns(|bits| f32::from(bits as i8), f32::from)
+}
+
+#[inline(never)]
+fn rows_and_columns<T: Element>(make: fn(u32) -> T, widen: fn(T) -> T::Sum) -> Outcome
+where
+    T::Sum: core::iter::Sum,
+{
+    let data: [T; 840] = from_fn(|i| make(noise(i)));
+    let (mut mins, mut maxes) = ([data[0]; 70], [data[0]; 70]);
+    let (mut firsts, mut sums) = ([[0; 70]; 2], [widen(data[0]); 70]);
+    for (rows, cols, axis) in [(12, 70, 0), (12, 70, 1), (280, 3, 0), (70, 12, 1), (1, 840, 1)] {
+        let view = View::new(&data, [rows, cols])?;
+        let (outputs, len) = if axis == 0 { (cols, rows) } else { (rows, cols) };
+        view.reduce_into(&mut mins[..outputs], Min, &[axis])?;
+        view.reduce_into(&mut maxes[..outputs], Max, &[axis])?;
+        view.reduce_into(&mut firsts[0][..outputs], ArgMin, &[axis])?;
+        view.reduce_into(&mut firsts[1][..outputs], ArgMax, &[axis])?;
+        view.reduce_into(&mut sums[..outputs], Sum, &[axis])?;
+        for out in 0..outputs {
+            let at = |i: usize| data[if axis == 0 { i * cols + out } else { out * cols + i }];
+            let least = (0..len).fold(0, |best, i| if at(i) < at(best) { i } else { best });
+            let most = (0..len).fold(0, |best, i| if at(i) > at(best) { i } else { best });
+            assert_eq!(
+                (mins[out], maxes[out], firsts[0][out], firsts[1][out], sums[out]),
+                (at(least), at(most), least, most, (0..len).map(at).map(widen).sum()),
+                "axis {axis} of {rows} x {cols}, output {out}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn byte_runs_start_and_end_anywhere() -> Outcome {
+    let data: [i8; 80] = from_fn(|i| noise(i) as i8);
+    for run in (0..4).flat_map(|start| (start + 1..80).map(move |end| start..end)) {
+        let run = &data[run];
+        let view = View::new(run, [run.len()])?;
+        assert_eq!(view.reduce(Sum)?, run.iter().map(|&x| i64::from(x)).sum());
+        assert_eq!(Some(&view.reduce(Min)?), run.iter().min());
+        let backwards = run.iter().rev().position(|x| Some(x) == run.iter().max());
+        assert_eq!(Some(view.flip(0)?.reduce(ArgMax)?), backwards);
+    }
+    Ok(())
+}
+
+fn nan_wins_wherever_it_is() -> Outcome {
+    for (at, nan) in (0..70).zip([f32::NAN, -f32::NAN].into_iter().cycle()) {
+        let mut data: [f32; 71] = from_fn(|i| f32::from(noise(i) as i16));
+        (data[3], data[40]) = (f32::INFINITY, f32::NEG_INFINITY);
+        (data[at], data[70]) = (nan, -nan);
+        let view = View::new(&data, [71])?;
+        assert_eq!((view.reduce(ArgMin)?, view.reduce(ArgMax)?), (at, at));
+        let one_nan = view.slice(s![..70])?;
+        assert!(one_nan.reduce(Min)?.is_nan() && one_nan.reduce(Max)?.is_nan(), "at {at}");
+    }
+    Ok(())
+}
+
+fn zeros_are_ordered_but_tie_for_position() -> Outcome {
+    for (at, zero) in (0..40).flat_map(|at| [(at, 0f32), (at, -0f32)]) {
+        let mut data = [zero; 40];
+        data[at] = -zero;
+        let view = View::new(&data, [40])?;
+        assert_eq!(view.reduce(Min)?.to_bits(), (-0f32).to_bits());
+        assert_eq!(view.reduce(Max)?.to_bits(), 0f32.to_bits());
+        assert_eq!((view.reduce(ArgMin)?, view.reduce(ArgMax)?), (0, 0));
+    }
+    Ok(())
+}
+
+fn empty_axes_give_identities_or_errors() -> Outcome {
+    let empty = View::<f32, 2>::new(&[], [3, 0])?;
+    assert_eq!((empty.reduce(Sum)?.to_bits(), empty.reduce(Prod)?), (0, 1.0));
+    assert!(empty.reduce(Mean)?.is_nan() && empty.reduce(Var { ddof: 0 })?.is_nan());
+    assert!(matches!(empty.reduce(Min), Err(Error::EmptyAxis { axis: 1, .. })));
+    Ok(())
+}

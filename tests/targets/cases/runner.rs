@@ -1,0 +1,69 @@
+//! Runs the cases: under libtest where there is one, and in a plain loop on bare metal.
+
+use stridekit::simd::Isa;
+
+pub type Outcome = Result<(), stridekit::Error>;
+pub type Case = fn() -> Outcome;
+
+/// Registers a module's cases. One that is left out shows as dead code.
+macro_rules! cases {
+    ($($case:ident),* $(,)?) => {
+        #[cfg(target_os = "none")]
+        pub const CASES: &[(&str, $crate::runner::Case)] = &[$((stringify!($case), $case)),*];
+
+        #[cfg(not(target_os = "none"))]
+        mod on_every_isa {$(
+            #[test]
+            fn $case() {
+                $crate::runner::hosted(super::$case);
+            }
+        )*}
+    };
+}
+
+/// Registers the modules with bare metal's loop.
+macro_rules! modules {
+    ($($module:ident),* $(,)?) => {
+        #[cfg(target_os = "none")]
+        fn run() -> bool {
+            runner::bare(&[$((stringify!($module), $module::CASES)),*])
+        }
+        #[cfg(target_os = "none")]
+        board::entry!(run);
+    };
+}
+
+#[cfg(not(target_os = "none"))]
+pub fn hosted(case: Case) {
+    // The instruction set is chosen for the whole process, so cases take turns.
+    static TURN: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    for isa in Isa::available() {
+        println!("on {isa}");
+        assert!(isa.force());
+        case().unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
+/// A failed assertion ends the run, since nothing unwinds.
+#[cfg(target_os = "none")]
+pub fn bare(modules: &[(&str, &[(&str, Case)])]) -> bool {
+    let (mut passed, mut failed) = (0, 0);
+    for (module, cases) in modules {
+        for (name, case) in *cases {
+            board::print!("test {module}::{name} ... ");
+            let outcome = Isa::available().try_for_each(|isa| {
+                assert!(isa.force());
+                case()
+            });
+            match outcome {
+                Ok(()) => board::println!("ok"),
+                Err(error) => board::println!("FAILED: {error}"),
+            }
+            *if outcome.is_ok() { &mut passed } else { &mut failed } += 1;
+        }
+    }
+    let verdict = if failed == 0 { "ok" } else { "FAILED" };
+    board::println!("\ntest result: {verdict}. {passed} passed; {failed} failed\n");
+    failed == 0
+}

@@ -1,0 +1,109 @@
+//! Float sums, means and variances hash to one value on every target and instruction set.
+//!
+//! The hashes pin an order of additions that is free to change between releases. After such a
+//! change, take the new ones from one target's failure; every other target must then agree.
+
+use core::array::from_fn;
+
+use stridekit::reduce::{Mean, Reduction, Sum, Var};
+use stridekit::{Element, Error, View};
+
+use crate::runner::Outcome;
+use crate::support::noise;
+
+cases![f32_results, f64_results, integer_means_and_variances];
+
+const LEN: usize = 640;
+const MOST_OUTPUTS: usize = 40;
+
+/// The shape, strides, offset and reduced axes of a view of `LEN` elements.
+type Problem = ([usize; 3], [isize; 3], usize, &'static [usize]);
+
+/// Grouped by the route that a machine with a cache takes; a microcontroller takes one for all.
+/// Rows overlap, as windows do, to make many leaves of little memory.
+const PROBLEMS: &[Problem] = &[
+    // Along: one leaf with a tail, backwards, and enough leaves for three levels of the cascade.
+    ([1, 3, 203], [0, 203, 1], 0, &[2]),
+    ([1, 2, 301], [0, -301, -1], 639, &[2]),
+    ([1, 37, 531], [0, 3, 1], 0, &[0, 1, 2]),
+    // Across: one leaf, several in one run, several runs, and short rows.
+    ([1, 17, 37], [0, 37, 1], 0, &[1]),
+    ([1, 600, 9], [0, 0, 1], 5, &[1]),
+    ([21, 25, 19], [1, 23, 2], 0, &[0, 1]),
+    ([20, 30, 11], [2, 20, 1], 0, &[0, 1]),
+    ([1, 40, 5], [0, 5, 1], 0, &[2]),
+    // Interleaved: two to four channels, in one leaf and in several.
+    ([1, 211, 3], [0, 3, 1], 0, &[1]),
+    ([1, 301, 2], [0, 2, 1], 1, &[1]),
+    ([19, 101, 4], [12, 4, 1], 0, &[0, 1]),
+    // Single: dealt to lanes, in turn, tiny runs, and one run of several leaves.
+    ([2, 19, 199], [1, 2, 3], 0, &[1, 2]),
+    ([1, 2, 33], [0, 2, 19], 0, &[2]),
+    ([1, 90, 3], [0, 7, 1], 0, &[1, 2]),
+    ([1, 1, 9001], [0, 0, 0], 9, &[2]),
+];
+
+fn f32_results() -> Outcome {
+    // Mixed signs over 16 binades; a mean 1e4 deviations from zero; subnormals.
+    let wide = hash(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000))?;
+    let far = hash(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000))?;
+    let tiny = hash(|bits| f32::from_bits(bits & 0x80FF_FFFF))?;
+    expect([wide, far, tiny], [0, 0, 0])
+}
+
+fn f64_results() -> Outcome {
+    let spread = |bits: u32| u64::from(bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let wide = hash(|bits| f64::from_bits(spread(bits) & 0x80FF_FFFF_FFFF_FFFF | 0x3F << 56))?;
+    let far = hash(|bits| f64::from_bits(spread(bits) >> 24 | 0x40C3_8800 << 32))?;
+    expect([wide, far], [0, 0])
+}
+
+fn integer_means_and_variances() -> Outcome {
+    expect([hash(|bits| bits as u8)?, hash(|bits| i64::from(bits as i32) * 0x7654_3211)?], [0, 0])
+}
+
+#[track_caller]
+fn expect<const N: usize>(hashes: [u32; N], pinned: [u32; N]) -> Outcome {
+    assert!(hashes == pinned, "the hashes are {hashes:08X?}, not {pinned:08X?}");
+    Ok(())
+}
+
+/// Of every problem's sums, means and variances, over elements that `make` derives from noise.
+#[inline(never)]
+fn hash<T: Element>(make: impl Fn(u32) -> T) -> Result<u32, Error> {
+    let data: [T; LEN] = from_fn(|i| make(noise(i)));
+    let mut hash = Fnv(0x811C_9DC5);
+    for &(shape, strides, offset, axes) in PROBLEMS {
+        let view = View::<T, 3>::strided(&data, shape, strides, offset)?;
+        hash.add(view, Sum, axes)?;
+        hash.add(view, Mean, axes)?;
+        hash.add(view, Var { ddof: 1 }, axes)?;
+    }
+    Ok(hash.0)
+}
+
+/// FNV-1a, over little-endian bytes.
+struct Fnv(u32);
+
+impl Fnv {
+    #[inline(never)]
+    fn add<T, Op>(&mut self, view: View<'_, T, 3>, op: Op, axes: &[usize]) -> Outcome
+    where
+        Op: Reduction<T, Output: Element>,
+    {
+        let count = view.len() / axes.iter().map(|&axis| view.shape()[axis]).product::<usize>();
+        let mut outputs = [stridekit::bytemuck::Zeroable::zeroed(); MOST_OUTPUTS];
+        view.reduce_into(&mut outputs[..count], op, axes)?;
+        for output in &mut outputs[..count] {
+            assert!((*output).partial_cmp(output).is_some(), "a NaN's bits may differ by target");
+            let bytes = stridekit::bytemuck::bytes_of_mut(output);
+            if cfg!(target_endian = "big") {
+                bytes.reverse();
+            }
+            for &mut byte in bytes {
+                self.0 = (self.0 ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+            }
+        }
+        Ok(())
+    }
+}
