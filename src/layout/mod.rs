@@ -169,3 +169,11 @@ impl<R: Rank> fmt::Debug for LayoutOf<R> {
         f.debug_struct("Layout").field("shape", &shape).field("strides", &strides).finish()
     }
 }
+
+#[cfg(feature = "defmt")]
+impl<R: Rank> defmt::Format for LayoutOf<R> {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        let Dims { shape, strides } = self.dims();
+        defmt::write!(f, "Layout {{ shape: {}, strides: {} }}", shape, strides);
+    }
+}

@@ -26,22 +26,26 @@ pub trait Run<T> {
 
 /// The smallest element. NaN wins, and -0 is less than +0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Min;
 
 /// The largest element. NaN wins, and +0 is greater than -0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Max;
 
 /// The position of the first smallest element, in the view's row-major order over the reduced axes.
 ///
 /// The first NaN wins, and the two zeros tie.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct ArgMin;
 
 /// The position of the first largest element, in the view's row-major order over the reduced axes.
 ///
 /// The first NaN wins, and the two zeros tie.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct ArgMax;
 
 /// The sum. Integers give `i64` or `u64`, and wrap only at 64 bits.
@@ -49,10 +53,12 @@ pub struct ArgMax;
 /// Barring overflow, a float sum is within 1e-5 · Σ|x| of the exact one for `f32`, and within
 /// 2e-14 · Σ|x| for `f64`, along any axis and at any length. A sum of zeros is +0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Sum;
 
 /// The product. Integers give `i64` or `u64`, and wrap only at 64 bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Prod;
 
 /// The arithmetic mean.
@@ -60,6 +66,7 @@ pub struct Prod;
 /// It never wraps: integers of up to 32 bits are summed exactly, and 64-bit ones as `f64`. Floats
 /// are summed as by [`Sum`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Mean;
 
 /// The variance: the squared deviations from the mean, over `max(n - ddof, 0)`.
@@ -67,6 +74,7 @@ pub struct Mean;
 /// It reads the elements twice, and stays within 1e-4 of the exact variance, relatively, even where
 /// the mean is 1e4 standard deviations from zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Var {
     /// 0 for the population variance, 1 for the unbiased estimate from a sample.
     pub ddof: usize,

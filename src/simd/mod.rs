@@ -48,6 +48,7 @@ pub(crate) const LINE: usize = 64;
 /// }
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Isa {
     /// No vector instructions: microcontrollers, kernels, and CPUs not listed here.
