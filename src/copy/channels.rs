@@ -1,1 +1,131 @@
-//! x
+//! Between interleaved channels and planes: transpositions with one side of 2, 3, 4 or 8.
+
+use super::shuffle::{gather, riffle, transposing};
+use crate::nest::{self, Loop, Pointers};
+use crate::simd::{BLOCK, Simd};
+
+/// A copy between `channels.len` planes and dense pixels, repeated by `outer`.
+pub struct Channels<'a> {
+    /// Whether the pixels are the destination.
+    pub merges: bool,
+    /// Steps one element on the pixels' side.
+    pub channels: Loop<2>,
+    /// Steps one pixel on the pixels' side, and one element on the planes'.
+    pub pixels: Loop<2>,
+    pub outer: &'a mut [Loop<2>],
+    pub first: Pointers<2>,
+}
+
+/// Whether there is a kernel for `count` channels of `pixels` elements of `width` bytes.
+#[inline]
+pub fn suits(width: usize, count: usize, pixels: usize) -> bool {
+    matches!((width, count), (1 | 2 | 4 | 8, 2..=4) | (1, 8)) && pixels * width >= BLOCK
+}
+
+/// # Safety
+/// The copy contract, for a job that [`suits`] and elements of `width` bytes.
+pub unsafe fn copy<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
+    if S::BLOCKS > 1 && job.pixels.len * width < S::SIZE {
+        // SAFETY: `suits` has seen a block in each plane.
+        return unsafe { by_size(simd.narrow(), job, width) };
+    }
+    // SAFETY: each plane has a register's worth.
+    unsafe { by_size(simd, job, width) }
+}
+
+/// # Safety
+/// As for [`copy`], with at least a register in each plane.
+unsafe fn by_size<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
+    macro_rules! kernels {
+        ($($w:literal => [$($k:literal),*]),*) => {
+            match (width, job.channels.len, job.merges) {
+                $($(
+                    ($w, $k, false) => rows::<S, $w, $k, false>(simd, job),
+                    ($w, $k, true) => rows::<S, $w, $k, true>(simd, job),
+                )*)*
+                _ => {}
+            }
+        };
+    }
+    // SAFETY: passed on from the caller, with the constants that match the job.
+    unsafe { kernels!(1 => [2, 3, 4, 8], 2 => [2, 3, 4], 4 => [2, 3, 4], 8 => [2, 3, 4]) }
+}
+
+/// # Safety
+/// As for [`by_size`], where the constants describe the job.
+unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
+    simd: S,
+    job: Channels<'_>,
+) {
+    simd.enter(
+        #[inline(always)]
+        move || {
+            let Channels { channels, pixels, outer, first: mut row, .. } = job;
+            let (pitch, last) = (channels.step[usize::from(MERGES)], pixels.len * W - S::SIZE);
+            loop {
+                let [dst, src] = row;
+                let (planes, pixels) = if MERGES { (src, dst) } else { (dst, src) };
+                // After the first register, the offsets are those that align the first plane.
+                let mut offset = 0;
+                let mut next = S::SIZE - planes.addr() % S::SIZE / W * W;
+                loop {
+                    // SAFETY: a register from `offset` lies within each plane, so the `K` from the
+                    // matching offset lie within the pixels. Overlapping steps write the same bytes.
+                    unsafe {
+                        step::<S, W, K, MERGES>(
+                            simd,
+                            planes.add(offset),
+                            pitch,
+                            pixels.add(offset * K),
+                        )
+                    };
+                    if offset == last {
+                        break;
+                    }
+                    (offset, next) = (next.min(last), next + S::SIZE);
+                }
+                if !nest::advance(outer, &mut row) {
+                    return;
+                }
+            }
+        },
+    );
+}
+
+/// Moves one register of each plane.
+///
+/// # Safety
+/// The copy contract, for that register at `K` addresses `pitch` apart, and `K` registers of pixels.
+#[inline(always)]
+unsafe fn step<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
+    simd: S,
+    planes: *mut u8,
+    pitch: isize,
+    pixels: *mut u8,
+) {
+    let plane = |i: usize| planes.wrapping_offset(pitch * i.cast_signed());
+    // Each block of the registers works on its own `K` consecutive blocks of pixels.
+    let part = |i: usize, block: usize| pixels.wrapping_add((block * K + i) * BLOCK);
+
+    let mut registers = [simd.zero(); K];
+    for (i, register) in registers.iter_mut().enumerate() {
+        // SAFETY: these are the caller's source bytes.
+        *register = unsafe {
+            if MERGES { simd.load(plane(i)) } else { simd.load_blocks(|block| part(i, block)) }
+        };
+    }
+    let registers = if K.is_power_of_two() {
+        riffle::<S, W, K>(simd, registers, if MERGES { K } else { BLOCK / W }.ilog2())
+    } else {
+        gather(simd, registers, const { transposing(W, if MERGES { K } else { BLOCK / W }) })
+    };
+    if MERGES {
+        // SAFETY: these are the caller's `K` registers of pixels.
+        unsafe { simd.store_by_block(pixels, registers) };
+    } else {
+        for (i, register) in registers.into_iter().enumerate() {
+            // SAFETY: this is the caller's register of plane `i`.
+            unsafe { simd.store(plane(i), register) };
+        }
+    }
+}

@@ -1,11 +1,13 @@
 //! Copying between any two layouts.
 
 mod channels;
+mod offsets;
 mod rows;
 mod scalar;
 mod select;
 mod shuffle;
-mod tile;
+mod stream;
+mod tiles;
 mod transpose;
 
 use core::marker::PhantomData;
@@ -16,8 +18,11 @@ use bytemuck::NoUninit;
 use crate::Error;
 use crate::layout::Rank;
 use crate::nest::{Loop, Pointers, bind};
-use crate::simd::{self, Kernel, Simd};
+use crate::simd::{self, CACHED, Kernel, Simd};
 use crate::view::{Destination, Target, ViewOf};
+
+/// Up to this many elements take less time to copy than to plan for.
+const TINY: usize = 64;
 
 impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// Copies each element to the same position of `dst`, whatever the two layouts.
@@ -67,10 +72,16 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     #[inline]
     unsafe fn copy_to(&self, dst: Target<'_>) -> Result<(), Error> {
         let mut nest = R::store(self.rank(), Loop::ONCE);
-        if bind::unary(nest.as_mut(), dst.layout, self.dims())? != 0 {
-            // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
-            // exclusive borrow keeps them apart.
-            unsafe { run::<T>(nest.as_mut(), [dst.first, self.as_ptr().cast_mut().cast()]) }
+        let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
+        let first = [dst.first, self.as_ptr().cast_mut().cast()];
+        // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
+        // exclusive borrow keeps them apart. With any elements, no loop has length 0.
+        unsafe {
+            match count {
+                0 => {}
+                1..=TINY if CACHED => scalar::unplanned::<T>(nest.as_mut(), first),
+                _ => run::<T>(nest.as_mut(), first),
+            }
         }
         Ok(())
     }

@@ -15,6 +15,22 @@ pub unsafe fn copy<T: Copy>(nest: &mut [Loop<2>], mut first: Pointers<2>) {
     nest::each_block::<2, CACHED>(nest, first, &mut |block| unsafe { rows::<T>(block) });
 }
 
+/// Walks the nest as it is.
+///
+/// # Safety
+/// The copy contract.
+#[inline(always)]
+pub unsafe fn unplanned<T: Copy>(nest: &mut [Loop<2>], first: Pointers<2>) {
+    let (inner, rest) = nest::split_inner(nest);
+    let (cross, outer) = nest::split_inner(rest);
+    nest::each(outer, first, |first| {
+        for row in 0..cross.len {
+            // SAFETY: this is one row of the caller's nest.
+            unsafe { strided::<T>(cross.moved(first, row), inner) };
+        }
+    });
+}
+
 /// # Safety
 /// The copy contract.
 unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
@@ -36,7 +52,7 @@ unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
 /// # Safety
 /// The copy contract.
 #[inline(always)]
-unsafe fn strided<T: Copy>(mut at: Pointers<2>, row: Loop<2>) {
+pub unsafe fn strided<T: Copy>(mut at: Pointers<2>, row: Loop<2>) {
     let mut step = || {
         let [dst, src] = at;
         // SAFETY: this is called `row.len` times, so both are elements of the row.

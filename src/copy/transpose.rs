@@ -1,1 +1,197 @@
-//! x
+//! Cutting a transposition into panels that suit the caches.
+
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+use super::offsets::Offsets;
+use super::stream::{self, Lookahead, STAGE_BYTES, Seams};
+use super::tiles::{self, Hints, Panel};
+use crate::nest::{self, Loop, Pointers};
+use crate::simd::{LINE, SCRATCH, Simd};
+
+/// From this size on, the destination is prefetched: it has outgrown L2.
+const PREFETCH_BYTES: usize = 2 << 20;
+/// From this size on, the destination bypasses the cache: the two sides have outgrown L3.
+const STREAM_BYTES: usize = 16 << 20;
+/// Wider elements are long runs already, and gain nothing from a buffer.
+const WIDEST_STREAMED: usize = 1024;
+
+/// The bytes in a column and in a row of a panel that is written in place.
+const CACHED_HEIGHT: usize = 1024;
+const CACHED_BREADTH: usize = 4096;
+/// The same for a streamed panel. It and the next one must fit L2 together.
+const STREAMED_HEIGHT: usize = 512;
+const STREAMED_BREADTH: usize = 1024;
+
+/// The entries in the tables of offsets. A target with a small stack has none.
+const TABLE_ROWS: usize = if SCRATCH >= STAGE_BYTES { 320 } else { 0 };
+const TABLE_COLUMNS: usize = if SCRATCH >= STAGE_BYTES { 1024 + 2 * LINE } else { 0 };
+
+/// A matrix like a [`Panel`], of any size, repeated by `outer`.
+pub struct Transposition<'a> {
+    /// Loops that together step through adjacent destination elements.
+    pub rows: &'a [Loop<2>],
+    /// Loops that together step through adjacent source elements.
+    pub columns: &'a [Loop<2>],
+    pub outer: &'a mut [Loop<2>],
+    pub first: Pointers<2>,
+    pub width: usize,
+}
+
+impl Transposition<'_> {
+    /// Whether this is faster than a copy row by row, and the target has the stack for it.
+    #[inline]
+    pub fn suits(&self) -> bool {
+        TABLE_ROWS != 0
+            && tiles::suits(self.width, nest::count(self.rows), nest::count(self.columns))
+    }
+
+    /// Whether every column starts at the same element of a cache line.
+    fn aligned_alike(&self) -> bool {
+        let mut loops = self.columns.iter().chain(self.outer.iter());
+        LINE.is_multiple_of(self.width)
+            && self.first[0].addr().is_multiple_of(self.width)
+            && loops.all(|level| level.step[0].cast_unsigned().is_multiple_of(LINE))
+    }
+}
+
+/// How one side of the matrix is cut.
+#[derive(Clone, Copy)]
+struct Cuts {
+    len: usize,
+    /// The elements in a cache line, rounded up. No piece is shorter, unless the side is.
+    line: usize,
+    /// The usual length of a piece.
+    piece: usize,
+    /// What the first piece lacks, so that the others start at cache lines.
+    shift: usize,
+}
+
+impl Cuts {
+    /// Pieces of `piece` elements of `width` bytes. With `first`, they are aligned for that address.
+    #[inline]
+    fn new(len: usize, width: usize, piece: usize, first: Option<*mut u8>) -> Self {
+        let line = LINE.div_ceil(width);
+        let shift = first.map_or(0, |first| first.addr() % LINE / width);
+        Self { len, line, piece, shift }
+    }
+
+    /// The piece that begins at `start`. It has fewer than `piece + line` elements.
+    #[inline]
+    fn from(self, start: usize) -> Range<usize> {
+        let end = if start == 0 { self.piece - self.shift } else { start + self.piece };
+        start..if end + self.line > self.len { self.len } else { end }
+    }
+}
+
+/// # Safety
+/// The copy contract, for a job that suits.
+pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
+    let bytes =
+        nest::count(job.rows) * nest::count(job.columns) * nest::count(job.outer) * job.width;
+    let column_bytes = nest::count(job.rows) * job.width;
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if S::STREAMS
+            && bytes >= STREAM_BYTES
+            && job.width <= WIDEST_STREAMED
+            && column_bytes >= LINE
+        {
+            streamed(simd, job);
+        } else {
+            cached(simd, job, bytes >= PREFETCH_BYTES);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+#[inline(never)]
+unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
+    let hints = Hints { aligned_alike: job.aligned_alike(), prefetch };
+    let Transposition { rows, columns, outer, first, width } = job;
+    let (height, breadth) =
+        ((CACHED_HEIGHT / width).clamp(8, 256), (CACHED_BREADTH / width).clamp(8, 1024));
+    let down = Cuts::new(nest::count(rows), width, height, hints.aligned_alike.then_some(first[0]));
+    let across = Cuts::new(nest::count(columns), width, breadth, None);
+
+    let mut tables = (
+        [const { MaybeUninit::uninit() }; TABLE_ROWS],
+        [const { MaybeUninit::uninit() }; TABLE_COLUMNS],
+    );
+    let (mut rows, mut columns) =
+        (Offsets::new(rows, 1, &mut tables.0), Offsets::new(columns, 0, &mut tables.1));
+    nest::each(outer, first, |[dst, src]| {
+        let mut j = across.from(0);
+        while !j.is_empty() {
+            let mut i = down.from(0);
+            while !i.is_empty() {
+                let (src, dst) =
+                    (src.wrapping_add(j.start * width), dst.wrapping_add(i.start * width));
+                let panel = Panel {
+                    src,
+                    dst,
+                    rows: rows.of(i.clone()),
+                    columns: columns.of(j.clone()),
+                    width,
+                };
+                // SAFETY: the panel is a part of the caller's matrix.
+                unsafe { tiles::copy(simd, &panel, hints) };
+                i = down.from(i.end);
+            }
+            j = across.from(j.end);
+        }
+    });
+}
+
+/// # Safety
+/// As for [`copy`], with elements of at most [`WIDEST_STREAMED`] and columns of at least a line.
+#[inline(never)]
+unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
+    let aligned = job.aligned_alike();
+    let Transposition { rows, columns, outer, first, width } = job;
+    let (height, breadth) =
+        ((STREAMED_HEIGHT / width).clamp(8, 192), (STREAMED_BREADTH / width).clamp(4, 1024));
+    let down = Cuts::new(nest::count(rows), width, height, aligned.then_some(first[0]));
+    let across = Cuts::new(nest::count(columns), width, breadth, None);
+    // A panel repeats the rows that its upper seam may move into.
+    let repeated = if aligned { 0 } else { down.line };
+    let with_repeats = |rows: &Range<usize>| rows.start.saturating_sub(repeated)..rows.end;
+
+    let mut row_tables = [[const { MaybeUninit::uninit() }; TABLE_ROWS]; 2];
+    let mut column_table = [const { MaybeUninit::uninit() }; TABLE_COLUMNS];
+    let [mut rows, mut next_rows] = row_tables.each_mut().map(|table| Offsets::new(rows, 1, table));
+    let mut columns = Offsets::new(columns, 0, &mut column_table);
+
+    let mut next = Some((first, down.from(0), across.from(0)));
+    while let Some((mut at, i, j)) = next {
+        let ([dst, src], top) = (at, with_repeats(&i).start);
+        next = if i.end < down.len {
+            Some((at, down.from(i.end), j.clone()))
+        } else if j.end < across.len {
+            Some((at, down.from(0), across.from(j.end)))
+        } else {
+            nest::advance(outer, &mut at).then(|| (at, down.from(0), across.from(0)))
+        };
+        let ahead = match &next {
+            Some(([_, src], i, j)) => {
+                let fresh =
+                    next_rows.of(with_repeats(i)).get(i.start.min(repeated)..).unwrap_or_default();
+                Lookahead::new(src.wrapping_add(j.start * width), fresh, j.len() * width)
+            }
+            None => Lookahead::new(src, &[], 0),
+        };
+        let seams = Seams {
+            above: (i.start != 0).then_some((i.start - top) * width),
+            below: i.end < down.len,
+        };
+        let (src, dst) = (src.wrapping_add(j.start * width), dst.wrapping_add(top * width));
+        let panel = Panel { src, dst, rows: rows.of(top..i.end), columns: columns.of(j), width };
+        // SAFETY: the panel is a part of the caller's matrix, and no piece is shorter than a line.
+        // Either the seams are at line starts, or a line's worth of rows is repeated above them.
+        // Seams keep the panels from writing the same bytes, and the fence follows.
+        unsafe { stream::copy(simd, &panel, seams, ahead) };
+        core::mem::swap(&mut rows, &mut next_rows);
+    }
+    simd.fence();
+}

@@ -57,6 +57,10 @@ pub const fn row_major(
 
 /// Sets every stride that can never be stepped along to 0. Returns whether there are elements.
 #[inline]
+#[expect(
+    clippy::manual_contains,
+    reason = "`contains` is unrolled for long slices, at a cost in flash"
+)]
 pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
     let empty = shape.iter().any(|&len| len == 0);
     for (&len, stride) in shape.iter().zip(strides) {

@@ -132,6 +132,10 @@ pub struct Split<'a> {
 /// Separates the reduced `axes` of `input`, or all of them for `None`, from the kept ones. A
 /// strided output either drops the reduced axes or has length 1 there.
 #[inline]
+#[expect(
+    clippy::manual_contains,
+    reason = "`contains` is unrolled for long slices, at a cost in flash"
+)]
 pub fn reduction<'a>(
     nest: &'a mut [Loop<2>],
     output: Output<'_>,

@@ -36,7 +36,7 @@ pub trait Bytes: Copy {
         unsafe { self.load(from(0)) }
     }
 
-    /// Stores block `i` at `to(i)`.
+    /// Stores block `i` at `to(i)`, in that order.
     ///
     /// # Safety
     /// A block must be writable at each address.
@@ -44,6 +44,18 @@ pub trait Bytes: Copy {
     unsafe fn store_blocks(self, to: impl Fn(usize) -> *mut u8, value: Self::Register) {
         // SAFETY: this default is for registers of one block, which the caller vouches for.
         unsafe { self.store(to(0), value) }
+    }
+
+    /// Stores the first block of each register, then the second block of each.
+    ///
+    /// # Safety
+    /// `K * SIZE` bytes must be writable.
+    #[inline(always)]
+    unsafe fn store_by_block<const K: usize>(self, to: *mut u8, values: [Self::Register; K]) {
+        for (i, value) in values.into_iter().enumerate() {
+            // SAFETY: this default is for registers of one block, and `i` is below `K`.
+            unsafe { self.store(to.add(i * BLOCK), value) }
+        }
     }
 
     /// Stores without reading the cache line first.

@@ -165,7 +165,26 @@ impl Bytes for Set<Avx2> {
     #[inline(always)]
     unsafe fn store_blocks(self, to: impl Fn(usize) -> *mut u8, value: __m256i) {
         // SAFETY: `self` proves AVX2, and the caller vouches for both blocks.
-        unsafe { _mm256_storeu2_m128i(to(1).cast(), to(0).cast(), value) }
+        unsafe {
+            _mm_storeu_si128(to(0).cast(), _mm256_castsi256_si128(value));
+            _mm_storeu_si128(to(1).cast(), _mm256_extracti128_si256::<1>(value));
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn store_by_block<const K: usize>(self, to: *mut u8, values: [__m256i; K]) {
+        for i in 0..K {
+            let (a, b) = (values[2 * i % K], values[(2 * i + 1) % K]);
+            // SAFETY: `self` proves AVX2, and the caller vouches for `K` registers.
+            unsafe {
+                let pair = match (2 * i < K, 2 * i + 1 < K) {
+                    (true, true) => _mm256_permute2x128_si256::<0x20>(a, b),
+                    (true, false) => _mm256_permute2x128_si256::<0x30>(a, b),
+                    _ => _mm256_permute2x128_si256::<0x31>(a, b),
+                };
+                self.store(to.add(i * Self::SIZE), pair);
+            }
+        }
     }
 
     #[inline(always)]

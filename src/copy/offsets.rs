@@ -1,0 +1,64 @@
+//! Tables of byte offsets, which flatten several loops into one side of a matrix.
+
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+use crate::nest::Loop;
+
+/// One operand's offsets over a range of up to `N` iterations of a nest.
+pub struct Offsets<'a, const N: usize> {
+    nest: &'a [Loop<2>],
+    operand: usize,
+    /// The iterations that the start of `table` holds.
+    range: Range<usize>,
+    table: &'a mut [MaybeUninit<isize>; N],
+}
+
+impl<'a, const N: usize> Offsets<'a, N> {
+    #[inline(always)]
+    pub fn new(
+        nest: &'a [Loop<2>],
+        operand: usize,
+        table: &'a mut [MaybeUninit<isize>; N],
+    ) -> Self {
+        Self { nest, operand, range: 0..0, table }
+    }
+
+    /// The offsets of the iterations in `range`, which are within the nest and at most `N`. Asking
+    /// for the same range again costs nothing.
+    #[inline]
+    pub fn of(&mut self, range: Range<usize>) -> &[isize] {
+        let table = &mut self.table[..range.len().min(N)];
+        if range != self.range {
+            fill(table, self.nest, self.operand % 2, range.start);
+            self.range = range;
+        }
+        // SAFETY: `fill` has written all of these, now or when the range was last set.
+        unsafe { crate::view::assume_init(table) }
+    }
+}
+
+fn fill(mut table: &mut [MaybeUninit<isize>], nest: &[Loop<2>], operand: usize, mut index: usize) {
+    let (inner, outer) = nest.split_first().unwrap_or((&Loop::ONCE, &[]));
+    let step = inner.step[operand % 2];
+    while !table.is_empty() {
+        let (mut rest, at) = if outer.is_empty() { (0, index) } else { divide(index, inner.len) };
+        let mut offset = step * at.cast_signed();
+        for level in outer {
+            let at;
+            (rest, at) = divide(rest, level.len);
+            offset += level.step[operand % 2] * at.cast_signed();
+        }
+        let (run, later) = table.split_at_mut((inner.len - at).min(table.len()));
+        for slot in run.iter_mut() {
+            slot.write(offset);
+            offset = offset.wrapping_add(step);
+        }
+        (index, table) = (index + run.len(), later);
+    }
+}
+
+#[inline(always)]
+fn divide(index: usize, len: usize) -> (usize, usize) {
+    (index / len.max(1), index % len.max(1))
+}

@@ -1,0 +1,152 @@
+//! Transpositions that are larger than the caches.
+//!
+//! Memory is fastest when each side moves in long runs. So a panel is transposed into a buffer, a
+//! few columns at a time, and leaves that in whole cache lines that bypass the cache. Meanwhile the
+//! next panel's source is requested, row by row.
+
+use core::mem::MaybeUninit;
+
+use super::tiles::{self, Hints, Panel};
+use crate::simd::{LINE, Simd, prefetch};
+
+/// The buffer's size. A panel's column must fit it.
+pub const STAGE_BYTES: usize = 20 * 1024;
+
+#[repr(C, align(64))]
+struct Stage([MaybeUninit<u8>; STAGE_BYTES]);
+
+/// Where a panel meets the panels above and below it.
+///
+/// The seam in each column is moved up to the start of a cache line, so that no line is shared.
+#[derive(Clone, Copy)]
+pub struct Seams {
+    /// How many bytes down the panel its upper seam lies, before it is moved. They reach at least
+    /// to the start of that line in every column.
+    pub above: Option<usize>,
+    /// Whether the panel's end is a seam.
+    pub below: bool,
+}
+
+/// The source of the next panel, as a sequence of cache lines.
+pub struct Lookahead<'a> {
+    src: *const u8,
+    rows: &'a [isize],
+    row_bytes: usize,
+    /// What is left of the current row.
+    line: *const u8,
+    end: usize,
+}
+
+impl<'a> Lookahead<'a> {
+    #[inline(always)]
+    pub fn new(src: *const u8, rows: &'a [isize], row_bytes: usize) -> Self {
+        Self { src, rows, row_bytes, line: src, end: 0 }
+    }
+
+    /// Requests one more line, if any is left.
+    #[inline(always)]
+    fn fetch(&mut self) -> bool {
+        if self.line.addr() >= self.end {
+            let [row, rest @ ..] = self.rows else { return false };
+            let start = self.src.wrapping_offset(*row);
+            (self.rows, self.end) = (rest, start.addr() + self.row_bytes);
+            self.line = start.wrapping_sub(start.addr() % LINE);
+        }
+        prefetch(self.line);
+        self.line = self.line.wrapping_add(LINE);
+        true
+    }
+}
+
+/// Copies the part of `panel` between its seams.
+///
+/// # Safety
+/// The copy contract, for the panel's elements. A column is at most [`STAGE_BYTES`] long, and has a
+/// cache line's worth of bytes between its seams. The caller fences before anything else touches
+/// the bytes written.
+pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead: Lookahead<'_>) {
+    simd.enter(
+        #[inline(always)]
+        move || {
+            let mut stage = MaybeUninit::<Stage>::uninit();
+            let stage = stage.as_mut_ptr().cast::<u8>();
+            let (panel, pitch) = (*panel, panel.rows.len() * panel.width);
+            let group =
+                LINE.div_ceil(panel.width).min(STAGE_BYTES / pitch).min(panel.columns.len());
+            let offsets: [isize; LINE] =
+                core::array::from_fn(|column| (column * pitch).cast_signed());
+            let whole = seams.above.is_none() && !seams.below;
+
+            for done in (0..panel.columns.len()).step_by(group) {
+                // The last group reaches back, so that it fills register tiles.
+                let start = done.min(panel.columns.len() - group);
+                let part = panel.part(0, start, [usize::MAX, group]);
+                // SAFETY: the source is part of the panel, and `group` columns fit the stage.
+                unsafe {
+                    tiles::copy(
+                        simd,
+                        &Panel { dst: stage, columns: &offsets[..group], ..part },
+                        Hints::default(),
+                    )
+                };
+
+                let mut from = stage.wrapping_add((done - start) * pitch);
+                let mut columns = part.columns.get(done - start..).unwrap_or_default();
+                while let [offset, rest @ ..] = columns {
+                    // Whole columns that follow each other in the destination leave as one.
+                    let mut len = pitch;
+                    columns = rest;
+                    while whole
+                        && let [next, rest @ ..] = columns
+                        && *next == offset + len.cast_signed()
+                    {
+                        (len, columns) = (len + pitch, rest);
+                    }
+                    // SAFETY: `len` bytes of the stage have just been written, and belong at this
+                    // column of the destination. The seams and the fence are the caller's.
+                    unsafe {
+                        write(simd, part.dst.wrapping_offset(*offset), from, len, seams, &mut ahead)
+                    };
+                    from = from.wrapping_add(len);
+                }
+            }
+            while ahead.fetch() {}
+        },
+    );
+}
+
+/// Copies what lies between the seams of `len` bytes.
+///
+/// # Safety
+/// The `len` bytes must be readable at `from` and writable at `to`. The rest is as for [`copy`].
+#[inline(always)]
+unsafe fn write<S: Simd>(
+    simd: S,
+    to: *mut u8,
+    from: *const u8,
+    len: usize,
+    seams: Seams,
+    ahead: &mut Lookahead<'_>,
+) {
+    let line_start = |offset: usize| offset - (to.addr() + offset) % LINE;
+    let (start, end) =
+        (seams.above.map_or(to.addr().wrapping_neg() % LINE, line_start), line_start(len));
+    // SAFETY: there is a line's worth of bytes, so `start <= end <= len`. Both are line starts, which
+    // aligns the streaming stores, and the ordinary ones do not overlap those.
+    unsafe {
+        if seams.above.is_none() && start != 0 {
+            to.copy_from_nonoverlapping(from, start);
+        }
+        let mut line = start;
+        while line < end {
+            ahead.fetch();
+            for offset in (0..LINE / S::SIZE).map(|i| line + i * S::SIZE) {
+                simd.stream(to.add(offset), simd.load(from.add(offset)));
+            }
+            line += LINE;
+        }
+        if !seams.below && end != len {
+            to.add(end).copy_from_nonoverlapping(from.add(end), len - end);
+        }
+    }
+}
