@@ -1,0 +1,193 @@
+//! Running a reduction on bytes, and checking it against the oracle.
+
+use stridekit::bytemuck::Pod;
+use stridekit::reduce::Reduction;
+use stridekit::{Error, View};
+
+use super::geometry::{Geometry, RANK};
+use super::numbers::{Type, Value};
+use super::oracle::Op;
+use super::{Buffer, GUARD, TRAILER, on_each_isa};
+
+/// Calls the crate. Each suite has its own, so that it builds only the kernels that it needs.
+pub type Runner = fn(Op, &Source, &Geometry, &mut [u8]) -> Result<(), Error>;
+
+/// Elements in a buffer, and the axes to reduce them along.
+pub struct Source {
+    pub element: Type,
+    pub geometry: Geometry,
+    pub axes: Vec<usize>,
+    bytes: Buffer,
+    /// The elements of each output in turn.
+    values: Vec<Value>,
+}
+
+impl Source {
+    /// Takes each element from `value(output, position)`. The gaps hold NaN, or all ones.
+    pub fn new(
+        element: Type,
+        geometry: Geometry,
+        axes: &[usize],
+        value: &mut dyn FnMut(usize, usize) -> Value,
+    ) -> Self {
+        let mut order: Vec<_> = (0..geometry.shape.len()).collect();
+        order.sort_by_key(|axis| axes.contains(axis));
+        let offsets = geometry.permuted(&order).offsets();
+        let count: usize = axes.iter().map(|&axis| geometry.shape[axis]).product();
+        let mut bytes = Buffer::filled(geometry.end(), 0xFF);
+        for (i, &at) in offsets.iter().enumerate() {
+            element.write(&mut bytes, at, value(i / count, i % count));
+        }
+        let values = offsets.iter().map(|&at| element.read(&bytes, at)).collect();
+        Self { element, geometry, axes: axes.to_vec(), bytes, values }
+    }
+
+    pub fn view<T: Pod>(&self) -> View<'_, T, RANK> {
+        self.geometry.view(&self.bytes)
+    }
+
+    /// The body of a [`Runner`].
+    #[inline(never)]
+    pub fn reduce<T: Pod, R: Reduction<T, Output: Pod>>(
+        &self,
+        op: R,
+        dst: &Geometry,
+        bytes: &mut [u8],
+    ) -> Result<(), Error> {
+        self.view::<T>().reduce_into(&mut dst.view_mut(bytes), op, &self.axes)
+    }
+
+    /// The shape of the results, with length 1 on the reduced axes.
+    pub fn result_shape(&self) -> Vec<usize> {
+        let lens = self.geometry.shape.iter().enumerate();
+        lens.map(|(axis, &len)| if self.axes.contains(&axis) { 1 } else { len }).collect()
+    }
+
+    pub fn dense_destination(&self, op: Op) -> Geometry {
+        Geometry::dense(op.output(self.element).size(), &self.result_shape())
+    }
+
+    /// The results in row-major order. Panics if anything else was written.
+    pub fn results(&self, run: Runner, op: Op, dst: &Geometry) -> Result<Vec<Value>, Error> {
+        let mut bytes = Buffer::filled(dst.end() + TRAILER, GUARD);
+        let outcome = run(op, self, dst, &mut bytes).map(|()| {
+            let take = |at: usize| {
+                let value = op.output(self.element).read(&bytes, at);
+                bytes[at..at + dst.size].fill(GUARD);
+                value
+            };
+            dst.offsets().into_iter().map(take).collect()
+        });
+        assert!(bytes.iter().all(|&byte| byte == GUARD), "{op:?} of {self} wrote outside {dst:?}");
+        outcome
+    }
+
+    pub fn check(&self, run: Runner, ops: &[Op]) {
+        for &op in ops {
+            self.check_into(run, op, &self.dense_destination(op));
+        }
+    }
+
+    /// Every instruction set must satisfy the oracle, and all with the same bits.
+    pub fn check_into(&self, run: Runner, op: Op, dst: &Geometry) {
+        let mut outcomes = Vec::new();
+        on_each_isa(|isa| outcomes.push((isa, self.results(run, op, dst))));
+
+        let count: usize = self.axes.iter().map(|&axis| self.geometry.shape[axis]).product();
+        if count == 0 && Op::SELECTIONS.contains(&op) {
+            for (isa, outcome) in outcomes {
+                let refused = matches!(outcome, Err(Error::EmptyAxis { .. }));
+                assert!(refused, "{isa}: {op:?} of {self} gave {outcome:?}");
+            }
+            return;
+        }
+        let results: Vec<_> = outcomes.into_iter().map(|(isa, all)| (isa, all.unwrap())).collect();
+        for output in 0..dst.count() {
+            let expected = op.expect(self.element, &self.values[output * count..][..count]);
+            let first = results[0].1[output];
+            for (isa, all) in &results {
+                let actual = all[output];
+                assert!(
+                    expected.admits(actual) && actual.is(first),
+                    "{isa}: output {output} of {op:?} of {self} is {actual:?}, against \
+                     {expected:?} and the first instruction set's {first:?}"
+                );
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:?} in {:?} along {:?}", self.element, self.geometry, self.axes)
+    }
+}
+
+/// A shape, its strides in elements, and the axes to reduce.
+pub type Case = (&'static [usize], &'static [isize], &'static [usize]);
+
+/// Runs of adjacent elements. A float leaf is 2048 of them, and four leaves fill a cascade level.
+pub const ALONG: &[Case] = &[
+    (&[32], &[1], &[0]),
+    (&[3, 2048], &[2050, 1], &[1]),
+    (&[2, 2049], &[2049, -1], &[1]),
+    (&[8192], &[1], &[0]),
+    (&[43_111], &[1], &[0]),
+    (&[9001], &[-1], &[0]),
+    (&[70, 45], &[47, 1], &[0, 1]),
+    (&[45, 70], &[1, -47], &[1, 0]),
+    (&[5, 3, 333], &[-1000, 333, -1], &[0, 2]),
+];
+
+/// Adjacent outputs. A leaf is 128 or 256 rows, and a strip at most 8192 bytes.
+pub const ACROSS: &[Case] = &[
+    (&[7, 4], &[5, 1], &[0]),
+    (&[8, 33], &[33, -1], &[0]),
+    (&[129, 67], &[-67, 1], &[0]),
+    (&[257, 35], &[70, 1], &[0]),
+    (&[1300, 33], &[65, 1], &[0]),
+    (&[4200, 5], &[70, 1], &[0]),
+    (&[3, 8195], &[8195, 1], &[0]),
+    (&[2, 2, 8193], &[17_000, 8193, 1], &[0, 1]),
+    (&[18, 9, 40], &[40, -800, 1], &[0, 1]),
+    (&[3, 21, 70], &[1500, 70, 1], &[1]),
+];
+
+/// Outputs that are not adjacent, and so are transposed first, 32 rows at a time.
+pub const STAGED: &[Case] = &[
+    (&[4100, 2], &[2, 1], &[1]),
+    (&[1000, 3], &[3, -1], &[1]),
+    (&[301, 4], &[-4, 1], &[1]),
+    (&[100, 9], &[11, 1], &[1]),
+    (&[770, 31], &[31, 1], &[1]),
+    (&[300, 37], &[80, 2], &[0]),
+    (&[50, 3, 5], &[24, 7, 1], &[1, 2]),
+    (&[40, 70], &[70, 0], &[0]),
+];
+
+/// A few interleaved channels, each with an output.
+pub const INTERLEAVED: &[Case] = &[
+    (&[32, 2], &[2, 1], &[0]),
+    (&[9001, 3], &[3, 1], &[0]),
+    (&[4097, 2], &[2, -1], &[0]),
+    (&[333, 4], &[-4, 1], &[0]),
+    (&[100, 7], &[7, 1], &[0]),
+    (&[45, 16], &[16, 1], &[0]),
+    (&[140, 64], &[64, 1], &[0]),
+    (&[18, 37, 3], &[120, 3, 1], &[0, 1]),
+    (&[3, 70, 3], &[211, 3, 1], &[1]),
+];
+
+/// Layouts with nothing for a vector to hold.
+pub const SINGLE: &[Case] = &[
+    (&[], &[], &[]),
+    (&[31], &[1], &[0]),
+    (&[9000], &[2], &[0]),
+    (&[2, 2100], &[7000, -3], &[1]),
+    (&[1100], &[65], &[0]),
+    (&[300], &[0], &[0]),
+    (&[300, 3], &[4, 1], &[0, 1]),
+    (&[3, 5, 2, 7], &[-100, 19, 1, 2], &[0, 1, 2, 3]),
+];
+
+pub const ROUTES: [&[Case]; 5] = [ALONG, ACROSS, STAGED, INTERLEAVED, SINGLE];
