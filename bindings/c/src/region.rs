@@ -1,0 +1,105 @@
+//! Strided elements that are known to lie within a caller's buffer.
+//!
+//! The safe constructors of a view check bounds against a slice. A slice of a C buffer would claim
+//! the gaps too, which may be uninitialised or another thread's, so bounds are checked here.
+
+use core::ops::Range;
+
+use stridekit::bytemuck::Pod;
+use stridekit::{View, ViewMut};
+
+use crate::status::{
+    STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS, STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP,
+    Status, code, require,
+};
+
+/// The most axes that a view may have. Later releases may raise it.
+pub const STRIDEKIT_MAX_RANK: usize = 8;
+
+/// The one rank of every Rust view made here. The extra axis runs through a wide element.
+pub(crate) const RANK: usize = STRIDEKIT_MAX_RANK + 1;
+
+/// Elements of `size` bytes, padded to [`RANK`] with trailing axes of length 1.
+///
+/// A region is **valid** once [`locate`](Self::locate) has accepted it: every element then lies in
+/// that buffer. It stays valid under any change that reaches no new byte.
+pub(crate) struct Region {
+    /// Element `[0, 0, …]`.
+    pub first: *mut u8,
+    pub size: usize,
+    pub shape: [usize; RANK],
+    /// In bytes.
+    pub strides: [isize; RANK],
+}
+
+impl Region {
+    /// One element, in no buffer yet.
+    pub fn new(size: usize) -> Self {
+        Self { first: core::ptr::null_mut(), size, shape: [1; RANK], strides: [0; RANK] }
+    }
+
+    /// Puts the first element `offset` bytes into the `len` bytes at `data`, and checks that every
+    /// element lies there. An empty region fits any buffer.
+    pub fn locate(&mut self, data: *mut u8, len: usize, offset: usize) -> Result<(), Status> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        require(!data.is_null(), STRIDEKIT_ERR_NULL)?;
+        let possible = isize::try_from(len).is_ok() && data.addr().checked_add(len).is_some();
+        require(possible, STRIDEKIT_ERR_OVERFLOW)?;
+        let (below, above) = self.reach();
+        require(isize::try_from(below.saturating_add(above)).is_ok(), STRIDEKIT_ERR_OVERFLOW)?;
+        let inside = below <= offset && offset.saturating_add(above) <= len;
+        require(inside, STRIDEKIT_ERR_OUT_OF_BOUNDS)?;
+        self.first = data.wrapping_add(offset);
+        Ok(())
+    }
+
+    /// Requires the address ranges that two valid regions span, gaps included, to be disjoint.
+    pub fn apart_from(&self, other: &Self) -> Result<(), Status> {
+        if self.is_empty() || other.is_empty() {
+            return Ok(());
+        }
+        let (a, b) = (self.span(), other.span());
+        require(a.end <= b.start || b.end <= a.start, STRIDEKIT_ERR_OVERLAP)
+    }
+
+    /// # Safety
+    /// The region must be valid, with elements of `T`'s size that nothing writes during `'a`.
+    pub unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, RANK>, Status> {
+        // SAFETY: the elements lie in one buffer and stay unchanged, and any bytes make a `T`.
+        unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }.map_err(code)
+    }
+
+    /// # Safety
+    /// The region must be valid, with writable elements of `T`'s size that nothing else uses during
+    /// `'a`. They may be uninitialised, so the view must serve only as the destination of a copy or
+    /// a reduction.
+    pub unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, RANK>, Status> {
+        // SAFETY: the elements lie in one buffer and are this view's alone. Copies and reductions
+        // reach them through raw pointers, and read none that they have not written.
+        unsafe { ViewMut::from_raw_parts(self.first.cast(), self.shape, self.strides) }
+            .map_err(code)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.shape.contains(&0)
+    }
+
+    /// How many bytes the elements reach below and above `first`, saturating.
+    fn reach(&self) -> (usize, usize) {
+        let (mut below, mut above) = (0usize, self.size);
+        for (len, stride) in self.shape.iter().zip(&self.strides) {
+            let side = if *stride < 0 { &mut below } else { &mut above };
+            *side =
+                side.saturating_add(stride.unsigned_abs().saturating_mul(len.saturating_sub(1)));
+        }
+        (below, above)
+    }
+
+    /// Nothing wraps in a valid region with elements, since its buffer does not.
+    fn span(&self) -> Range<usize> {
+        let (below, above) = self.reach();
+        self.first.addr().wrapping_sub(below)..self.first.addr().wrapping_add(above)
+    }
+}
