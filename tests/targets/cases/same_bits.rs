@@ -3,8 +3,6 @@
 //! The hashes pin an order of additions that is free to change between releases. After such a
 //! change, take the new ones from one target's failure; every other target must then agree.
 
-use core::array::from_fn;
-
 use stridekit::reduce::{Mean, Reduction, Sum, Var};
 use stridekit::{Element, Error, View};
 
@@ -13,7 +11,7 @@ use crate::support::noise;
 
 cases![f32_results, f64_results, integer_means_and_variances];
 
-const LEN: usize = 640;
+const LEN: usize = 6400;
 const MOST_OUTPUTS: usize = 40;
 
 /// The shape, strides, offset and reduced axes of a view of `LEN` elements.
@@ -22,44 +20,66 @@ type Problem = ([usize; 3], [isize; 3], usize, &'static [usize]);
 /// Grouped by the route that a machine with a cache takes; a microcontroller takes one for all.
 /// Rows overlap, as windows do, to make many leaves of little memory.
 const PROBLEMS: &[Problem] = &[
-    // Along: one leaf with a tail, backwards, and enough leaves for three levels of the cascade.
+    // Along: one leaf with a tail; several, backwards; enough for three levels of the cascade.
     ([1, 3, 203], [0, 203, 1], 0, &[2]),
-    ([1, 2, 301], [0, -301, -1], 639, &[2]),
+    ([1, 2, 4301], [0, -301, -1], 6399, &[2]),
     ([1, 37, 531], [0, 3, 1], 0, &[0, 1, 2]),
     // Across: one leaf, several in one run, several runs, and short rows.
     ([1, 17, 37], [0, 37, 1], 0, &[1]),
-    ([1, 600, 9], [0, 0, 1], 5, &[1]),
+    ([1, 301, 17], [0, 19, 1], 5, &[1]),
     ([21, 25, 19], [1, 23, 2], 0, &[0, 1]),
     ([20, 30, 11], [2, 20, 1], 0, &[0, 1]),
     ([1, 40, 5], [0, 5, 1], 0, &[2]),
     // Interleaved: two to four channels, in one leaf and in several.
     ([1, 211, 3], [0, 3, 1], 0, &[1]),
-    ([1, 301, 2], [0, 2, 1], 1, &[1]),
+    ([1, 2501, 2], [0, 2, 1], 1, &[1]),
     ([19, 101, 4], [12, 4, 1], 0, &[0, 1]),
-    // Single: dealt to lanes, in turn, tiny runs, and one run of several leaves.
-    ([2, 19, 199], [1, 2, 3], 0, &[1, 2]),
+    // Single: dealt to lanes, in turn, tiny runs, and runs of several leaves, dealt and in turn.
+    ([2, 19, 199], [1, 11, 3], 0, &[1, 2]),
     ([1, 2, 33], [0, 2, 19], 0, &[2]),
     ([1, 90, 3], [0, 7, 1], 0, &[1, 2]),
-    ([1, 1, 9001], [0, 0, 0], 9, &[2]),
+    ([1, 1, 3001], [0, 0, 2], 9, &[2]),
+    ([1, 1, 301], [0, 0, 21], 0, &[2]),
 ];
+
+/// `LEN` elements made from noise at compile time, so that they lie in flash.
+macro_rules! table {
+    (|$bits:ident| $element:expr) => {
+        &const {
+            let (mut table, mut i) = ([0 as _; LEN], 0);
+            while i < LEN {
+                let $bits = noise(i);
+                table[i] = $element;
+                i += 1;
+            }
+            table
+        }
+    };
+}
 
 fn f32_results() -> Outcome {
     // Mixed signs over 16 binades; a mean 1e4 deviations from zero; subnormals.
-    let wide = hash(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000))?;
-    let far = hash(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000))?;
-    let tiny = hash(|bits| f32::from_bits(bits & 0x80FF_FFFF))?;
-    expect([wide, far, tiny], [0, 0, 0])
+    let wide = hash(table!(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000)))?;
+    let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
+    let tiny = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF)))?;
+    expect([wide, far, tiny], [0x1F10_41FD, 0xF4AA_EEB3, 0x2579_B5B1])
 }
 
 fn f64_results() -> Outcome {
-    let spread = |bits: u32| u64::from(bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let wide = hash(|bits| f64::from_bits(spread(bits) & 0x80FF_FFFF_FFFF_FFFF | 0x3F << 56))?;
-    let far = hash(|bits| f64::from_bits(spread(bits) >> 24 | 0x40C3_8800 << 32))?;
-    expect([wide, far], [0, 0])
+    let wide = hash(table!(|bits| f64::from_bits(widen(bits) & !(0x7F << 56) | 0x3F << 56)))?;
+    let far = hash(table!(|bits| f64::from_bits(widen(bits) >> 24 | 0x40C3_8800 << 32)))?;
+    expect([wide, far], [0x0855_70DB, 0xDDBB_7637])
 }
 
 fn integer_means_and_variances() -> Outcome {
-    expect([hash(|bits| bits as u8)?, hash(|bits| i64::from(bits as i32) * 0x7654_3211)?], [0, 0])
+    expect(
+        [hash(table!(|bits| bits as u8))?, hash(table!(|bits| widen(bits) as i64))?],
+        [0xCA35_198A, 0xA04A_FE95],
+    )
+}
+
+const fn widen(bits: u32) -> u64 {
+    (bits as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 #[track_caller]
@@ -68,13 +88,12 @@ fn expect<const N: usize>(hashes: [u32; N], pinned: [u32; N]) -> Outcome {
     Ok(())
 }
 
-/// Of every problem's sums, means and variances, over elements that `make` derives from noise.
+/// Of every problem's sums, means and variances.
 #[inline(never)]
-fn hash<T: Element>(make: impl Fn(u32) -> T) -> Result<u32, Error> {
-    let data: [T; LEN] = from_fn(|i| make(noise(i)));
+fn hash<T: Element>(data: &[T; LEN]) -> Result<u32, Error> {
     let mut hash = Fnv(0x811C_9DC5);
     for &(shape, strides, offset, axes) in PROBLEMS {
-        let view = View::<T, 3>::strided(&data, shape, strides, offset)?;
+        let view = View::<T, 3>::strided(data, shape, strides, offset)?;
         hash.add(view, Sum, axes)?;
         hash.add(view, Mean, axes)?;
         hash.add(view, Var { ddof: 1 }, axes)?;

@@ -1,7 +1,7 @@
 //! Test data that is the same on every target.
 
 /// Well-mixed bits for index `i`.
-pub fn noise(i: usize) -> u32 {
+pub const fn noise(i: usize) -> u32 {
     let x = (i as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
     let x = (x ^ (x >> 15)).wrapping_mul(0x85EB_CA6B);
     x ^ (x >> 13)

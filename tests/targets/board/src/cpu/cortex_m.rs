@@ -2,9 +2,9 @@
 
 use core::arch::asm;
 
-const CONTROL: *mut u32 = 0xE000_E010 as _;
-const RELOAD: *mut u32 = 0xE000_E014 as _;
-const CURRENT: *mut u32 = 0xE000_E018 as _;
+const CONTROL: *mut u32 = 0xE000_E010_usize as _;
+const RELOAD: *mut u32 = 0xE000_E014_usize as _;
+const CURRENT: *mut u32 = 0xE000_E018_usize as _;
 const ENABLE_ON_CORE_CLOCK: u32 = 0b101;
 const WRAPPED: u32 = 1 << 16;
 

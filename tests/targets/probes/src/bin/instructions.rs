@@ -1,0 +1,197 @@
+//! Counts instructions beside the plain safe loop for the same job. Both get their sizes at run
+//! time, and stridekit's count includes making and checking its views.
+#![no_std]
+#![no_main]
+
+use core::array::from_fn;
+use core::fmt::Debug;
+use core::hint::black_box;
+
+use board::println;
+use stridekit::bytemuck::Pod;
+use stridekit::reduce::{ArgMax, Min, Reduction, Sum};
+use stridekit::{Error, View};
+
+board::entry!(run);
+
+/// The least geometric mean of plain / stridekit.
+const GOAL: f32 = 1.5;
+/// What a soft-float sum may cost beside the plain loop, which is less accurate.
+const SOFT_SUM_COST: f32 = 1.1;
+const SOFT_FLOAT: bool = !cfg!(target_abi = "eabihf");
+
+const ROWS: usize = 48;
+const COLS: usize = 64;
+const RUN: usize = 2048;
+
+fn run() -> bool {
+    // SAFETY: no-ops.
+    let control = board::instructions(&mut || unsafe { core::arch::asm!(".rept 500\nnop\n.endr") });
+    assert!(control.abs_diff(500) <= 3, "500 no-ops count as {control} instructions");
+
+    println!("     {:12} {:>7} {:>9} {:>6}", "case", "plain", "stridekit", "ratio");
+    let mut table = Table { product: 1.0, cases: 0, passed: true };
+    table.add("rotate u8", rotation(|bits| bits as u8));
+    table.add("rotate u16", rotation(|bits| bits as u16));
+    table.add("HWC to CHW", planes());
+
+    let byte = |bits| bits as i8;
+    table.add("i8 min", reduction(byte, Min, |run| run.iter().copied().fold(i8::MAX, i8::min)));
+    table.add("i8 sum", reduction(byte, Sum, |run| run.iter().map(|&x| i64::from(x)).sum()));
+    table.add("i8 argmax", reduction(byte, ArgMax, plain_argmax));
+
+    // Whole numbers, so that both orders of addition give the same sum.
+    let float = |bits| ((bits as i32) >> 19) as f32;
+    table.add("f32 min", reduction(float, Min, plain_min));
+    let sum = reduction(float, Sum, |run| run.iter().sum());
+    if SOFT_FLOAT {
+        table.row("f32 sum", sum, 1.0 / SOFT_SUM_COST);
+    } else {
+        table.add("f32 sum", sum);
+    }
+    table.add("f32 argmax", reduction(float, ArgMax, plain_argmax));
+    table.finish()
+}
+
+#[derive(Clone, Copy)]
+struct Counts {
+    plain: u32,
+    ours: u32,
+}
+
+struct Table {
+    product: f32,
+    cases: u32,
+    passed: bool,
+}
+
+impl Table {
+    /// A case that counts towards the mean, and may be no worse than the plain loop.
+    fn add(&mut self, name: &str, counts: Counts) {
+        self.product *= self.row(name, counts, 1.0);
+        self.cases += 1;
+    }
+
+    fn row(&mut self, name: &str, Counts { plain, ours }: Counts, least: f32) -> f32 {
+        let ratio = plain as f32 / ours as f32;
+        println!("{:4} {name:12} {plain:7} {ours:9} {ratio:6.2}", self.judge(ratio >= least));
+        ratio
+    }
+
+    fn judge(&mut self, met: bool) -> &'static str {
+        self.passed &= met;
+        if met { "ok" } else { "MISS" }
+    }
+
+    fn finish(mut self) -> bool {
+        // `core` has no `powf`, so take the root by bisection.
+        let (mut mean, mut step) = (0.0, 64.0);
+        while step > 1e-4 {
+            if (0..self.cases).map(|_| mean + step).product::<f32>() <= self.product {
+                mean += step;
+            }
+            step /= 2.0;
+        }
+        let verdict = self.judge(mean >= GOAL);
+        println!("{verdict:4} geometric mean of {} {mean:17.2} (goal {GOAL})", self.cases);
+        self.passed
+    }
+}
+
+fn noise(i: usize) -> u32 {
+    let x = (i as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    let x = (x ^ (x >> 15)).wrapping_mul(0x85EB_CA6B);
+    x ^ (x >> 13)
+}
+
+/// Word-aligned, as a frame buffer is.
+#[repr(align(4))]
+struct Buffer<T>([T; ROWS * COLS]);
+
+fn rotation<T: Pod>(make: fn(u32) -> T) -> Counts {
+    movement(
+        make,
+        [ROWS, COLS],
+        |src, dst, [rows, cols]| {
+            for y in 0..rows {
+                for x in 0..cols {
+                    dst[(cols - 1 - x) * rows + y] = src[y * cols + x];
+                }
+            }
+        },
+        |src, dst, shape| View::new(src, shape)?.rotate90(1, [0, 1])?.copy_into_slice(dst),
+    )
+}
+
+fn planes() -> Counts {
+    movement(
+        |bits| bits as u8,
+        [32, 32, 3],
+        |src, dst, [rows, cols, channels]| {
+            for c in 0..channels {
+                for y in 0..rows {
+                    for x in 0..cols {
+                        dst[(c * rows + y) * cols + x] = src[(y * cols + x) * channels + c];
+                    }
+                }
+            }
+        },
+        |src, dst, shape| View::new(src, shape)?.permute([2, 0, 1])?.copy_into_slice(dst),
+    )
+}
+
+type Move<T, const N: usize, R> = fn(&[T], &mut [T], [usize; N]) -> R;
+
+#[inline(never)]
+fn movement<T: Pod, const N: usize>(
+    make: fn(u32) -> T,
+    shape: [usize; N],
+    plain: Move<T, N, ()>,
+    ours: Move<T, N, Result<(), Error>>,
+) -> Counts {
+    // The Cortex-M0 has room for two buffers, so results are compared by checksum.
+    let (mut src, mut dst) = (Buffer([T::zeroed(); _]), Buffer([T::zeroed(); _]));
+    src.0.iter_mut().enumerate().for_each(|(i, x)| *x = make(noise(i)));
+    let mut measure = |work: &dyn Fn(&mut [T])| {
+        dst.0.fill(T::zeroed());
+        let count = board::instructions(&mut || work(&mut dst.0));
+        let bytes = stridekit::bytemuck::cast_slice::<T, u8>(&dst.0);
+        (count, bytes.iter().fold(0, |sum, &byte| noise(sum as usize ^ usize::from(byte))))
+    };
+    let (plain, expected) = measure(&|dst| black_box(plain)(&src.0, dst, shape));
+    let (ours, actual) = measure(&|dst| black_box(ours)(&src.0, dst, shape).unwrap());
+    assert_eq!(actual, expected);
+    Counts { plain, ours }
+}
+
+#[inline(never)]
+fn reduction<T, Op: Reduction<T, Output: PartialEq + Debug> + Copy>(
+    make: impl Fn(u32) -> T,
+    op: Op,
+    plain: fn(&[T]) -> Op::Output,
+) -> Counts {
+    let data: [T; RUN] = from_fn(|i| make(noise(i)));
+    let (mut expected, mut actual) = (None, None);
+    let plain = board::instructions(&mut || expected = Some(black_box(plain)(&data)));
+    let ours = board::instructions(&mut || {
+        let data = black_box(&data[..]);
+        actual = View::new(data, [data.len()]).and_then(|view| view.reduce(op)).ok();
+    });
+    assert_eq!(actual, expected);
+    Counts { plain, ours }
+}
+
+/// Unlike `Min`, this skips NaN and does not order the zeros.
+fn plain_min(run: &[f32]) -> f32 {
+    run.iter().fold(f32::INFINITY, |least, &x| if x < least { x } else { least })
+}
+
+fn plain_argmax<T: Copy + PartialOrd>(run: &[T]) -> usize {
+    let (mut position, mut most) = (0, run[0]);
+    for (i, &x) in run.iter().enumerate() {
+        if x > most {
+            (position, most) = (i, x);
+        }
+    }
+    position
+}

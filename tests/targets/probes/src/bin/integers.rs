@@ -1,0 +1,32 @@
+//! Copies and integer reductions, which must link no float, 128-bit or 64-bit-division helper.
+#![no_std]
+#![no_main]
+
+use probes::{destination, keep, source, unknown};
+use stridekit::bytemuck::NoUninit;
+use stridekit::reduce::{ArgMax, ArgMin, Max, Min, Reduction, Sum};
+use stridekit::{Element, Error};
+
+board::entry!(run);
+
+fn run() -> bool {
+    keep([copy::<u8>(), copy::<u16>(), copy::<[u8; 3]>(), copy::<f32>(), copy::<u64>()]);
+    keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
+    keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
+    true
+}
+
+fn copy<T: NoUninit>() -> Result<(), Error> {
+    let view = source::<T, 3>()?.slice(unknown())?.permute(unknown())?;
+    let view = view.rotate90(unknown(), unknown())?.reshape(unknown::<[usize; 2]>())?;
+    view.copy_into(&mut destination::<T, 2>()?)
+}
+
+fn reductions<T: Element>() {
+    keep([reduce::<T, _>(Min), reduce::<T, _>(Max), reduce::<T, _>(Sum)]);
+    keep([reduce::<T, _>(ArgMin), reduce::<T, _>(ArgMax)]);
+}
+
+fn reduce<T, Op: Reduction<T>>(op: Op) -> Result<(), Error> {
+    source::<T, 3>()?.reduce_into(&mut destination::<_, 2>()?, op, unknown())
+}

@@ -1,0 +1,114 @@
+//! Every operation but `Index`, on arguments that the optimiser cannot see. It is never run: the
+//! proof is that the linker drops the panic handler.
+#![no_std]
+#![no_main]
+
+use core::hint::black_box;
+
+use probes::{destination, keep, source, unknown};
+use stridekit::bytemuck::Pod;
+use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+use stridekit::simd::Isa;
+use stridekit::{Element, Error, Slice, View, ViewMut, s};
+
+board::entry!(run);
+
+fn run() -> bool {
+    keep([constructors::<u8>, constructors::<[u8; 3]>, constructors::<u32>, constructors::<()>]);
+    keep([geometry, mutable_geometry, access, maps::<u8>, maps::<[u16; 3]>]);
+    keep([copies::<u8, 3>, copies::<u16, 2>, copies::<u32, 8>, copies::<u64, 1>, copies::<u8, 0>]);
+    keep([copies::<[u8; 2], 2>, copies::<[u8; 3], 2>, copies::<[u32; 5], 3>, copies::<(), 2>]);
+    keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
+    keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
+    keep([reductions::<f32>, reductions::<f64>]);
+    keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
+    true
+}
+
+type Axes = [usize; 3];
+
+fn constructors<T: Pod>() {
+    keep(View::<T, 3>::new(unknown(), unknown()));
+    keep(ViewMut::<T, 3>::new(unknown(), unknown()));
+    keep(View::<T, 3>::from_bytes(unknown(), unknown(), unknown(), unknown()));
+    keep(ViewMut::<T, 3>::from_bytes(unknown(), unknown(), unknown(), unknown()));
+    let first = black_box(core::ptr::dangling_mut());
+    // SAFETY: the shapes are all zeros, so the views have no elements.
+    unsafe {
+        keep(View::<T, 3>::from_raw_parts(first, unknown(), unknown()));
+        keep(ViewMut::<T, 3>::from_raw_parts(first, unknown(), unknown()));
+    }
+}
+
+/// The methods that both kinds of view have. `$view` is evaluated anew for each.
+macro_rules! shared_geometry {
+    ($view:expr) => {
+        keep($view.permute(unknown()));
+        keep($view.flip(unknown()));
+        keep($view.rotate90(unknown(), unknown()));
+        keep($view.slice([Slice::new(unknown(), unknown(), unknown()); 3]));
+        keep($view.slice(s![unknown::<usize>()..=unknown();unknown(), ..=unknown::<isize>(), ..]));
+        keep($view.split_at(unknown(), unknown()));
+        keep($view.reshape(unknown::<[usize; 4]>()));
+        keep($view.index_axis(unknown(), unknown()));
+        keep($view.insert_axis(unknown()));
+        keep($view.pack::<3>());
+        keep($view.unpack());
+    };
+}
+
+fn geometry() -> Result<(), Error> {
+    let view = source::<[u16; 2], 3>()?;
+    shared_geometry!(view);
+    keep(view.broadcast(unknown::<[usize; 4]>()));
+    keep(view.windows(unknown(), unknown()));
+    Ok(())
+}
+
+fn mutable_geometry() -> Result<(), Error> {
+    shared_geometry!(destination::<[u16; 2], 3>()?);
+    Ok(())
+}
+
+fn access() -> Result<(), Error> {
+    let (view, mut target) = (source::<u16, 3>()?, destination::<u16, 3>()?);
+    keep((view.len(), view.is_contiguous(), view.layout() == target.layout()));
+    keep((view.get(unknown::<Axes>()), view.as_slice()));
+    keep((view.iter().len(), view.iter().nth(unknown())));
+    view.iter().for_each(keep);
+    keep(target.get_mut(unknown::<Axes>()));
+    keep(target.as_mut_slice());
+    for element in &mut target {
+        keep(element);
+    }
+    Ok(())
+}
+
+fn copies<T: Pod, const N: usize>() -> Result<(), Error> {
+    let view = source::<T, N>()?;
+    keep(view.copy_into_slice(unknown()));
+    keep(view.copy_into_uninit(unknown()));
+    view.copy_into(&mut destination::<T, N>()?)
+}
+
+fn maps<T: Copy + Default>() -> Result<(), Error> {
+    let (view, mut target) = (source::<T, 3>()?, destination::<T, 3>()?);
+    keep(view.map_into(&mut target, |&x| black_box(x)));
+    keep(view.map_into_uninit(unknown(), |&x| (x, 0u32)));
+    keep(view.zip_into(&source::<u8, 1>()?, &mut target, |&x, &y| black_box((x, y)).0));
+    target.map_in_place(|x| keep(x));
+    target.fill(unknown());
+    Ok(())
+}
+
+fn reductions<T: Element>() {
+    keep([reduce::<T, _>(Min), reduce::<T, _>(Max), reduce::<T, _>(Sum), reduce::<T, _>(Prod)]);
+    keep([reduce::<T, _>(ArgMin), reduce::<T, _>(ArgMax), reduce::<T, _>(Mean)]);
+    keep(reduce::<T, _>(Var { ddof: unknown() }));
+}
+
+fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {
+    let view = source::<T, 3>()?;
+    keep(view.reduce(op));
+    view.reduce_into(&mut destination::<_, 2>()?, op, unknown())
+}

@@ -1,0 +1,125 @@
+//! The deepest stack of each operation at rank 8, over several types and layouts.
+#![no_std]
+#![no_main]
+
+use core::any::type_name;
+use core::hint::black_box;
+
+use board::println;
+use stridekit::bytemuck::{Pod, Zeroable};
+use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+use stridekit::{Element, Error, View, ViewMut};
+
+board::entry!(run);
+
+const BOUND: usize = 1024;
+
+const LEN: usize = 384;
+
+/// Shapes, strides and reduced axes, chosen to reach different kernels.
+const LAYOUTS: &[([usize; 8], [isize; 8], &[usize])] = &[
+    // Contiguous; transposed; channels last to first; folded runs of three.
+    ([1, 1, 1, 1, 1, 1, 6, 64], [0, 0, 0, 0, 0, 0, 64, 1], &[7]),
+    ([1, 1, 1, 1, 1, 1, 8, 48], [0, 0, 0, 0, 0, 0, 1, 8], &[7]),
+    ([1, 1, 1, 1, 1, 3, 2, 64], [0, 0, 0, 0, 0, 1, 192, 3], &[6, 7]),
+    ([1, 1, 1, 1, 1, 8, 16, 3], [0, 0, 0, 0, 0, 3, 24, 1], &[5]),
+    // No two axes merge; overlapping rows, which make several leaves; no reduced axis.
+    ([2, 2, 2, 2, 2, 2, 2, 3], [1, 3, 7, 13, 29, 59, 61, 67], &[0, 2, 4, 7]),
+    ([1, 1, 1, 1, 1, 1, 8, 48], [0, 0, 0, 0, 0, 0, 5, 1], &[6, 7]),
+    ([1, 1, 1, 1, 1, 1, 8, 48], [0, 0, 0, 0, 0, 0, 48, 1], &[]),
+];
+
+/// Each type stands for those that accumulate as it does.
+macro_rules! reduction {
+    ($op:expr) => {
+        [
+            reduce::<i8, _>($op),
+            reduce::<u16, _>($op),
+            reduce::<i32, _>($op),
+            reduce::<u64, _>($op),
+            reduce::<f32, _>($op),
+            reduce::<f64, _>($op),
+        ]
+    };
+}
+
+fn run() -> bool {
+    let control = board::stack_bytes(&mut || _ = black_box(&mut [0u8; 512]));
+    assert!((512..600).contains(&control), "a buffer of 512 bytes measures {control}");
+
+    let copies = [copy::<u8>(), copy::<u16>(), copy::<[u8; 3]>(), copy::<u32>(), copy::<u64>()];
+    report("copy", &copies)
+        & report("map", &[map::<u8>(), map::<f64>()])
+        & report("zip", &[zip::<u8>(), zip::<f64>()])
+        & report("fill", &[fill::<u8>(), fill::<f64>()])
+        & report("Min", &reduction!(Min))
+        & report("Max", &reduction!(Max))
+        & report("ArgMin", &reduction!(ArgMin))
+        & report("ArgMax", &reduction!(ArgMax))
+        & report("Sum", &reduction!(Sum))
+        & report("Prod", &reduction!(Prod))
+        & report("Mean", &reduction!(Mean))
+        & report("Var", &reduction!(Var { ddof: 1 }))
+}
+
+/// An element type, and the most bytes of stack that it took.
+type Depth = (&'static str, usize);
+
+fn report(operation: &str, depths: &[Depth]) -> bool {
+    let within = depths.iter().all(|&(_, bytes)| bytes <= BOUND);
+    board::print!("{:4} {operation:6}", if within { "ok" } else { "OVER" });
+    for (element, bytes) in depths {
+        board::print!(" {element:>4} {bytes:4}");
+    }
+    println!();
+    within
+}
+
+/// Measures `call` on each layout. Its destination has length 1 on the axes that it `reduces`.
+#[inline(never)]
+fn deepest<T: Zeroable + Copy, U: Zeroable + Copy>(reduces: bool, call: &dyn Call<T, U>) -> Depth {
+    let (src, mut dst) = ([T::zeroed(); LEN], [U::zeroed(); LEN]);
+    let depths = LAYOUTS.iter().map(|&(mut shape, strides, axes)| {
+        let src = View::strided(&src, shape, strides, 0).unwrap();
+        axes.iter().filter(|_| reduces).for_each(|&axis| shape[axis] = 1);
+        let mut dst = ViewMut::new(&mut dst[..shape.iter().product()], shape).unwrap();
+        let mut succeeded = false;
+        let bytes = board::stack_bytes(&mut || {
+            succeeded = black_box(call)(black_box(&src), &mut dst, axes).is_ok();
+        });
+        assert!(succeeded);
+        bytes
+    });
+    (type_name::<T>(), depths.max().unwrap())
+}
+
+trait Call<T, U>: Fn(&View<'_, T, 8>, &mut ViewMut<'_, U, 8>, &[usize]) -> Result<(), Error> {}
+
+impl<T, U, F> Call<T, U> for F where
+    F: Fn(&View<'_, T, 8>, &mut ViewMut<'_, U, 8>, &[usize]) -> Result<(), Error>
+{
+}
+
+fn copy<T: Pod>() -> Depth {
+    deepest::<T, T>(false, &|src, dst, _| src.copy_into(dst))
+}
+
+fn map<T: Pod + Into<f64>>() -> Depth {
+    deepest::<T, f32>(false, &|src, dst, _| src.map_into(dst, |&x| x.into() as f32))
+}
+
+fn zip<T: Pod + PartialOrd>() -> Depth {
+    deepest::<T, bool>(false, &|src, dst, _| src.zip_into(black_box(src), dst, |a, b| a < b))
+}
+
+fn fill<T: Pod>() -> Depth {
+    deepest::<T, T>(false, &|_, dst, _| {
+        dst.fill(black_box(T::zeroed()));
+        Ok(())
+    })
+}
+
+fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
+    let to_one = deepest::<T, u8>(false, &|src, _, _| src.reduce(op).map(probes::keep));
+    to_one.max(deepest::<T, Op::Output>(true, &|src, dst, axes| src.reduce_into(dst, op, axes)))
+}
