@@ -53,3 +53,7 @@ pub use element::Element;
 pub use error::Error;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
 pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/compile_fail.md")]
+struct CompileFail;
