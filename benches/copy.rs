@@ -1,4 +1,5 @@
 //! Copies from the common layouts to a row-major buffer.
+#![allow(missing_docs, reason = "`criterion_group!` makes a public function")]
 
 use std::hint::black_box;
 

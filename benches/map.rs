@@ -1,4 +1,5 @@
 //! Elementwise work fused with a change of layout.
+#![allow(missing_docs, reason = "`criterion_group!` makes a public function")]
 
 use std::hint::black_box;
 

@@ -1,4 +1,5 @@
 //! Reductions along each axis of a matrix: in cache, in memory, and with short rows.
+#![allow(missing_docs, reason = "`criterion_group!` makes a public function")]
 
 use std::hint::black_box;
 
