@@ -1,0 +1,42 @@
+//! The calls into other crates that stridekit is compared with.
+//!
+//! This crate does not depend on stridekit, and its entry points are not generic. So the peers'
+//! code is instantiated here, and a change in stridekit does not compile it again.
+
+mod contender;
+pub mod copy;
+mod layout;
+pub mod limit;
+pub mod map;
+mod plane;
+pub mod reduce;
+
+pub use contender::{Contender, time};
+pub use layout::Layout;
+
+/// Whether the peers that build slowly are in.
+pub const ALL: bool = cfg!(feature = "all");
+
+/// The names of the peers in this build.
+pub fn names() -> Vec<&'static str> {
+    let mut names = vec!["rten-tensor", "ndarray", "transpose", "fast_transpose", "argminmax"];
+    if ALL {
+        names.extend(["tract-core", "strided-perm", "strided-basic"]);
+    }
+    names.push("a plain loop");
+    names
+}
+
+/// Evaluates `$body` with the constant `$name` set to `$rank`, which must be one of those listed.
+#[macro_export]
+macro_rules! with_rank {
+    ($rank:expr, [$($n:literal),*], $name:ident => $body:expr) => {
+        match $rank {
+            $($n => {
+                const $name: usize = $n;
+                $body
+            })*
+            rank => panic!("this comparison is not built for rank {rank}"),
+        }
+    };
+}

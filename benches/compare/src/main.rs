@@ -1,0 +1,81 @@
+//! Times stridekit against other crates and against the speed of memory. See `--help`.
+
+mod case;
+mod data;
+mod family;
+mod groups;
+mod jobs;
+mod options;
+mod race;
+mod report;
+
+use std::error::Error;
+use std::process::ExitCode;
+
+use family::{Family, Standing, Verdict};
+use options::{Options, USAGE};
+use report::{chart, markdown, text};
+
+fn main() -> ExitCode {
+    let options = match Options::parse(std::env::args().skip(1)) {
+        Ok(Some(options)) => options,
+        Ok(None) => {
+            println!("{USAGE}");
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => {
+            eprintln!("error: {error}; try --help");
+            return ExitCode::from(2);
+        }
+    };
+    run(&options).unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
+    let families: Vec<Family> =
+        options.groups.iter().flat_map(|g| g.families(options.seed)).collect();
+    let mut standings = Vec::new();
+    println!("{}", report::setting(options));
+    for family in &families {
+        let cases: Vec<_> =
+            family.cases.iter().filter(|case| options.selects(&case.name)).collect();
+        if cases.is_empty() {
+            continue;
+        }
+        text::heading(family, options);
+        let mut outcomes = Vec::new();
+        for case in cases {
+            let outcome = case.run(options)?;
+            text::case(&outcome, family, options);
+            outcomes.push(outcome);
+        }
+        standings.push(Standing { family, outcomes });
+    }
+
+    let count: usize = standings.iter().map(|standing| standing.outcomes.len()).sum();
+    if count == 0 {
+        return Err("no case in these groups matches --only".into());
+    }
+    if options.verify {
+        println!("\nevery result is right in {count} cases");
+        return Ok(ExitCode::SUCCESS);
+    }
+    text::summary(&standings);
+
+    let setting = report::setting(options);
+    if let Some(path) = &options.markdown {
+        save(path, &markdown::tables(&standings, &setting))?;
+    }
+    if let Some(path) = &options.chart {
+        save(path, &chart::svg(&standings))?;
+    }
+    let missed = standings.iter().any(|standing| matches!(standing.verdict(), Verdict::Missed(_)));
+    Ok(if options.check && missed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn save(path: &str, contents: &str) -> Result<(), String> {
+    std::fs::write(path, contents).map_err(|error| format!("cannot write {path}: {error}"))
+}

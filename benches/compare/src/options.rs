@@ -1,0 +1,82 @@
+//! The command line.
+
+use crate::groups::Group;
+
+pub const USAGE: &str = "\
+Times stridekit against other crates and against the speed of memory.
+
+Usage: cargo run --release --manifest-path benches/compare/Cargo.toml [--features all-peers] \\
+           -- [OPTION]... [GROUP]...
+
+Groups (the default is the first three):
+  copy, map, reduce   the families of cases, each with its target
+  core                six central cases, each with a target of its own
+  ttc                 the 57 transpositions of the TTC and HPTT papers, 200 MiB each
+  sweep               random shapes, layouts, widths and alignments; lists the worst cases
+  scale               how the time per element changes from 64 MiB to 640 MiB
+
+Options:
+  --check             exit with 1 if a target is missed
+  --verify            check every contender's results, and time nothing
+  --only TEXT         run only the cases whose name holds TEXT; may be repeated
+  --all               print every contender's time
+  --no-peers          time only stridekit and the memory limit
+  --seed NUMBER       choose other cases for sweep
+  --markdown FILE     save the tables of families and cases
+  --chart FILE        save an SVG chart of the families' ratios";
+
+#[derive(Default)]
+pub struct Options {
+    pub groups: Vec<Group>,
+    pub check: bool,
+    pub verify: bool,
+    pub only: Vec<String>,
+    pub all: bool,
+    pub no_peers: bool,
+    pub seed: u64,
+    pub markdown: Option<String>,
+    pub chart: Option<String>,
+}
+
+impl Options {
+    /// `None` asks for help.
+    pub fn parse(mut args: impl Iterator<Item = String>) -> Result<Option<Self>, String> {
+        let mut options = Self::default();
+        while let Some(arg) = args.next() {
+            let mut value = || args.next().ok_or(format!("{arg} needs a value"));
+            match arg.as_str() {
+                "-h" | "--help" => return Ok(None),
+                "--check" => options.check = true,
+                "--verify" => options.verify = true,
+                "--only" => options.only.push(value()?),
+                "--all" => options.all = true,
+                "--no-peers" => options.no_peers = true,
+                "--seed" => options.seed = value()?.parse().map_err(|e| format!("--seed: {e}"))?,
+                "--markdown" => options.markdown = Some(value()?),
+                "--chart" => options.chart = Some(value()?),
+                name => {
+                    let group =
+                        Group::named(name).ok_or(format!("unknown option or group {name}"))?;
+                    if !options.groups.contains(&group) {
+                        options.groups.push(group);
+                    }
+                }
+            }
+        }
+        if options.groups.is_empty() {
+            options.groups = vec![Group::Copy, Group::Map, Group::Reduce];
+        }
+        let needs_ratios = options.check || options.chart.is_some();
+        if options.verify && (needs_ratios || options.markdown.is_some()) {
+            return Err("--check, --markdown and --chart need times, so not --verify".into());
+        }
+        if options.no_peers && needs_ratios {
+            return Err("--check and --chart need the peers, so not --no-peers".into());
+        }
+        Ok(Some(options))
+    }
+
+    pub fn selects(&self, case: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|text| case.contains(text))
+    }
+}

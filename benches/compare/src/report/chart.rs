@@ -1,0 +1,58 @@
+//! The families' ratios as an SVG bar chart.
+
+use super::machine;
+use crate::family::Standing;
+
+const WIDTH: f64 = 660.0;
+/// Where the bars start, and the length of the longest.
+const LEFT: f64 = 210.0;
+const LONGEST: f64 = 395.0;
+const TOP: f64 = 52.0;
+const ROW: f64 = 22.0;
+
+// The background is transparent. These have a contrast of over 4:1 to both white and near-black.
+const INK: &str = "#747c86";
+const AHEAD: &str = "#2f7de1";
+const BEHIND: &str = "#c8611a";
+
+pub fn svg(standings: &[Standing<'_>]) -> String {
+    let bars: Vec<_> = standings.iter().filter_map(|s| Some((s.family, s.ratio()?))).collect();
+    let unit = LONGEST / bars.iter().map(|bar| bar.1).fold(1.0, f64::max);
+    let bottom = TOP + ROW * bars.len() as f64;
+    let (height, level) = (bottom + 24.0, LEFT + unit);
+
+    let mut lines = vec![
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="13" fill="{INK}">"#
+        ),
+        text(8.0, 18.0, r#" font-weight="bold""#, "stridekit's speed over the fastest peer's"),
+        text(8.0, 36.0, r#" font-size="11""#, &format!("Geometric means. {}.", machine())),
+        format!(
+            r#"<path d="M{level:.1} {}V{}" stroke="{INK}" stroke-dasharray="3"/>"#,
+            TOP - 4.0,
+            bottom
+        ),
+        text(level, bottom + 16.0, r#" text-anchor="middle""#, "1×"),
+    ];
+    for (row, (family, ratio)) in bars.into_iter().enumerate() {
+        let (y, len) = (TOP + ROW * row as f64, ratio * unit);
+        let colour = if ratio >= 1.0 { AHEAD } else { BEHIND };
+        let label = match family.target.rival() {
+            "" => family.name.clone(),
+            rival => format!("{} (against {rival})", family.name),
+        };
+        lines.extend([
+            text(LEFT - 8.0, y + 12.0, r#" text-anchor="end""#, &label),
+            format!(
+                r#"<rect x="{LEFT}" y="{y}" width="{len:.1}" height="15" rx="2" fill="{colour}"/>"#
+            ),
+            text((LEFT + len).max(level) + 6.0, y + 12.0, "", &format!("{ratio:.1}×")),
+        ]);
+    }
+    lines.join("\n") + "\n</svg>\n"
+}
+
+fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
+    let content = content.replace('&', "&amp;").replace('<', "&lt;");
+    format!(r#"<text x="{x:.1}" y="{y}"{attributes}>{content}</text>"#)
+}

@@ -1,0 +1,41 @@
+//! The report as Markdown tables.
+
+use super::{case_cells, family_cells};
+use crate::family::Standing;
+
+const FAMILIES: &str = "\
+Ratios and fractions are geometric means over a family. A ratio is to each case's fastest peer, or to
+ndarray where the target names it; the worst case is always against the fastest peer. The limit is
+memcpy for copies and maps, and a plain read for reductions.
+
+| Family | Ratio | Worst case | Of the limit | Target | Result |
+|---|--:|--:|--:|---|---|
+";
+
+const CASES: &str = "
+| Family | Case | stridekit | Fastest peer | Its time | Ratio | Memory limit |
+|---|---|--:|---|--:|--:|---|
+";
+
+const GROWTHS: &str = "
+| Case | Growth of the time per element, over memcpy's |
+|---|--:|
+";
+
+pub fn tables(standings: &[Standing<'_>], setting: &str) -> String {
+    let (mut families, mut cases, mut growths) = (String::new(), String::new(), String::new());
+    for standing in standings {
+        let family = &standing.family.name;
+        families += &format!("| {family} | {} |\n", family_cells(standing).join(" | "));
+        for (k, outcome) in standing.outcomes.iter().enumerate() {
+            let family = if k == 0 { family } else { "" };
+            let cells = case_cells(outcome).join(" | ");
+            cases += &format!("| {family} | `{}` | {cells} |\n", outcome.name);
+        }
+        for (outcome, growth) in standing.growths() {
+            growths += &format!("| `{}` | {growth:.2}x |\n", outcome.name);
+        }
+    }
+    let growths_heading = if growths.is_empty() { "" } else { GROWTHS };
+    format!("{setting}\n\n{FAMILIES}{families}{CASES}{cases}{growths_heading}{growths}")
+}
