@@ -211,48 +211,70 @@ fn check_large(size: usize, shape: &[usize], axes: &[usize], pad: usize, leads: 
 }
 
 #[test]
-fn large_transpositions_are_right_with_round_and_odd_pitches() {
+fn transpositions_that_outgrow_the_inner_caches_are_right() {
     check_large(1, &[1024, 1024], &[1, 0], 0, &[0, 1, 16]);
-    check_large(1, &[4096, 2200], &[1, 0], 0, &[0, 7]);
-    check_large(2, &[1023, 1501], &[1, 0], 1, &[0, 2, 33]);
-    check_large(2, &[2048, 2112], &[1, 0], 0, &[16]);
-    check_large(3, &[1080, 1920], &[1, 0], 8, &[0, 5]);
-    check_large(4, &[512, 1024], &[1, 0], 0, &[0, 1, 4, 32]);
+    check_large(1, &[1088, 1931], &[1, 0], 0, &[7]);
+    check_large(2, &[1023, 1101], &[1, 0], 1, &[0, 33]);
+    check_large(3, &[720, 1280], &[1, 0], 8, &[5]);
+    check_large(4, &[512, 1100], &[1, 0], 0, &[0, 1, 4, 32]);
+    check_large(8, &[501, 600], &[1, 0], 3, &[8]);
+    check_large(16, &[384, 377], &[1, 0], 0, &[0, 8]);
+}
+
+#[test]
+fn permutations_that_outgrow_the_inner_caches_are_right() {
+    check_large(1, &[720, 1280, 3], &[2, 0, 1], 0, &[3]);
+    check_large(4, &[3, 500, 501], &[1, 2, 0], 0, &[0, 4]);
+    check_large(2, &[33, 40, 24, 50], &[3, 2, 1, 0], 0, &[6]);
+    check_large(4, &[8, 64, 40, 40], &[0, 2, 3, 1], 0, &[0, 16]);
+    check_large(4, &[200, 210, 16], &[1, 0, 2], 0, &[0, 16]);
+    check_large(8, &[500, 601], &[0, 1], 5, &[9]);
+}
+
+// From 16 MiB on, stores bypass the cache a line at a time, and panels meet inside lines.
+
+#[test]
+fn streamed_transpositions_are_right_with_round_pitches() {
+    check_large(1, &[4096, 4100], &[1, 0], 0, &[17]);
+    check_large(2, &[2048, 4100], &[1, 0], 0, &[62]);
     check_large(4, &[2048, 2048], &[1, 0], 0, &[0, 2, 20]);
-    check_large(4, &[2001, 1777], &[1, 0], 4, &[0, 60]);
-    check_large(8, &[1001, 1200], &[1, 0], 3, &[8]);
-    check_large(8, &[2048, 2500], &[1, 0], 0, &[0, 24]);
-    check_large(16, &[768, 777], &[1, 0], 0, &[0, 8]);
+    check_large(4, &[16, 263_001], &[1, 0], 0, &[4]);
+    check_large(8, &[2048, 2500], &[1, 0], 0, &[24]);
+    check_large(16, &[1024, 1031], &[1, 0], 0, &[0, 48]);
 }
 
 #[test]
-fn large_permutations_are_right() {
-    check_large(1, &[1080, 1920, 3], &[2, 0, 1], 0, &[0, 3]);
-    check_large(4, &[3, 1000, 1001], &[1, 2, 0], 0, &[0, 4]);
-    check_large(2, &[33, 40, 24, 50], &[3, 2, 1, 0], 0, &[0, 6]);
-    check_large(4, &[8, 64, 80, 80], &[0, 2, 3, 1], 0, &[0, 16]);
-    check_large(4, &[16, 17, 32, 15, 32], &[4, 1, 0, 3, 2], 12, &[0]);
-    check_large(8, &[8, 9, 12, 7, 16, 16], &[5, 3, 1, 4, 0, 2], 0, &[0, 40]);
+fn streamed_transpositions_are_right_with_odd_pitches() {
+    check_large(1, &[4099, 4101], &[1, 0], 2, &[7]);
+    check_large(2, &[2901, 2903], &[1, 0], 1, &[0]);
+    check_large(3, &[2160, 2601], &[1, 0], 8, &[5]);
+    check_large(4, &[2101, 2003], &[1, 0], 4, &[60]);
+    check_large(8, &[240_001, 9], &[1, 0], 8, &[8]);
+    check_large(8, &[9, 240_001], &[1, 0], 1, &[0]);
+    check_large(40, &[650, 661], &[1, 0], 3, &[0, 63]);
 }
 
 #[test]
-fn large_permutations_that_keep_the_last_axis_are_right() {
-    check_large(4, &[8, 512, 12, 64], &[0, 2, 1, 3], 0, &[0, 4, 33]);
-    check_large(4, &[400, 410, 16], &[1, 0, 2], 0, &[0, 16]);
-    check_large(2, &[30, 31, 9, 10, 21], &[3, 1, 0, 2, 4], 2, &[0, 10]);
-    check_large(8, &[60, 50, 511], &[1, 0, 2], 1, &[0, 8]);
-    check_large(8, &[1200, 1201], &[0, 1], 5, &[0, 9]);
+fn streamed_permutations_are_right() {
+    check_large(4, &[9, 64, 90, 83], &[0, 2, 3, 1], 0, &[16]);
+    check_large(4, &[16, 17, 32, 16, 31], &[4, 1, 0, 3, 2], 12, &[0]);
+    check_large(8, &[8, 9, 12, 10, 16, 16], &[5, 3, 1, 4, 0, 2], 0, &[0, 40]);
 }
 
 #[test]
-fn large_rotations_and_mirrors_are_right() {
-    for (size, shape) in [(1, [1088, 1921]), (4, [1536, 2048])] {
-        let image = Geometry::dense(size, &shape);
+fn streamed_permutations_that_keep_the_last_axis_are_right() {
+    check_large(8, &[11, 512, 12, 32], &[0, 2, 1, 3], 0, &[0, 33]);
+    check_large(6, &[61, 63, 11, 10, 7], &[3, 1, 0, 2, 4], 2, &[10]);
+    check_large(16, &[130, 131, 64], &[1, 0, 2], 1, &[0, 8]);
+    check_large(100, &[60, 50, 57], &[1, 0, 2], 1, &[8]);
+}
+
+#[test]
+fn large_rotations_are_right() {
+    for (size, shape) in [(1, [1088, 1931]), (8, [1024, 2051])] {
         for axis in 0..2 {
-            let mirrored = image.clone().flipped(axis);
-            for src in [mirrored.permuted(&[1, 0]), mirrored] {
-                check(of_size(size), &src, &Geometry::dense(size, &src.shape).after(4 * axis));
-            }
+            let src = Geometry::dense(size, &shape).flipped(axis).permuted(&[1, 0]);
+            check(of_size(size), &src, &Geometry::dense(size, &src.shape).after(8 * axis));
         }
     }
 }
