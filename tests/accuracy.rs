@@ -1,4 +1,6 @@
 //! Float sums, means and variances keep their documented bounds along any axis, at any length.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

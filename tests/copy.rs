@@ -1,4 +1,6 @@
 //! Copies put every element in its place, and touch nothing else.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

@@ -1,4 +1,6 @@
 //! Views print the way NumPy prints arrays.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 use stridekit::{View, ViewMut};
 

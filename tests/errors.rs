@@ -1,4 +1,6 @@
 //! Bad input gets an error that names the axis and the numbers, and nothing is written.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 use std::mem::MaybeUninit;
 

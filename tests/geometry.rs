@@ -1,4 +1,6 @@
 //! New views of the same memory reach the elements that NumPy's would.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

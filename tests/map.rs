@@ -1,4 +1,6 @@
 //! Closures see each element once, results land in their places, and nothing is dropped twice.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

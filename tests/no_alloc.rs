@@ -1,4 +1,6 @@
 //! No operation allocates.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

@@ -1,4 +1,6 @@
 //! Every reduction of every type agrees with the oracle, by every route and instruction set.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

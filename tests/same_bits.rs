@@ -1,4 +1,6 @@
 //! A float reduction's bits depend on the values and the source layout, and on nothing else.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 mod common;
 

@@ -1,4 +1,6 @@
 //! Making views, and what they tell about themselves.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
 
 use std::collections::HashSet;
 use std::mem::MaybeUninit;
