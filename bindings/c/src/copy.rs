@@ -4,7 +4,7 @@ use core::num::NonZero;
 
 use crate::pointer::read;
 use crate::region::{RANK, Region};
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SHAPE, Status, code, report, require};
+use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SHAPE, Status, report, require};
 use crate::view::{View, ViewMut};
 
 /// Copies each element of `src` to the same position of `dst`, which has the same shape.
@@ -64,7 +64,7 @@ unsafe fn in_pieces<const WIDTH: usize>(dst: &mut Region, src: &mut Region) -> R
         region.shape[RANK - 1] = pieces;
         region.strides[RANK - 1] = WIDTH.cast_signed();
     }
-    // SAFETY: the new axis covers exactly the old element, so both regions are still valid. They
-    // are apart, so writing one leaves the other unchanged, and `dst` is only copied into.
-    unsafe { src.view::<[u8; WIDTH]>()?.copy_into(&mut dst.view_mut()?) }.map_err(code)
+    // SAFETY: the new axis covers exactly the old element, so both regions are still valid and
+    // apart, with elements of `WIDTH` bytes. The rest is passed on from the caller.
+    unsafe { dst.write_from::<[u8; WIDTH], _>(src, |dst, src| src.copy_into(dst)) }
 }

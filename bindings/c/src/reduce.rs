@@ -7,7 +7,7 @@ use crate::pointer::read;
 use crate::region::{RANK, Region};
 use crate::status::{
     STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_AXIS, STRIDEKIT_ERR_SHAPE, STRIDEKIT_ERR_TYPE, Status,
-    code, report, require,
+    report, require,
 };
 use crate::types::{Named, STRIDEKIT_TYPE_I8, STRIDEKIT_TYPE_SIZE, Type};
 use crate::view::{View, ViewMut};
@@ -159,9 +159,10 @@ unsafe fn run<T: Named, Op: ops::Reduction<T, Output: Named> + FromDdof>(
     axes: &[usize],
     ddof: usize,
 ) -> Result<(), Status> {
-    // SAFETY: writing one region leaves the other unchanged, and `dst` is only reduced into.
-    let (mut dst, src) = unsafe { (dst.view_mut::<Op::Output>()?, src.view::<T>()?) };
-    src.reduce_into(&mut dst, Op::from_ddof(ddof), axes).map_err(code)
+    // SAFETY: passed on from the caller.
+    unsafe {
+        dst.write_from::<T, _>(src, |dst, src| src.reduce_into(dst, Op::from_ddof(ddof), axes))
+    }
 }
 
 /// A reduction, made from the one option that callers can give.

@@ -6,7 +6,7 @@
 use core::ops::Range;
 
 use stridekit::bytemuck::Pod;
-use stridekit::{View, ViewMut};
+use stridekit::{Error, View, ViewMut};
 
 use crate::status::{
     STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS, STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP,
@@ -64,9 +64,35 @@ impl Region {
         require(a.end <= b.start || b.end <= a.start, STRIDEKIT_ERR_OVERLAP)
     }
 
+    /// Runs `work`, which must be a copy or a reduction, on views of `self` and `src`.
+    ///
+    /// # Safety
+    /// The regions must be valid and apart, with elements the size of a `U` and of a `T`. This
+    /// one's must be writable, and no other thread may use them or write `src`'s.
+    #[inline(always)]
+    pub unsafe fn write_from<T: Pod, U: Pod>(
+        &self,
+        src: &Self,
+        work: impl FnOnce(&mut ViewMut<'_, U, RANK>, &View<'_, T, RANK>) -> Result<(), Error>,
+    ) -> Result<(), Status> {
+        // SAFETY: the caller vouches for the elements. The view ends with this call, and `work`
+        // only copies or reduces.
+        let mut dst = unsafe { self.view_mut() };
+        // SAFETY: the regions are apart, so writing `dst` leaves these elements unchanged.
+        let src = unsafe { src.view() };
+        // The views are borrowed where they lie: `?` would put each on the stack twice.
+        match (&mut dst, &src) {
+            (Ok(dst), Ok(src)) => work(dst, src).map_err(code),
+            (&mut Err(status), _) | (_, &Err(status)) => Err(status),
+        }
+    }
+
+    /// Never inlined, so that its temporaries have left the stack before a kernel runs.
+    ///
     /// # Safety
     /// The region must be valid, with elements of `T`'s size that nothing writes during `'a`.
-    pub unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, RANK>, Status> {
+    #[inline(never)]
+    unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, RANK>, Status> {
         // SAFETY: the elements lie in one buffer and stay unchanged, and any bytes make a `T`.
         unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }.map_err(code)
     }
@@ -75,7 +101,8 @@ impl Region {
     /// The region must be valid, with writable elements of `T`'s size that nothing else uses during
     /// `'a`. They may be uninitialised, so the view must serve only as the destination of a copy or
     /// a reduction.
-    pub unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, RANK>, Status> {
+    #[inline(never)]
+    unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, RANK>, Status> {
         // SAFETY: the elements lie in one buffer and are this view's alone. Copies and reductions
         // reach them through raw pointers, and read none that they have not written.
         unsafe { ViewMut::from_raw_parts(self.first.cast(), self.shape, self.strides) }
