@@ -3,7 +3,6 @@
 #![no_std]
 #![no_main]
 
-use core::array::from_fn;
 use core::fmt::Debug;
 use core::hint::black_box;
 
@@ -165,12 +164,14 @@ fn movement<T: Pod, const N: usize>(
 }
 
 #[inline(never)]
-fn reduction<T, Op: Reduction<T, Output: PartialEq + Debug> + Copy>(
+fn reduction<T: Pod, Op: Reduction<T, Output: PartialEq + Debug> + Copy>(
     make: impl Fn(u32) -> T,
     op: Op,
     plain: fn(&[T]) -> Op::Output,
 ) -> Counts {
-    let data: [T; RUN] = from_fn(|i| make(noise(i)));
+    // Filled in place: the Cortex-M0 has no room for a second copy.
+    let mut data = [T::zeroed(); RUN];
+    data.iter_mut().enumerate().for_each(|(i, x)| *x = make(noise(i)));
     let (mut expected, mut actual) = (None, None);
     let plain = board::instructions(&mut || expected = Some(black_box(plain)(&data)));
     let ours = board::instructions(&mut || {
