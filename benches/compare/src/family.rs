@@ -198,4 +198,23 @@ mod tests {
         assert!(meets(Target::Ndarray { ratio: 1.0, floor: false }, "ndarray", &cases));
         assert!(!meets(Target::Ndarray { ratio: 1.0, floor: true }, "ndarray", &cases));
     }
+
+    #[test]
+    fn growth_is_relative_to_memcpy() {
+        let meets = |large: f64| {
+            let outcome = |(ours, memcpy)| {
+                let limit = Entry { name: "memcpy", seconds: memcpy };
+                Outcome { name: String::new(), times: Times { ours, limit, peers: Vec::new() } }
+            };
+            let times = [(1.0, 1.0), (20.0, 20.0), (3.0, 1.0), (large, 1.0)];
+            let cases = times.map(|_| Case::new(String::new(), |_| unreachable!()));
+            let family = &Family::new("", Target::Growth(1.3), cases);
+            matches!(
+                Standing { family, outcomes: times.map(outcome).into() }.verdict(),
+                Verdict::Met
+            )
+        };
+        assert!(meets(3.0 * 20.0 * 1.25));
+        assert!(!meets(3.0 * 20.0 * 1.35));
+    }
 }

@@ -37,6 +37,11 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     let families: Vec<Family> =
         options.groups.iter().flat_map(|g| g.families(options.seed)).collect();
+    let mut all_cases = families.iter().flat_map(|family| &family.cases);
+    if !all_cases.any(|case| options.selects(&case.name)) {
+        return Err("no case in these groups matches --only".into());
+    }
+
     let mut standings = Vec::new();
     println!("{}", report::setting(options));
     for family in &families {
@@ -55,12 +60,8 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
         standings.push(Standing { family, outcomes });
     }
 
-    let count: usize = standings.iter().map(|standing| standing.outcomes.len()).sum();
-    if count == 0 {
-        return Err("no case in these groups matches --only".into());
-    }
     if options.verify {
-        println!("\nevery result is right in {count} cases");
+        println!("\n{}: every result passes", report::case_count(&standings));
         return Ok(ExitCode::SUCCESS);
     }
     text::summary(&standings);

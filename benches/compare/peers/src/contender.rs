@@ -11,11 +11,13 @@ pub struct Contender<'a, O> {
     pub name: &'static str,
     /// Builds its views, does the job the given number of times, and returns the time of those.
     pub run: Box<Run<'a, O>>,
+    /// How many elements a known bug may get wrong. Such a peer does all the work, so it still counts.
+    pub excused: usize,
 }
 
 impl<'a, O> Contender<'a, O> {
     pub fn new(name: &'static str, run: impl FnMut(&mut [O], u32) -> Duration + 'a) -> Self {
-        Self { name, run: Box::new(run) }
+        Self { name, run: Box::new(run), excused: 0 }
     }
 
     /// A contender whose API allocates its result. `export` copies the last one out, untimed.

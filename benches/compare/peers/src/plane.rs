@@ -130,11 +130,17 @@ pub fn contenders<'a, T: Pixel>(data: &'a [T], layout: &Layout) -> Vec<Contender
     let flip = if reverse_y { FlipMode::Flip } else { FlipMode::NoFlip };
     // It is `Flop` that keeps the source's columns in their order.
     let flop = if reverse_x { FlopMode::NoFlop } else { FlopMode::Flop };
-    let mut all = vec![planes.contender("fast_transpose", data, move |src, dst| {
+    let mut fast = planes.contender("fast_transpose", data, move |src, dst| {
         let (src, dst) = (T::channels(src), T::channels_mut(dst));
         T::TRANSPOSE(src, src_stride, dst, height * T::CHANNELS, width, height, flip, flop)
             .unwrap();
-    })];
+    });
+    if reverse_x {
+        // With `NoFlop`, version 0.2.7 puts the last block's columns in the wrong order.
+        const WIDEST_BLOCK: usize = 16;
+        fast.excused = planes.starts.len() * WIDEST_BLOCK * height;
+    }
+    let mut all = vec![fast];
     if pitch == width && !reverse_x && !reverse_y {
         all.push(planes.contender("transpose", data, move |src, dst| {
             transpose::transpose(src, dst, width, height);

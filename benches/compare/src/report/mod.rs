@@ -16,6 +16,14 @@ pub fn setting(options: &Options) -> String {
     format!("{}. Peers: {peers}.", machine())
 }
 
+/// Such as `12 cases`.
+pub fn case_count(standings: &[Standing<'_>]) -> String {
+    match standings.iter().map(|standing| standing.outcomes.len()).sum() {
+        1usize => "1 case".to_owned(),
+        count => format!("{count} cases"),
+    }
+}
+
 fn machine() -> String {
     format!("{}, {}, one thread", cpu_name(), Isa::active())
 }

@@ -1,6 +1,6 @@
 //! The report on the terminal.
 
-use super::{case_cells, duration, family_cells, ratio};
+use super::{case_cells, case_count, duration, family_cells, ratio};
 use crate::case::Outcome;
 use crate::family::{Family, Standing, Target, Verdict};
 use crate::options::Options;
@@ -20,7 +20,7 @@ pub fn heading(family: &Family, options: &Options) {
 
 pub fn case(outcome: &Outcome, family: &Family, options: &Options) {
     if options.verify {
-        println!("  {}: stridekit and {} peers are right", outcome.name, outcome.times.peers.len());
+        println!("  {}: checked stridekit and {} peers", outcome.name, outcome.times.peers.len());
         return;
     }
     println!("{}", case_line(outcome, family));
@@ -67,10 +67,9 @@ fn last_line(standings: &[Standing<'_>]) -> String {
             Verdict::Open => {}
         }
     }
-    let cases: usize = standings.iter().map(|standing| standing.outcomes.len()).sum();
     let ratios: Vec<f64> = standings.iter().flat_map(Standing::ranked).map(|case| case.1).collect();
 
-    let mut line = format!("{cases} cases");
+    let mut line = case_count(standings);
     if !ratios.is_empty() {
         let won = ratios.iter().filter(|&&ratio| ratio > 1.0).count();
         let peers = if peers::ALL { "every peer" } else { "the peers built (not all-peers)" };
