@@ -99,7 +99,7 @@ unsafe fn by_step<U: Copy>(Block { first, inner, cross }: Block<2>) {
     constant_steps!(-1 0 2 3 4);
     for row in 0..cross.len {
         // SAFETY: this is a row of the block, and the type needs no alignment.
-        unsafe { scalar::strided::<Unaligned<U>>(cross.moved(first, row), inner) };
+        unsafe { scalar::strided::<Unaligned<U>, 4>(cross.moved(first, row), inner) };
     }
 }
 

@@ -9,6 +9,7 @@ const RUN_BYTES: usize = 16;
 
 /// # Safety
 /// The copy contract.
+#[inline(never)] // One copy serves every rank.
 pub unsafe fn copy<T: Copy>(nest: &mut [Loop<2>], mut first: Pointers<2>) {
     let nest = nest::simplify(nest, &mut first);
     // SAFETY: the blocks are parts of the caller's nest.
@@ -26,7 +27,7 @@ pub unsafe fn unplanned<T: Copy>(nest: &mut [Loop<2>], first: Pointers<2>) {
     nest::each(outer, first, |first| {
         for row in 0..cross.len {
             // SAFETY: this is one row of the caller's nest.
-            unsafe { strided::<T>(cross.moved(first, row), inner) };
+            unsafe { strided::<T, 4>(cross.moved(first, row), inner) };
         }
     });
 }
@@ -35,37 +36,36 @@ pub unsafe fn unplanned<T: Copy>(nest: &mut [Loop<2>], first: Pointers<2>) {
 /// The copy contract.
 unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
     let bytes = inner.len.wrapping_mul(size_of::<T>());
-    let is_run = inner.step == [size_of::<T>().cast_signed(); 2] && bytes >= RUN_BYTES;
+    let size = size_of::<T>().cast_signed();
+    let is_run = inner.step == [size; 2] && bytes >= RUN_BYTES;
     for row in 0..cross.len {
         let [dst, src] = cross.moved(first, row);
         // SAFETY: this is one row of the caller's block. In a run, its elements are adjacent.
         unsafe {
             if is_run {
-                dst.copy_from_nonoverlapping(src, bytes)
+                dst.copy_from_nonoverlapping(src, bytes);
+            } else if inner.step[0] == size {
+                strided::<T, 8>([dst, src], Loop::new(inner.len, [size, inner.step[1]]));
             } else {
-                strided::<T>([dst, src], inner)
+                strided::<T, 4>([dst, src], inner);
             }
         }
     }
 }
 
+/// One row, `UNROLL` elements at a time.
+///
 /// # Safety
 /// The copy contract.
 #[inline(always)]
-pub unsafe fn strided<T: Copy>(mut at: Pointers<2>, row: Loop<2>) {
+pub unsafe fn strided<T: Copy, const UNROLL: usize>([mut dst, mut src]: Pointers<2>, row: Loop<2>) {
     let mut step = || {
-        let [dst, src] = at;
         // SAFETY: this is called `row.len` times, so both are elements of the row.
         unsafe { dst.cast::<T>().write(src.cast::<T>().read()) };
-        at = row.moved(at, 1);
+        (dst, src) = (dst.wrapping_offset(row.step[0]), src.wrapping_offset(row.step[1]));
     };
-    for _ in 0..row.len / 4 {
-        step();
-        step();
-        step();
-        step();
+    for _ in 0..row.len / UNROLL {
+        (0..UNROLL).for_each(|_| step());
     }
-    for _ in 0..row.len % 4 {
-        step();
-    }
+    (0..row.len % UNROLL).for_each(|_| step());
 }

@@ -10,7 +10,7 @@ use super::tiles::{self, Hints, Panel};
 use crate::simd::{LINE, Simd, prefetch};
 
 /// The buffer's size. A panel's column must fit it.
-pub const STAGE_BYTES: usize = 20 * 1024;
+const STAGE_BYTES: usize = 20 * 1024;
 
 #[repr(C, align(64))]
 struct Stage([MaybeUninit<u8>; STAGE_BYTES]);

@@ -4,10 +4,10 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use super::offsets::Offsets;
-use super::stream::{self, Lookahead, STAGE_BYTES, Seams};
+use super::stream::{self, Lookahead, Seams};
 use super::tiles::{self, Hints, Panel};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{LINE, SCRATCH, Simd};
+use crate::simd::{HOSTED, LINE, Simd};
 
 /// From this size on, the destination is prefetched: it has outgrown L2.
 const PREFETCH_BYTES: usize = 2 << 20;
@@ -23,9 +23,9 @@ const CACHED_BREADTH: usize = 4096;
 const STREAMED_HEIGHT: usize = 512;
 const STREAMED_BREADTH: usize = 1024;
 
-/// The entries in the tables of offsets. A target with a small stack has none.
-const TABLE_ROWS: usize = if SCRATCH >= STAGE_BYTES { 320 } else { 0 };
-const TABLE_COLUMNS: usize = if SCRATCH >= STAGE_BYTES { 1024 + 2 * LINE } else { 0 };
+/// The entries in the tables of offsets.
+const TABLE_ROWS: usize = 320;
+const TABLE_COLUMNS: usize = 1024 + LINE;
 
 /// A matrix like a [`Panel`], of any size, repeated by `outer`.
 pub struct Transposition<'a> {
@@ -42,8 +42,7 @@ impl Transposition<'_> {
     /// Whether this is faster than a copy row by row, and the target has the stack for it.
     #[inline]
     pub fn suits(&self) -> bool {
-        TABLE_ROWS != 0
-            && tiles::suits(self.width, nest::count(self.rows), nest::count(self.columns))
+        HOSTED && tiles::suits(self.width, nest::count(self.rows), nest::count(self.columns))
     }
 
     /// Whether every column starts at the same element of a cache line.

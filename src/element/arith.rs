@@ -30,6 +30,12 @@ pub trait Number: Arith + PartialOrd + 'static {
     fn cast_from_f32(value: f32) -> Self;
     fn cast_from_f64(value: f64) -> Self;
 
+    /// Whether `self` is less than `other` or either is NaN, using integer instructions alone.
+    #[inline(always)]
+    fn below_by_bits(self, other: Self) -> bool {
+        self < other
+    }
+
     /// `self` divided by `count`, in `U`.
     #[inline(always)]
     fn per<U: Number>(self, count: usize) -> U {
@@ -144,6 +150,14 @@ macro_rules! floats {
             #[inline(always)]
             fn cast_to<U: Number>(self) -> U {
                 U::$from_self(self)
+            }
+
+            #[inline(always)]
+            fn below_by_bits(self, other: Self) -> bool {
+                let magnitude = |x: Self| x.abs().to_bits().cast_signed();
+                let signed = |x: Self| if x.is_sign_negative() { magnitude(x).wrapping_neg() } else { magnitude(x) };
+                let is_nan = |x: Self| magnitude(x) > magnitude(Self::INFINITY);
+                is_nan(self) || is_nan(other) || signed(self) < signed(other)
             }
 
             casts!();

@@ -96,6 +96,7 @@ pub struct Buffer {
 ///
 /// Returns the first element's offset in bytes, or `None` if there are no elements. With no
 /// buffer, all but the bounds and the address is checked.
+#[inline(never)] // One copy serves every rank.
 pub fn strided(
     shape: &[usize],
     strides: &mut [isize],

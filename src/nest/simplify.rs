@@ -28,7 +28,7 @@ pub fn simplify<'a, const K: usize>(
             }
             _ => {
                 if let Some(slot) = nest.get_mut(kept) {
-                    *slot = outer;
+                    *slot = outer.with_len(outer.len);
                 }
                 kept = kept.wrapping_add(1);
             }

@@ -3,10 +3,12 @@
 use core::mem::MaybeUninit;
 
 use super::cascade::{Cascade, MOST_LEVELS};
-use super::fold::{Fold, GROUP, Lanes, ORDER_LANES, Reader, halve};
-use super::plan::Plan;
+use super::fold::{Fold, GROUP, Lanes, ORDER_LANES, Part, Reader, halve};
+use super::plan::{LONG_RUN, Plan};
+use super::scan;
 use crate::element::{Element, Monoid, Number, Registers, Scalar, Vector};
-use crate::nest::{self, Loop};
+use crate::nest::{self, Loop, Pointers};
+use crate::simd::{CACHED, HOSTED};
 
 /// # Safety
 /// The reduction contract, for runs of adjacent elements.
@@ -52,37 +54,65 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
     run: Loop<2>,
     lanes: usize,
 ) {
-    let mut storage = MaybeUninit::<[[F::Total; P]; MOST_LEVELS]>::uninit();
-    let mut level = MaybeUninit::<[F::Total; P]>::uninit();
-    let storage = if F::ORDERED { storage.as_mut_ptr().cast() } else { level.as_mut_ptr().cast() };
-    let one_leaf = plan.outer.is_empty() && run.len <= F::leaf_len(lanes);
-
     let mut at = plan.first;
     loop {
         let [src, dst] = at;
-        // SAFETY: `dst` is an output, and the pieces are parts of its runs. The cascade has the
-        // storage to itself, with all the levels that it can use, and gets at least one leaf.
+        // SAFETY: `dst` is an output, and `src` the start of its elements.
         unsafe {
-            let centre = F::centre(dst);
-            let mut cascade = Cascade::<F::Total, F::Join>::new(storage, P, F::ORDERED);
-            let mut start = [src, plan.origin];
-            let total = 'total: loop {
-                for ([src, _], piece) in run.pieces(start, F::leaf_len(lanes)) {
-                    let total =
-                        leaf::<T, F, V, P>(token, centre, src, piece.len, run.step[0], lanes);
-                    if one_leaf {
-                        break 'total total;
-                    }
-                    cascade.push(|part| total[part % P]);
-                }
-                if !nest::advance(plan.outer, &mut start) {
-                    break cascade.finish().cast::<[F::Total; P]>().read();
-                }
+            let (centre, start, outer) = (F::centre(dst), [src, plan.origin], &mut *plan.outer);
+            let total = if const { !HOSTED && P == 2 && size_of::<F::Total>() > 4 } {
+                // Two such cascades would take half of a small stack. The parts are independent.
+                let [a] = total::<T, Part<F, P, 0>, V, 1>(token, centre, start, run, outer, lanes);
+                let [b] = total::<T, Part<F, P, 1>, V, 1>(token, centre, start, run, outer, lanes);
+                core::array::from_fn(|part| if part == 0 { a } else { b })
+            } else {
+                total::<T, F, V, P>(token, centre, start, run, outer, lanes)
             };
             dst.cast::<F::Output>().write(fold.finish(total));
         }
         if !nest::advance(plan.kept, &mut at) {
             return;
+        }
+    }
+}
+
+/// The total of the elements that `outer` and `run` reach from `start`.
+///
+/// # Safety
+/// There must be some, and they and `lanes` must be as [`leaf`] asks.
+#[inline(always)]
+unsafe fn total<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    token: V::Token,
+    centre: F::Lane,
+    mut start: Pointers<2>,
+    run: Loop<2>,
+    outer: &mut [Loop<2>],
+    lanes: usize,
+) -> [F::Total; P] {
+    let mut levels = MaybeUninit::<[[F::Total; P]; MOST_LEVELS]>::uninit();
+    let mut level = MaybeUninit::<[F::Total; P]>::uninit();
+    let storage = if F::ORDERED { levels.as_mut_ptr().cast() } else { level.as_mut_ptr().cast() };
+    let one_leaf = outer.is_empty() && run.len <= F::leaf_len(lanes);
+
+    // SAFETY: the pieces are parts of the caller's runs. The cascade has the storage to itself,
+    // with all the levels that it can use, and gets at least one leaf.
+    unsafe {
+        let mut cascade = Cascade::<F::Total, F::Join>::new(storage, P, F::ORDERED);
+        loop {
+            let (mut src, mut left) = (start[0].cast_const(), run.len);
+            while left != 0 {
+                let len = left.min(F::leaf_len(lanes));
+                let total = leaf::<T, F, V, P>(token, centre, src, len, run.step[0], lanes);
+                if one_leaf {
+                    return total;
+                }
+                cascade.push(|part| total[part % P]);
+                src = src.wrapping_offset(run.step[0].wrapping_mul(len.cast_signed()));
+                left = left.wrapping_sub(len);
+            }
+            if !nest::advance(outer, &mut start) {
+                return cascade.finish().cast::<[F::Total; P]>().read();
+            }
         }
     }
 }
@@ -101,6 +131,11 @@ pub unsafe fn leaf<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P
     stride: isize,
     lanes: usize,
 ) -> [F::Total; P] {
+    // Where branches are predicted, a short scan would mostly mispredict them.
+    if F::SCANS && V::LANES == 1 && (!CACHED || len >= LONG_RUN) {
+        // SAFETY: passed on from the caller.
+        return [unsafe { scan::extreme::<T, F::Join>(first.cast(), len, stride) }.cast_to(); P];
+    }
     let reader = Reader::<T, F, V, P>::new(token, V::splat(token, centre));
     let skip = |at: *const u8, elements: usize| {
         at.wrapping_offset(stride.wrapping_mul(elements.cast_signed()))

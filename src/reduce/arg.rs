@@ -4,10 +4,11 @@ use core::marker::PhantomData;
 
 use super::ops::Select;
 use super::plan::{Plan, Route};
+use super::scan::{beats, first_extreme};
 use super::{along, arg_across};
 use crate::element::{Element, Monoid, Registers, Scalar, Vector};
-use crate::nest::{self, Loop, Pointers};
-use crate::simd::{self, CACHED, Kernel, Simd};
+use crate::nest::{self, Loop};
+use crate::simd::{self, HOSTED, Kernel, Simd};
 
 /// The vectors in a chunk, at least and at most. Each chunk costs a join of lanes, and the best one
 /// is read again.
@@ -34,13 +35,6 @@ impl<T: Element> Candidate<T> {
     }
 }
 
-/// Whether `new` is NaN or more extreme than `old`, in one comparison. `old` should not be NaN.
-#[inline(always)]
-#[expect(clippy::neg_cmp_op_on_partial_ord, reason = "a NaN has to pass")]
-fn beats<T: Element, M: Monoid>(new: T, old: T) -> bool {
-    if M::identity::<i8>() > 0 { !(new >= old) } else { !(new <= old) }
-}
-
 /// Writes every output of `plan`.
 ///
 /// # Safety
@@ -64,13 +58,13 @@ impl<T: Element, M: Monoid> Job<'_, '_, T, M> {
         // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
         unsafe {
             match plan.route(size_of::<T>(), vector, false) {
-                Route::Along if const { T::In::<S>::LANES > 1 } => {
+                Route::Along if vector > 1 || plan.run.step[0] > 0 => {
                     return isa.enter(
                         #[inline(always)]
-                        move || outputs::<T, M, T::In<S>>(isa, plan),
+                        move || outputs::<T, M, T::In<S>>(isa, plan, size_of::<T>().cast_signed()),
                     );
                 }
-                route @ (Route::Across | Route::Interleaved) if CACHED => {
+                route @ (Route::Across | Route::Interleaved) if HOSTED => {
                     let lanes = if route == Route::Across { 1 } else { vector };
                     if arg_across::run::<T, M, S>(isa, plan, lanes) {
                         return;
@@ -102,15 +96,16 @@ impl<T: Element, M: Monoid> Kernel for Job<'_, '_, T, M> {
 #[inline(never)]
 unsafe fn strided<T: Element, M: Monoid>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller; a scalar suits any run.
-    unsafe { outputs::<T, M, T>(Scalar, plan) }
+    unsafe { outputs::<T, M, T>(Scalar, plan, plan.run.step[0]) }
 }
 
 /// # Safety
-/// As for [`run`]. Unless `V` is a scalar, the route is `Along`.
+/// As for [`run`]. If `V` is a scalar, `stride` is the run's; otherwise the route is `Along`.
 #[inline(always)]
 unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
     token: V::Token,
     plan: &mut Plan<'_>,
+    stride: isize,
 ) {
     let (run, mut at) = (plan.run, plan.first);
     loop {
@@ -122,7 +117,7 @@ unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
                 if V::LANES > 1 {
                     search::<T, M, V>(token, start[0], run)
                 } else {
-                    scan::<T, M>(start, run)
+                    first_extreme::<T, M>(start[0].cast(), run.len, stride)
                 }
             };
             best = best.best::<M>(Candidate { value, position: run.moved(start, step)[1].addr() });
@@ -138,27 +133,7 @@ unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
     }
 }
 
-/// The first extreme of a run, and the step at which it is.
-///
-/// # Safety
-/// `run` must reach readable elements from `first`.
-#[inline(always)]
-unsafe fn scan<T: Element, M: Monoid>(first: Pointers<2>, run: Loop<2>) -> (T, usize) {
-    let mut best = (M::identity(), 0);
-    for step in 0..run.len {
-        // SAFETY: the step is below the run's length.
-        let value = unsafe { run.moved(first, step)[0].cast::<T>().read() };
-        if beats::<T, M>(value, best.0) {
-            best = (value, step);
-            if value.is_unordered() {
-                break;
-            }
-        }
-    }
-    best
-}
-
-/// [`scan`] with vectors: it finds the chunk that holds the extreme, then the extreme in that.
+/// [`first_extreme`] with vectors: it finds the chunk that holds the extreme, then the extreme in that.
 ///
 /// # Safety
 /// `run` must reach at least `V::LANES` adjacent elements from `first`, upward or downward.

@@ -8,8 +8,9 @@ use crate::element::{Monoid, Number};
 /// for half as many roundings again.
 const RADIX: usize = 4;
 
-/// Enough levels for any count.
-pub const MOST_LEVELS: usize = (usize::BITS / RADIX.ilog2()) as usize;
+/// Enough levels for any reduction: several leaves are at most half as many as their elements, and
+/// those at most `isize::MAX`.
+pub const MOST_LEVELS: usize = levels(isize::MAX as usize / 2, true);
 
 /// `width` running totals that count their leaves in base [`RADIX`]: level `k` holds as many
 /// subtrees of `RADIX.pow(k)` leaves as digit `k` says, and is uninitialised while that is 0.
@@ -25,7 +26,7 @@ pub struct Cascade<N, M> {
 
 /// The levels that a cascade needs for `leaves` leaves.
 #[inline]
-pub fn levels(leaves: usize, ordered: bool) -> usize {
+pub const fn levels(leaves: usize, ordered: bool) -> usize {
     if ordered { (leaves | 1).ilog(RADIX) as usize + 1 } else { 1 }
 }
 

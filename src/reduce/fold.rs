@@ -4,13 +4,13 @@
 //!
 //! 1. Each run is cut into **leaves** of [`LEAF_STEPS`] steps. A **step** is [`ORDER_LANES`]
 //!    elements, one for each lane, if the plan suits lanes; otherwise one element.
-//! 2. A lane joins each **group** of [`GROUP`] steps as a balanced tree. It takes the groups in
+//! 2. A lane joins the [`GROUP`] steps of each **group** in turn. It takes the groups' results in
 //!    turn, and then the steps left over.
 //! 3. The lanes are joined by halves, and the elements that fill no step follow in turn.
 //! 4. The leaves of all runs, in the plan's order, go through a [`Cascade`](super::cascade).
 //!
-//! No element passes through more than 3 + 38 + 3 + 7 + 96 = 147 roundings at any length, which
-//! bounds a sum's error by 8.8e-6 · Σ|x| in `f32` and 1.7e-14 · Σ|x| in `f64`.
+//! No element passes through more than 7 + 38 + 3 + 7 + 96 = 151 roundings at any length, which
+//! bounds a sum's error by 9.1e-6 · Σ|x| in `f32` and 1.7e-14 · Σ|x| in `f64`.
 
 use core::marker::PhantomData;
 
@@ -18,7 +18,7 @@ use super::plan::{Plan, Route};
 use super::{across, along};
 use crate::element::{Accumulate, Arith, Element, Monoid, Number, Registers, Scalar, Vector};
 use crate::nest;
-use crate::simd::{self, CACHED, Kernel, Simd};
+use crate::simd::{self, HOSTED, Kernel, Simd};
 
 pub const ORDER_LANES: usize = 8;
 pub const GROUP: usize = 8;
@@ -36,6 +36,8 @@ pub trait Fold<T: Element, const P: usize>: Copy {
 
     /// Whether `lift` needs each output's previous value, which must then be initialised.
     const CENTRED: bool = false;
+    /// Whether the fold is just the join of the elements, and selects one of them.
+    const SCANS: bool = false;
     /// Whether the result depends on the order of the joins.
     const ORDERED: bool = <Self::Lane as Number>::IS_FLOAT && !<Self::Join as Monoid>::SELECTS;
     /// Whether a leaf can be of any length.
@@ -87,6 +89,26 @@ pub trait Fold<T: Element, const P: usize>: Copy {
     }
 }
 
+/// Running value `I` of the `P` that fold `F` keeps, as a fold of its own.
+#[derive(Clone, Copy)]
+pub struct Part<F, const P: usize, const I: usize>(PhantomData<F>);
+
+impl<T: Element, F: Fold<T, P>, const P: usize, const I: usize> Fold<T, 1> for Part<F, P, I> {
+    type Lane = F::Lane;
+    type Total = F::Total;
+    type Output = F::Output;
+    type Join = F::Join;
+
+    #[inline(always)]
+    fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {
+        [F::lift(element, centre)[I % P]]
+    }
+
+    fn finish(self, [total]: [F::Total; 1]) -> F::Output {
+        total.cast_to()
+    }
+}
+
 /// The vector that fold `F` accumulates in on instruction set `S`.
 pub type Lanes<T, F, S, const P: usize> = <<F as Fold<T, P>>::Lane as Accumulate>::In<S>;
 
@@ -121,6 +143,18 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Reade
     #[inline(always)]
     pub unsafe fn group(&self, at: *const u8, stride: isize) -> [V; P] {
         let mut next = at;
+        if !F::Join::SELECTS {
+            // SAFETY: these are the caller's `GROUP` addresses.
+            unsafe {
+                let mut joined = self.step(next);
+                for _ in 1..GROUP {
+                    next = next.wrapping_offset(stride);
+                    joined = F::join(joined, self.step(next));
+                }
+                return joined;
+            }
+        }
+        // A float minimum is three instructions deep, which a chain would have to wait for.
         macro_rules! tree {
             () => {{
                 let here = next;
@@ -142,13 +176,13 @@ pub fn halve<T: Element, F: Fold<T, P>, A: Arith, const P: usize>(
     values: &mut [[A; P]; ORDER_LANES],
     count: usize,
 ) -> [A; P] {
-    for half in [4, 2, 1] {
-        if half < count {
-            for low in 0..half {
-                values[low % ORDER_LANES] =
-                    F::join(values[low % ORDER_LANES], values[(low | half) % ORDER_LANES]);
-            }
+    let mut half = (count / 2).min(ORDER_LANES / 2);
+    while half != 0 {
+        for low in 0..half {
+            values[low % ORDER_LANES] =
+                F::join(values[low % ORDER_LANES], values[(low | half) % ORDER_LANES]);
         }
+        half /= 2;
     }
     values[0]
 }
@@ -187,10 +221,8 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Job<'_, '_, T, F, P> {
         // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
         unsafe {
             match plan.route(size_of::<T>(), vector, dealt) {
-                Route::Along if const { Lanes::<T, F, S, P>::LANES > 1 } => {
-                    return along::adjacent(isa, fold, plan);
-                }
-                route @ (Route::Across | Route::Interleaved) if CACHED => {
+                Route::Along => return along::adjacent(isa, fold, plan),
+                route @ (Route::Across | Route::Interleaved) if HOSTED => {
                     let lanes = if route == Route::Across { 1 } else { lanes };
                     if across::run(isa, fold, plan, lanes) {
                         return;

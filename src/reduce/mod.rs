@@ -24,15 +24,17 @@ mod cascade;
 mod fold;
 mod ops;
 mod plan;
+mod scan;
 mod strips;
 
 use core::mem::MaybeUninit;
 
 pub use ops::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
 
+use self::plan::Plan;
 use crate::Error;
 use crate::layout::Rank;
-use crate::nest::{Loop, bind};
+use crate::nest::{self, Loop, bind};
 use crate::view::{Destination, Target, ViewOf};
 
 impl<T, R: Rank> ViewOf<'_, T, R> {
@@ -90,7 +92,7 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
     }
 
     /// # Safety
-    /// `dst`'s elements must be places for an `Op::Output`.
+    /// `dst`'s elements must be places for an `Op::Output`. With no `axes` there is exactly one.
     #[inline]
     unsafe fn reduce_to<Op: Reduction<T>>(
         &self,
@@ -98,17 +100,24 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         op: Op,
         axes: Option<&[usize]>,
     ) -> Result<(), Error> {
-        let mut nest = R::store(self.rank(), Loop::ONCE);
-        let split = bind::reduction(nest.as_mut(), dst.layout, self.dims(), axes)?;
-        if let (true, Some(axis)) = (Op::SELECTS, split.empty_axis) {
-            return Err(Error::EmptyAxis { axis });
-        }
         let first = [self.as_ptr().cast_mut().cast(), dst.first];
-        if let Some(mut plan) = plan::Plan::new(split, first, Op::POSITIONS) {
-            // SAFETY: `bind` has checked that the nests reach this view's elements and each of
-            // `dst`'s, whose exclusive borrow keeps them apart.
-            unsafe { op.run(&mut plan) }
-        }
+        let mut nest;
+        let mut plan = if axes.is_none() && self.len() > 1 && self.is_contiguous() {
+            Plan::contiguous(first, self.len(), size_of::<T>())
+        } else {
+            nest = R::store(self.rank(), Loop::ONCE);
+            let split = bind::reduction(nest.as_mut(), dst.layout, self.dims(), axes)?;
+            if let (true, Some(axis)) = (Op::SELECTS, split.empty_axis) {
+                return Err(Error::EmptyAxis { axis });
+            }
+            if nest::count(split.kept) == 0 {
+                return Ok(());
+            }
+            Plan::new(split, first, Op::POSITIONS)
+        };
+        // SAFETY: the plan is one run of adjacent elements, or else `bind` has checked that it reaches
+        // this view's elements and each of `dst`'s. `dst`'s exclusive borrow keeps the two apart.
+        unsafe { op.run(&mut plan) };
         Ok(())
     }
 }

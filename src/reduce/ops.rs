@@ -129,6 +129,7 @@ impl<T: Element, M: Monoid> Fold<T, 1> for Select<M> {
     type Total = T;
     type Output = T;
     type Join = M;
+    const SCANS: bool = true;
 
     #[inline(always)]
     fn finish(self, [extreme]: [T; 1]) -> T {

@@ -1,7 +1,7 @@
 //! The loops of a reduction, and the route that suits them.
 
 use crate::nest::{self, Loop, Pointers, bind::Split};
-use crate::simd::{CACHED, LINE};
+use crate::simd::{HOSTED, LINE};
 
 /// A run at least this long pays for joining the lanes of a vector at its end.
 pub const LONG_RUN: usize = 32;
@@ -47,13 +47,11 @@ pub enum Route {
 }
 
 impl<'a> Plan<'a> {
-    /// Returns `None` if there are no outputs. With `positions`, the run is in row-major order.
-    pub fn new(split: Split<'a>, [src, dst]: Pointers<2>, positions: bool) -> Option<Self> {
+    /// There must be outputs. With `positions`, the run is in row-major order.
+    #[inline]
+    pub fn new(split: Split<'a>, [src, dst]: Pointers<2>, positions: bool) -> Self {
         let Split { reduced, kept, .. } = split;
         let (count, reduces) = (nest::count(reduced), !reduced.is_empty());
-        if nest::count(kept) == 0 {
-            return None;
-        }
         if !positions {
             reduced.iter_mut().for_each(|level| level.step[1] = 0);
         }
@@ -68,7 +66,14 @@ impl<'a> Plan<'a> {
         }
         let mut first = [start[0], dst];
         let kept = nest::simplify(kept, &mut first);
-        Some(Self { run, outer, kept, first, origin: start[1], count, reduces })
+        Self { run, outer, kept, first, origin: start[1], count, reduces }
+    }
+
+    /// What [`new`](Self::new) makes of all the axes of `count` adjacent elements, without the work.
+    #[inline]
+    pub fn contiguous(first: Pointers<2>, count: usize, size: usize) -> Self {
+        let (run, origin) = (Loop::new(count, [size.cast_signed(), 1]), core::ptr::null_mut());
+        Self { run, outer: &mut [], kept: &mut [], first, origin, count, reduces: true }
     }
 
     /// Whether the run is long and dense enough to be dealt out to lanes.
@@ -81,12 +86,12 @@ impl<'a> Plan<'a> {
     /// lanes cannot go `Across`, which takes its elements in turn.
     #[inline]
     pub fn route(&mut self, size: usize, lanes: usize, dealt: bool) -> Route {
-        if !CACHED {
-            return Route::Single;
-        }
         let (step, long) = (self.run.step[0].unsigned_abs(), self.run.len >= LONG_RUN);
         if long && step == size {
             return Route::Along;
+        }
+        if !HOSTED {
+            return Route::Single;
         }
         if let [channels, ..] = self.kept
             && channels.step[0].unsigned_abs() == size

@@ -11,8 +11,10 @@ use super::plan::{LONG_RUN, Plan};
 use crate::copy;
 use crate::element::Element;
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{LINE, SCRATCH};
+use crate::simd::LINE;
 
+/// The bytes of stack that the running values take. They share L1 with the rows being read.
+const SCRATCH: usize = 24 * 1024;
 /// The source bytes in one row of a strip: long enough for the hardware to prefetch.
 const STRIP_BYTES: usize = 8192;
 /// Buffers start at multiples of this, which is also the widest vector.

@@ -23,15 +23,16 @@ pub(crate) use bytes::{BLOCK, Bytes};
 
 use crate::element::Registers;
 
-/// Whether the target has an operating system, and so a roomy stack.
-const HOSTED: bool = cfg!(not(target_os = "none"));
+/// Whether the target has an operating system, and so room on the stack for buffers and tables.
+pub(crate) const HOSTED: bool = cfg!(not(target_os = "none"));
 
 /// Whether memory is likely to sit behind a cache. A microcontroller gains nothing from blocking,
 /// and would pay for it in flash.
 pub(crate) const CACHED: bool = HOSTED || cfg!(target_pointer_width = "64");
 
-/// The bytes of stack that a kernel may use as a buffer.
-pub(crate) const SCRATCH: usize = if HOSTED { 24 * 1024 } else { 256 };
+/// Whether comparing floats is likely to be a library call.
+pub(crate) const SOFT_FLOAT: bool =
+    !HOSTED && !cfg!(any(target_abi = "eabihf", target_feature = "sse2", target_feature = "neon"));
 
 /// The bytes in a cache line. A wrong guess costs only speed.
 pub(crate) const LINE: usize = 64;

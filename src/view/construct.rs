@@ -163,7 +163,9 @@ impl<'a, T, R: Rank> ViewMutOf<'a, T, R> {
     /// # Safety
     ///
     /// If the call succeeds, every element must be a valid `T` within one allocation that `first`
-    /// may access, and must be usable as through a `&'a mut T`. The gaps need not be.
+    /// may access, and must be usable as through a `&'a mut T`. The gaps need not be. As an
+    /// exception, the elements of a view that is only made smaller or reordered, and then used as
+    /// the destination of a copy or a reduction, may be uninitialised.
     #[inline]
     pub unsafe fn from_raw_parts(
         first: *mut T,

@@ -1,0 +1,78 @@
+//! Finding an extreme without vectors.
+//!
+//! A new extreme is rare in most data, so the fastest scalar loop only compares and branches: three
+//! instructions an element. Sorted data, where every element is one, takes about three times that.
+
+use crate::element::{Monoid, Number};
+use crate::simd::SOFT_FLOAT;
+
+/// Elements that are tested before the loop counts.
+const BATCH: usize = 8;
+
+/// Whether `new` is NaN or more extreme than `old`, in one comparison. `old` should not be NaN.
+#[inline(always)]
+#[expect(clippy::neg_cmp_op_on_partial_ord, reason = "a NaN has to pass")]
+pub fn beats<T: Number, M: Monoid>(new: T, old: T) -> bool {
+    let (low, high) = if M::identity::<i8>() > 0 { (new, old) } else { (old, new) };
+    if SOFT_FLOAT { low.below_by_bits(high) } else { !(low >= high) }
+}
+
+/// The first NaN or else the first extreme of `len` elements that are `stride` bytes apart, and its
+/// index. The two zeros tie.
+///
+/// # Safety
+/// The elements must be readable.
+#[inline(always)]
+pub unsafe fn first_extreme<T: Number, M: Monoid>(
+    first: *const T,
+    len: usize,
+    stride: isize,
+) -> (T, usize) {
+    let (mut best, mut index) = (M::identity::<T>(), 0);
+    let (mut at, mut left) = (first, len);
+    while left != 0 {
+        macro_rules! any_beats {
+            ($($i:literal)*) => {
+                // SAFETY: a whole batch is left.
+                unsafe { $(beats::<T, M>(at.byte_offset(stride.wrapping_mul($i)).read(), best))||* }
+            };
+        }
+        while left > BATCH && !any_beats!(0 1 2 3 4 5 6 7) {
+            at = at.wrapping_byte_offset(stride.wrapping_mul(BATCH.cast_signed()));
+            left = left.wrapping_sub(BATCH);
+        }
+        let stop = left.saturating_sub(BATCH);
+        while left != stop {
+            // SAFETY: an element is left.
+            let value = unsafe { at.read() };
+            if beats::<T, M>(value, best) {
+                (best, index) = (value, len.wrapping_sub(left));
+                if value.is_unordered() {
+                    return (best, index);
+                }
+            }
+            (at, left) = (at.wrapping_byte_offset(stride), left.wrapping_sub(1));
+        }
+    }
+    (best, index)
+}
+
+/// The join of the same elements: like [`first_extreme`], but -0 is less than +0.
+///
+/// # Safety
+/// The elements must be readable.
+#[inline(always)]
+pub unsafe fn extreme<T: Number, M: Monoid>(first: *const T, len: usize, stride: isize) -> T {
+    // SAFETY: passed on from the caller.
+    let (mut best, index) = unsafe { first_extreme::<T, M>(first, len, stride) };
+    if T::IS_FLOAT && best == T::PLUS_IDENTITY {
+        for i in index..len {
+            // SAFETY: `i` is below `len`.
+            let value = unsafe { first.byte_offset(stride.wrapping_mul(i.cast_signed())).read() };
+            if value == best {
+                best = M::join(best, value);
+            }
+        }
+    }
+    best
+}
