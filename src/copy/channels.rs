@@ -1,8 +1,11 @@
-//! Between interleaved channels and planes: transpositions with one side of 2, 3, 4 or 8.
+//! Between interleaved channels and planes: transpositions with one side of 2 to 8.
 
 use super::shuffle::{gather, riffle, transposing};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{BLOCK, Simd};
+use crate::simd::{BLOCK, LINE, Simd, prefetch};
+
+/// How far ahead pixels are requested. They are a single stream, which the hardware reads slowly.
+const LOOKAHEAD: usize = 4096;
 
 /// A copy between `channels.len` planes and dense pixels, repeated by `outer`.
 pub struct Channels<'a> {
@@ -18,8 +21,12 @@ pub struct Channels<'a> {
 
 /// Whether there is a kernel for `count` channels of `pixels` elements of `width` bytes.
 #[inline]
-pub fn suits(width: usize, count: usize, pixels: usize) -> bool {
-    matches!((width, count), (1 | 2 | 4 | 8, 2..=4) | (1, 8)) && pixels * width >= BLOCK
+pub fn suits<S: Simd>(width: usize, count: usize, pixels: usize) -> bool {
+    match (width, count) {
+        (1 | 2 | 4 | 8, 2..=4) => pixels * width >= BLOCK,
+        (1 | 2 | 4, 5..=8) => S::SHUFFLES && pixels * width >= S::SIZE,
+        _ => false,
+    }
 }
 
 /// # Safety
@@ -40,15 +47,17 @@ unsafe fn by_size<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
         ($($w:literal => [$($k:literal),*]),*) => {
             match (width, job.channels.len, job.merges) {
                 $($(
-                    ($w, $k, false) => rows::<S, $w, $k, false>(simd, job),
-                    ($w, $k, true) => rows::<S, $w, $k, true>(simd, job),
+                    ($w, $k, false) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, false>(simd, job),
+                    ($w, $k, true) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, true>(simd, job),
                 )*)*
                 _ => {}
             }
         };
     }
     // SAFETY: passed on from the caller, with the constants that match the job.
-    unsafe { kernels!(1 => [2, 3, 4, 8], 2 => [2, 3, 4], 4 => [2, 3, 4], 8 => [2, 3, 4]) }
+    unsafe {
+        kernels!(1 => [2, 3, 4, 5, 6, 7, 8], 2 => [2, 3, 4, 5, 6, 7, 8], 4 => [2, 3, 4, 5, 6, 7, 8], 8 => [2, 3, 4])
+    }
 }
 
 /// # Safety
@@ -107,6 +116,9 @@ unsafe fn step<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
     // Each block of the registers works on its own `K` consecutive blocks of pixels.
     let part = |i: usize, block: usize| pixels.wrapping_add((block * K + i) * BLOCK);
 
+    for line in 0..if MERGES { 0 } else { (K * S::SIZE).div_ceil(LINE) } {
+        prefetch(pixels.wrapping_add(LOOKAHEAD + line * LINE));
+    }
     let mut registers = [simd.zero(); K];
     for (i, register) in registers.iter_mut().enumerate() {
         // SAFETY: these are the caller's source bytes.
@@ -114,7 +126,7 @@ unsafe fn step<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
             if MERGES { simd.load(plane(i)) } else { simd.load_blocks(|block| part(i, block)) }
         };
     }
-    let registers = if K.is_power_of_two() {
+    let registers = if const { K.is_power_of_two() || (K.is_multiple_of(2) && !MERGES) } {
         riffle::<S, W, K>(simd, registers, if MERGES { K } else { BLOCK / W }.ilog2())
     } else {
         gather(simd, registers, const { transposing(W, if MERGES { K } else { BLOCK / W }) })

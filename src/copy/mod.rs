@@ -1,6 +1,7 @@
 //! Copying between any two layouts.
 
 mod channels;
+mod mirror;
 mod offsets;
 mod rows;
 mod scalar;

@@ -1,10 +1,17 @@
 //! Row by row, with any steps and any element width: reversed, stepped and repeated rows, and
 //! whatever no other kernel takes.
 
+use core::mem::MaybeUninit;
+
+use super::offsets::Offsets;
 use super::scalar;
 use crate::nest::{self, Block, Loop, Pointers};
-use crate::simd::{self, CACHED};
+use crate::simd::{self, CACHED, HOSTED};
 
+/// A nest with no loop this long, and a much shorter first one, is walked by a table.
+const LONG_ROW: usize = 64;
+/// The most entries in that table.
+const TABLE: usize = 256;
 /// From this width on, `memcpy` repays the call.
 const MEMCPY_WIDTH: usize = 1024;
 
@@ -12,12 +19,13 @@ const MEMCPY_WIDTH: usize = 1024;
 /// bytes, compiled once for each class of width.
 macro_rules! with_mover {
     ($width:expr, |$move:ident| $body:expr) => {
-        with_mover!(@ $width, $move, $body, 1 => 1, 2..=3 => 2, 4..=7 => 4, 8..=15 => 8, 16..=31 => 16, _ => 32)
+        with_mover!(@ $width, $move, $body, 1 => 1, 1; 2 => 2, 2; 3 => 2, 3; 4 => 4, 4; 8 => 8, 8;
+            5..=7 => 4, $width; 9..=15 => 8, $width; 16..=31 => 16, $width; _ => 32, $width)
     };
-    (@ $width:expr, $move:ident, $body:expr, $($widths:pat => $chunk:literal),*) => {
+    (@ $width:expr, $move:ident, $body:expr, $($widths:pat => $chunk:literal, $known:expr);*) => {
         match $width {$(
             $widths => {
-                let $move = |at| $crate::copy::rows::move_element::<$chunk>(at, $width);
+                let $move = |at| $crate::copy::rows::move_element::<$chunk>(at, $known);
                 $body
             }
         )*}
@@ -54,6 +62,13 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
 /// # Safety
 /// The copy contract, for a simplified nest and elements of `width` bytes.
 pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
+    if HOSTED
+        && nest.iter().all(|level| level.len < LONG_ROW)
+        && nest.first().is_some_and(|level| level.len < LONG_ROW / 4)
+    {
+        // SAFETY: passed on from the caller.
+        return unsafe { tabulated(nest, first, width) };
+    }
     nest::each_block::<2, CACHED>(nest, first, &mut |&block| {
         simd::widest(
             #[inline(always)]
@@ -72,6 +87,32 @@ pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
             },
         );
     });
+}
+
+/// For a nest of short loops: the inner ones become one table of offsets.
+///
+/// # Safety
+/// The copy contract, for elements of `width` bytes.
+#[inline(never)]
+unsafe fn tabulated(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
+    // Building the table should cost little beside using it.
+    let most = (nest::count(nest) / 8).clamp(LONG_ROW / 4, TABLE);
+    let depth = (1..=nest.len()).take_while(|&depth| nest::count(&nest[..depth]) <= most).count();
+    let (inner, outer) = nest.split_at_mut(depth);
+    let len = nest::count(inner);
+
+    let mut tables = [[const { MaybeUninit::uninit() }; TABLE]; 2];
+    let [to, from] = &mut tables;
+    let (mut to, mut from) = (Offsets::new(inner, 0, to), Offsets::new(inner, 1, from));
+    let (to, from) = (to.of(0..len), from.of(0..len));
+    // SAFETY: the tables hold the offsets of each iteration of the inner loops.
+    unsafe {
+        with_mover!(width, |move_one| nest::each(outer, first, |[dst, src]| {
+            to.iter()
+                .zip(from)
+                .for_each(|(&to, &from)| move_one([dst.offset(to), src.offset(from)]));
+        }));
+    }
 }
 
 /// An integer at any address.

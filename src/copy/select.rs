@@ -2,10 +2,10 @@
 //! the kernels are compiled once, with the crate.
 
 use super::channels::{self, Channels};
-use super::rows;
 use super::transpose::{self, Transposition};
+use super::{mirror, rows};
 use crate::nest::{self, Loop, Pointers, fineness};
-use crate::simd::{self, Kernel, Simd};
+use crate::simd::{self, Kernel, LINE, Simd};
 
 /// A side of a transposition takes in further axes until it is this many bytes long.
 const LONG_SIDE: usize = 4096;
@@ -45,6 +45,12 @@ impl Kernel for Job<'_> {
         // SAFETY: each branch runs the caller's nest, reordered or with loops reversed, after it
         // has established the steps that its kernel relies on.
         unsafe {
+            if let [row, outer @ ..] = nest
+                && row.step == [width.cast_signed(), -width.cast_signed()]
+                && mirror::suits::<S>(width, row.len)
+            {
+                return mirror::copy(simd, row.len, outer, first, width);
+            }
             if let [down, rest @ ..] = nest
                 && down.step[0] == width.cast_signed()
                 && bring_adjacent(rest, &mut first, 1, width)
@@ -54,7 +60,7 @@ impl Kernel for Job<'_> {
                 {
                     let dense =
                         pixels.step[usize::from(!merges)] == (channels.len * width).cast_signed();
-                    if dense && channels::suits(width, channels.len, pixels.len) {
+                    if dense && channels::suits::<S>(width, channels.len, pixels.len) {
                         return channels::copy(
                             simd,
                             Channels { merges, channels, pixels, outer, first },
@@ -62,8 +68,10 @@ impl Kernel for Job<'_> {
                         );
                     }
                 }
+                // Repeating one element along a row is a fill, which `rows` does faster.
+                let repeats = down.step[1] == 0 && down.len * width >= LINE;
                 let job = grow_sides(nest, &mut first, width);
-                if job.suits() {
+                if job.suits() && !repeats {
                     return transpose::copy(simd, job);
                 }
             }

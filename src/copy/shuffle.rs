@@ -22,7 +22,8 @@ pub(super) use unrolled;
 ///
 /// Number the elements of one block across all the registers. When their count is a power of two,
 /// a riffle rotates the bits of each number left by one. So as many rounds as a row number has
-/// bits transpose a matrix, whatever its two sides.
+/// bits transpose a matrix. In general a riffle doubles each number, modulo the last one, so this
+/// needs only the number of rows to be a power of two.
 #[inline(always)]
 pub fn riffle<S: Bytes, const W: usize, const K: usize>(
     simd: S,
@@ -48,12 +49,25 @@ pub type Tables<const K: usize> = [[[u8; BLOCK]; K]; K];
 
 /// The tables that transpose `K` blocks of `width`-byte elements, seen as a matrix of `rows` rows.
 pub const fn transposing<const K: usize>(width: usize, rows: usize) -> Tables<K> {
-    let columns = K * BLOCK / width / rows;
+    tables(width, Some(rows))
+}
+
+/// The tables that reverse the order of `K` blocks of `width`-byte elements.
+pub const fn reversing<const K: usize>(width: usize) -> Tables<K> {
+    tables(width, None)
+}
+
+const fn tables<const K: usize>(width: usize, transposed_rows: Option<usize>) -> Tables<K> {
+    let count = K * BLOCK / width;
     let mut tables = [[[0x80; BLOCK]; K]; K];
     let mut to = 0;
     while to < K * BLOCK {
         let element = to / width;
-        let from = (element % rows * columns + element / rows) * width + to % width;
+        let source = match transposed_rows {
+            Some(rows) => element % rows * (count / rows) + element / rows,
+            None => count - 1 - element,
+        };
+        let from = source * width + to % width;
         tables[to / BLOCK][from / BLOCK][to % BLOCK] = (from % BLOCK) as u8;
         to += 1;
     }

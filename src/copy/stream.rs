@@ -86,7 +86,7 @@ pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead:
                     tiles::copy(
                         simd,
                         &Panel { dst: stage, columns: &offsets[..group], ..part },
-                        Hints::default(),
+                        Hints { staged: true, ..Hints::default() },
                     )
                 };
 

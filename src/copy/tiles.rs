@@ -60,16 +60,18 @@ impl Panel<'_> {
 pub struct Hints {
     /// Every column starts at the same place in a cache line.
     pub aligned_alike: bool,
+    /// It is in L1, so nothing is gained by writing whole lines, and fewer rows are read at once.
+    pub staged: bool,
     /// It is unlikely to be in a near cache.
     pub prefetch: bool,
 }
 
-/// Whether a matrix of this size has room for a register tile, or else has wide elements.
+/// Whether a matrix of this size has room for a register tile, or else repays its tables.
 #[inline]
 pub fn suits(width: usize, rows: usize, columns: usize) -> bool {
     match width {
         1 | 2 | 4 | 8 => rows.min(columns) * width >= BLOCK,
-        _ => true,
+        _ => width >= LINE || (rows >= 4 && rows * columns >= 64),
     }
 }
 
@@ -82,7 +84,7 @@ pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, hints: Hints) {
     let (height, breadth) = (panel.rows.len() * panel.width, panel.columns.len() * panel.width);
     macro_rules! fitting {
         ($w:literal, $n:literal) => {
-            if height >= S::SIZE {
+            if height >= S::SIZE && breadth >= BLOCK * halves::<S, $w>() {
                 squares::<S, $w, $n>(simd, panel, hints)
             } else {
                 squares::<_, $w, $n>(simd.narrow(), panel, hints)
@@ -126,50 +128,72 @@ unsafe fn squares<S: Simd, const W: usize, const N: usize>(
         #[inline(always)]
         move || {
             let panel = *panel;
-            let (rows, columns) = (panel.rows.len(), panel.columns.len());
-            let (side, line) = (S::SIZE / W, LINE / W);
+            let (rows, side, line) = (panel.rows.len(), S::SIZE / W, LINE / W);
             // SAFETY: the panel has an element.
             let top = unsafe { panel.destination(0, 0, W) };
-            let head = if hints.aligned_alike && rows >= 3 * line { top.addr().wrapping_neg() % LINE / W } else { 0 };
+            let head = if hints.aligned_alike && rows >= 3 * line {
+                top.addr().wrapping_neg() % LINE / W
+            } else {
+                0
+            };
 
             let mut row = 0;
             while row < rows {
-                if row >= head && row + line <= rows {
-                    for column in starts(columns, N) {
-                        // SAFETY: the band's rows and these columns lie within the panel, as do the
-                        // columns that are prefetched.
-                        unsafe {
-                            if hints.prefetch && column + line + N <= columns {
-                                unrolled!(for j in 0..N => prefetch(panel.destination(row, column + line + j, W).wrapping_add(LINE - 1)));
-                            }
-                            let mut squares = [[simd.zero(); N]; LINE / BLOCK];
-                            unrolled!(for i in 0..LINE / S::SIZE => squares[i] = square::<S, W, N>(simd, panel, row + i * side, column));
-                            unrolled!(for j in 0..N => {
-                                let to = panel.destination(row, column + j, W);
-                                for (i, square) in squares.iter().enumerate().take(LINE / S::SIZE) {
-                                    simd.store(to.add(i * S::SIZE), square[j]);
-                                }
-                            });
-                        }
+                // SAFETY: either band ends within the panel.
+                unsafe {
+                    if !hints.staged && row >= head && row + line <= rows {
+                        band::<S, W, N, true>(simd, panel, row, hints.prefetch);
+                        row += line;
+                    } else {
+                        band::<S, W, N, false>(simd, panel, row.min(rows - side), false);
+                        row = if row < head { head.min(row + side) } else { row + side };
                     }
-                    row += line;
-                } else {
-                    let start = row.min(rows - side);
-                    for column in starts(columns, N) {
-                        // SAFETY: the square lies within the panel.
-                        unsafe {
-                            let square = square::<S, W, N>(simd, panel, start, column);
-                            unrolled!(for j in 0..N => simd.store(panel.destination(start, column + j, W), square[j]));
-                        }
-                    }
-                    row = if row < head { head.min(row + side) } else { row + side };
                 }
             }
         },
     );
 }
 
-/// `N` columns of a register's worth of rows, a register for each column.
+/// Copies all the columns of a line's worth of rows if `WHOLE_LINES`, or else a register's worth.
+///
+/// # Safety
+/// As for [`squares`], and those rows must lie within the panel.
+#[inline(always)]
+unsafe fn band<S: Simd, const W: usize, const N: usize, const WHOLE_LINES: bool>(
+    simd: S,
+    panel: Panel<'_>,
+    row: usize,
+    prefetches: bool,
+) {
+    let (columns, side, breadth) = (panel.columns.len(), S::SIZE / W, N * halves::<S, W>());
+    for column in starts(columns, breadth) {
+        // SAFETY: the squares lie within the panel, as do the columns that are prefetched.
+        unsafe {
+            let ahead = column + LINE / W;
+            for j in 0..if prefetches && ahead + breadth <= columns { breadth } else { 0 } {
+                prefetch(panel.destination(row, ahead + j, W).wrapping_add(LINE - 1));
+            }
+            let mut squares = [[[simd.zero(); N]; 2]; LINE / BLOCK];
+            unrolled!(for i in 0..if WHOLE_LINES { LINE / S::SIZE } else { 1 } => {
+                squares[i] = square::<S, W, N>(simd, panel, row + i * side, column);
+            });
+            unrolled!(for half in 0..halves::<S, W>() => unrolled!(for j in 0..N => {
+                let to = panel.destination(row, column + half * N + j, W);
+                for (i, square) in squares.iter().enumerate().take(if WHOLE_LINES { LINE / S::SIZE } else { 1 }) {
+                    simd.store(to.add(i * S::SIZE), square[half][j]);
+                }
+            }));
+        }
+    }
+}
+
+/// The blocks of each source row that a square takes. Whole registers halve the loads, but narrow
+/// elements would need more registers than there are.
+const fn halves<S: Simd, const W: usize>() -> usize {
+    if W >= 4 { S::BLOCKS } else { 1 }
+}
+
+/// Transposes a register's worth of rows. It gives `N` columns for each of the [`halves`].
 ///
 /// # Safety
 /// Those elements must lie within the panel, whose width is `W`.
@@ -179,13 +203,21 @@ unsafe fn square<S: Simd, const W: usize, const N: usize>(
     panel: Panel<'_>,
     row: usize,
     column: usize,
-) -> [S::Register; N] {
-    let mut registers = [simd.zero(); N];
-    // SAFETY: each block is `N` adjacent elements of one of the caller's rows.
+) -> [[S::Register; N]; 2] {
+    let (mut top, mut bottom) = ([simd.zero(); N], [simd.zero(); N]);
+    // SAFETY: each block or register is adjacent elements of one of the caller's rows.
     unsafe {
-        unrolled!(for i in 0..N => registers[i] = simd.load_blocks(|block| panel.source(row + block * N + i, column, W)));
+        if const { halves::<S, W>() == 1 } {
+            unrolled!(for i in 0..N => top[i] = simd.load_blocks(|block| panel.source(row + block * N + i, column, W)));
+            return [riffle::<S, W, N>(simd, top, N.ilog2()), bottom];
+        }
+        unrolled!(for i in 0..N => top[i] = simd.load(panel.source(row + i, column, W)));
+        unrolled!(for i in 0..N => bottom[i] = simd.load(panel.source(row + N + i, column, W)));
     }
-    riffle::<S, W, N>(simd, registers, N.ilog2())
+    let (mut left, mut right) =
+        (riffle::<S, W, N>(simd, top, N.ilog2()), riffle::<S, W, N>(simd, bottom, N.ilog2()));
+    unrolled!(for j in 0..N => [left[j], right[j]] = simd.exchange(left[j], right[j]));
+    [left, right]
 }
 
 /// A block holds four 3-byte elements and reaches into this many more.

@@ -11,8 +11,8 @@ use crate::simd::{HOSTED, LINE, Simd};
 
 /// From this size on, the destination is prefetched: it has outgrown L2.
 const PREFETCH_BYTES: usize = 2 << 20;
-/// From this size on, the destination bypasses the cache: the two sides have outgrown L3.
-const STREAM_BYTES: usize = 16 << 20;
+/// From this size on, the destination bypasses the cache: the two sides fill most of an L3.
+const STREAM_BYTES: usize = 10 << 20;
 /// Wider elements are long runs already, and gain nothing from a buffer.
 const WIDEST_STREAMED: usize = 1024;
 
@@ -20,8 +20,8 @@ const WIDEST_STREAMED: usize = 1024;
 const CACHED_HEIGHT: usize = 1024;
 const CACHED_BREADTH: usize = 4096;
 /// The same for a streamed panel. It and the next one must fit L2 together.
-const STREAMED_HEIGHT: usize = 512;
-const STREAMED_BREADTH: usize = 1024;
+const STREAMED_HEIGHT: usize = 768;
+const STREAMED_BREADTH: usize = 512;
 
 /// The entries in the tables of offsets.
 const TABLE_ROWS: usize = 320;
@@ -98,7 +98,9 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
         {
             streamed(simd, job);
         } else {
-            cached(simd, job, bytes >= PREFETCH_BYTES);
+            // Lines a multiple of 1 KiB apart would evict each other before they are written.
+            let aliases = job.columns.first().is_some_and(|level| level.step[0] % 1024 == 0);
+            cached(simd, job, bytes >= PREFETCH_BYTES && !aliases);
         }
     }
 }
@@ -107,7 +109,7 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
 /// As for [`copy`].
 #[inline(never)]
 unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
-    let hints = Hints { aligned_alike: job.aligned_alike(), prefetch };
+    let hints = Hints { aligned_alike: job.aligned_alike(), staged: false, prefetch };
     let Transposition { rows, columns, outer, first, width } = job;
     let (height, breadth) =
         ((CACHED_HEIGHT / width).clamp(8, 256), (CACHED_BREADTH / width).clamp(8, 1024));
@@ -152,7 +154,12 @@ unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
     let (height, breadth) =
         ((STREAMED_HEIGHT / width).clamp(8, 192), (STREAMED_BREADTH / width).clamp(4, 1024));
     let down = Cuts::new(nest::count(rows), width, height, aligned.then_some(first[0]));
-    let across = Cuts::new(nest::count(columns), width, breadth, None);
+    let across = Cuts::new(
+        nest::count(columns),
+        width,
+        breadth,
+        LINE.is_multiple_of(width).then_some(first[1]),
+    );
     // A panel repeats the rows that its upper seam may move into.
     let repeated = if aligned { 0 } else { down.line };
     let with_repeats = |rows: &Range<usize>| rows.start.saturating_sub(repeated)..rows.end;
@@ -165,10 +172,11 @@ unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
     let mut next = Some((first, down.from(0), across.from(0)));
     while let Some((mut at, i, j)) = next {
         let ([dst, src], top) = (at, with_repeats(&i).start);
-        next = if i.end < down.len {
-            Some((at, down.from(i.end), j.clone()))
-        } else if j.end < across.len {
-            Some((at, down.from(0), across.from(j.end)))
+        // Following the source's rows measured a third faster at power-of-two pitches.
+        next = if j.end < across.len {
+            Some((at, i.clone(), across.from(j.end)))
+        } else if i.end < down.len {
+            Some((at, down.from(i.end), across.from(0)))
         } else {
             nest::advance(outer, &mut at).then(|| (at, down.from(0), across.from(0)))
         };

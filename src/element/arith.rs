@@ -11,6 +11,12 @@ pub trait Arith: Copy {
     fn lesser(self, other: Self) -> Self;
     /// The maximum, where NaN wins and -0 < +0.
     fn greater(self, other: Self) -> Self;
+
+    /// `lesser` or `greater`, except that a NaN or two zeros may give either operand.
+    #[inline(always)]
+    fn loose_extreme(self, other: Self, lesser: bool) -> Self {
+        if lesser { self.lesser(other) } else { self.greater(other) }
+    }
 }
 
 /// A scalar number.
@@ -182,7 +188,31 @@ pub trait Monoid: Copy {
     const SELECTS: bool;
 
     fn identity<N: Number>() -> N;
+
+    /// For a monoid that selects: whether it takes the lesser operand.
+    #[inline(always)]
+    fn descends() -> bool {
+        Self::identity::<i8>() > 0
+    }
+
     fn join<A: Arith>(a: A, b: A) -> A;
+}
+
+/// A faster form of a monoid that selects, for when NaN and the sign of zero do not matter.
+#[derive(Clone, Copy)]
+pub struct Loose<M>(core::marker::PhantomData<M>);
+
+impl<M: Monoid> Monoid for Loose<M> {
+    const SELECTS: bool = true;
+
+    #[inline(always)]
+    fn identity<N: Number>() -> N {
+        M::identity()
+    }
+    #[inline(always)]
+    fn join<A: Arith>(a: A, b: A) -> A {
+        a.loose_extreme(b, M::descends())
+    }
 }
 
 macro_rules! monoids {

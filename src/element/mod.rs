@@ -3,8 +3,8 @@
 mod arith;
 mod vector;
 
-pub(crate) use arith::{Arith, Greatest, Least, Monoid, Number, Plus, Times};
-pub(crate) use vector::{Registers, Scalar, Vector};
+pub(crate) use arith::{Arith, Greatest, Least, Loose, Monoid, Number, Plus, Times};
+pub(crate) use vector::{Registers, Scalar, Token, Vector};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`. This trait is sealed.
 ///

@@ -4,11 +4,20 @@
 
 use super::{Arith, Monoid, Number};
 
+/// An instruction set. A value is proof that the CPU has it.
+pub trait Token: Copy {
+    /// Whether most CPUs of the target use this one, so that it is worth extra code to tune.
+    const FAVOURED: bool;
+
+    /// Calls `body` in a function that is compiled for this instruction set. Only what is inlined
+    /// into that function gains, so `body` and its callees are `#[inline(always)]`.
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R;
+}
+
 /// `LANES` numbers side by side, in memory order.
 pub trait Vector: Arith {
     type Lane: Number;
-    /// Proof that the CPU has this type's instructions.
-    type Token: Copy;
+    type Token: Token;
     /// A power of two, at most 32.
     const LANES: usize;
 
@@ -27,6 +36,9 @@ pub trait Vector: Arith {
     /// Joins the upper half of the lanes onto the lower half until one lane is left.
     fn fold_lanes<M: Monoid>(self) -> Self::Lane;
 
+    /// NaN in each lane where `a` or `b` is. Other lanes keep `self`.
+    fn poisoned_by(self, a: Self, b: Self) -> Self;
+
     /// Bit `i` tells whether lane `i` equals `other`'s.
     fn equal_lanes(self, other: Self) -> u32;
 
@@ -35,7 +47,7 @@ pub trait Vector: Arith {
 }
 
 /// An instruction set's vector type for each element type.
-pub trait Registers: Copy {
+pub trait Registers: Token {
     type I8: Vector<Lane = i8, Token = Self>;
     type U8: Vector<Lane = u8, Token = Self>;
     type I16: Vector<Lane = i16, Token = Self>;
@@ -46,10 +58,6 @@ pub trait Registers: Copy {
     type U64: Vector<Lane = u64, Token = Self>;
     type F32: Vector<Lane = f32, Token = Self>;
     type F64: Vector<Lane = f64, Token = Self>;
-
-    /// Calls `body` in a function that is compiled for this instruction set. Only what is inlined
-    /// into that function gains, so `body` and its callees are `#[inline(always)]`.
-    fn enter<R>(self, body: impl FnOnce() -> R) -> R;
 }
 
 /// The instruction set that every CPU has.
@@ -67,6 +75,10 @@ impl Registers for Scalar {
     type U64 = u64;
     type F32 = f32;
     type F64 = f64;
+}
+
+impl Token for Scalar {
+    const FAVOURED: bool = false;
 
     /// Not inlined, so that the stack frames of alternative kernels do not add up.
     #[inline(never)]
@@ -100,6 +112,11 @@ impl<N: Number> Vector for N {
     #[inline(always)]
     fn fold_lanes<M: Monoid>(self) -> N {
         self
+    }
+
+    #[inline(always)]
+    fn poisoned_by(self, a: N, b: N) -> N {
+        [a, b].into_iter().find(|x| x.is_unordered()).unwrap_or(self)
     }
 
     #[inline(always)]

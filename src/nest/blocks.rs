@@ -8,8 +8,11 @@ const SHORT: usize = 8;
 const MOST_REPEATS: usize = 64;
 /// Elements in a block that must stay in cache. It fits L1 for the usual widths.
 const BLOCK_ELEMENTS: usize = 2048;
-/// The inner length when each iteration reads another cache line.
-const CROSSING_LEN: usize = 32;
+/// A block's sides when each inner iteration reads another cache line.
+const CROSSING: (usize, usize) = (64, 64);
+/// The same when those lines compete for a few cache sets, as multiples of `ALIASING` bytes do.
+const CROSSING_ALIASED: (usize, usize) = (16, 256);
+const ALIASING: usize = 2048;
 /// A step of this many bytes leaves the cache line.
 const FAR: usize = 64;
 
@@ -50,10 +53,7 @@ pub fn each_block<const K: usize, const CACHED: bool>(
     let (cross, outer) = split_inner(rest);
 
     let (inner_len, cross_len) = if crossed && reach >= FAR {
-        (
-            CROSSING_LEN,
-            if short.is_empty() { BLOCK_ELEMENTS } else { BLOCK_ELEMENTS / CROSSING_LEN },
-        )
+        if reach.is_multiple_of(ALIASING) { CROSSING_ALIASED } else { CROSSING }
     } else if crossed || !short.is_empty() {
         (
             BLOCK_ELEMENTS,

@@ -46,11 +46,14 @@ impl<const K: usize> Loop<K> {
 
     /// `pointers` after `count` iterations.
     #[inline(always)]
-    pub fn moved(&self, mut pointers: Pointers<K>, count: usize) -> Pointers<K> {
-        for (pointer, step) in pointers.iter_mut().zip(&self.step) {
-            *pointer = pointer.wrapping_offset(step.wrapping_mul(count.cast_signed()));
+    pub fn moved(&self, pointers: Pointers<K>, count: usize) -> Pointers<K> {
+        // Written by value: through iterators, the pointers stayed in memory and stalled on each use.
+        let (mut moved, step) = (pointers, self.step);
+        for operand in 0..K {
+            moved[operand] =
+                pointers[operand].wrapping_offset(step[operand].wrapping_mul(count.cast_signed()));
         }
-        pointers
+        moved
     }
 
     /// Makes the loop visit the same places in the opposite order.

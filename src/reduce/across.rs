@@ -6,8 +6,11 @@ use super::cascade::{self, Cascade};
 use super::fold::{Fold, GROUP, Lanes, ORDER_LANES, Reader, halve};
 use super::plan::Plan;
 use super::strips::{self, Shape, Slots, Strip};
-use crate::element::{Element, Monoid, Number, Registers, Scalar, Vector};
+use crate::element::{Element, Monoid, Number, Registers, Scalar, Token, Vector};
 use crate::nest::{self, Loop, Pointers};
+
+/// The vectors that share one loop over fewer rows than a group.
+const BLOCK: usize = 4;
 
 /// Returns `false`, with nothing written, if the scratch is too small for any strip.
 ///
@@ -45,7 +48,8 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
                 #[inline(always)]
                 |buffers| {
                     let row = shape.columns * lanes;
-                    let sums = core::array::from_fn(|_| buffers.take(row));
+                    let mut sums = [core::ptr::null_mut(); P];
+                    sums.fill_with(|| buffers.take(row));
                     let centres = buffers.take(if F::CENTRED { row } else { 0 });
                     let levels = buffers.take(levels * P * shape.columns);
                     let cascade = Cascade::new(levels, 0, F::ORDERED);
@@ -95,37 +99,49 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<
         Slots::new(self.columns * self.lanes, V::LANES)
     }
 
-    /// `pass`, for either one whole group or fewer rows.
+    /// `pass` for `N` slots from `slot` on, which start at consecutive vectors from element `start`.
+    /// The rows are one whole group, or else fewer.
     #[inline(always)]
-    unsafe fn add<const WHOLE: bool>(&self, rows: *const u8, stride: isize, count: usize) {
+    #[expect(clippy::needless_range_loop, reason = "the indices also place the vectors in memory")]
+    unsafe fn add<const WHOLE: bool, const N: usize>(
+        &self,
+        slot: usize,
+        start: usize,
+        rows: *const u8,
+        stride: isize,
+        count: usize,
+    ) {
         let Self { token, sums, centres, vacant, .. } = *self;
-        let slots = self.slots();
-        for slot in 0..slots.count {
-            let start = slots.start(slot);
-            // SAFETY: a vector from `start` lies within each row and within `centres`, which `begin`
-            // has filled. The slot lies within `sums`, and is initialised unless that is vacant.
-            unsafe {
-                let centre = if F::CENTRED {
-                    V::load_lanes(token, centres.add(start))
-                } else {
-                    V::splat(token, Number::PLUS_IDENTITY)
-                };
-                let reader = Reader::<T, F, V, P>::new(token, centre);
-                let at = rows.add(start * size_of::<T>());
-                let mut sum = if WHOLE { reader.group(at, stride) } else { reader.step(at) };
-                if !vacant {
-                    for part in 0..P {
-                        sum[part] = F::Join::join(
-                            V::load_lanes(token, sums[part].add(slot * V::LANES)),
-                            sum[part],
-                        );
-                    }
+        let none = V::splat(token, F::Join::identity());
+        let (mut centre, mut sum) = ([none; N], [[none; P]; N]);
+        let at = |i: usize| rows.wrapping_add((start + i * V::LANES) * size_of::<T>());
+        let place = |i: usize, part: usize| sums[part].wrapping_add((slot + i) * V::LANES);
+        // SAFETY: the vectors from `start` lie within each row and within `centres`, which `begin`
+        // has filled. The slots lie within `sums`, and are initialised unless that is vacant.
+        unsafe {
+            for i in 0..N {
+                if F::CENTRED {
+                    centre[i] = V::load_lanes(token, centres.add(start + i * V::LANES));
                 }
-                for row in 1..if WHOLE { 0 } else { count.min(GROUP - 1) } {
-                    sum = F::join(sum, reader.step(at.offset(stride * row.cast_signed())));
+                let reader = Reader::<T, F, V, P>::new(token, centre[i]);
+                sum[i] = if WHOLE { reader.group(at(i), stride) } else { reader.step(at(i)) };
+                for part in 0..if vacant { 0 } else { P } {
+                    sum[i][part] =
+                        F::Join::join(V::load_lanes(token, place(i, part)), sum[i][part]);
                 }
+            }
+            for row in 1..if WHOLE { 0 } else { count.cast_signed() } {
+                for i in 0..N {
+                    sum[i] = F::join(
+                        sum[i],
+                        Reader::<T, F, V, P>::new(token, centre[i])
+                            .step(at(i).offset(stride * row)),
+                    );
+                }
+            }
+            for i in 0..N {
                 for part in 0..P {
-                    sum[part].store_lanes(sums[part].add(slot * V::LANES));
+                    sum[i][part].store_lanes(place(i, part));
                 }
             }
         }
@@ -139,41 +155,72 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<
             unsafe { self.slots().close(sums) };
         }
     }
+}
 
-    /// One element of `sums`, which must be closed.
-    #[inline(always)]
-    unsafe fn element(sums: [*mut F::Lane; P], index: usize) -> [F::Total; P] {
-        // SAFETY: the caller's index is within the row.
-        F::widen(sums.map(|part| unsafe { part.add(index).read() }))
+/// One element of a row of running values.
+///
+/// # Safety
+/// `sums` must be closed, and `index` within the row.
+#[inline(always)]
+unsafe fn element<T: Element, F: Fold<T, P>, const P: usize>(
+    sums: [*mut F::Lane; P],
+    index: usize,
+) -> [F::Total; P] {
+    let mut total = [F::Join::identity(); P];
+    for part in 0..P {
+        // SAFETY: passed on from the caller.
+        total[part] = unsafe { *sums[part].add(index) }.cast_to();
     }
+    total
+}
 
-    /// The total of one column of a leaf of interleaved channels.
-    unsafe fn channel(&self, column: usize, first: *const u8, leaf: Loop<2>) -> [F::Total; P] {
-        let mut lanes = [[F::Join::identity(); P]; ORDER_LANES];
-        for lane in 0..if self.vacant { 0 } else { self.lanes } {
-            // SAFETY: `sums` is closed, and has `lanes × columns` elements.
-            let sum = unsafe { Self::element(self.sums, lane * self.columns + column) };
-            lanes[lane % ORDER_LANES] = F::join(lanes[lane % ORDER_LANES], sum);
+/// Pushes a leaf of `columns` interleaved channels: for each, its `lanes` lanes joined, and then the
+/// steps that filled no row.
+///
+/// # Safety
+/// `leaf` must reach readable pixels from `first`. `sums`, if any row was passed, must be closed,
+/// and a centred fold's `centres` filled.
+#[inline(never)]
+unsafe fn push_channels<T: Element, F: Fold<T, P>, const P: usize>(
+    cascade: &mut Cascade<F::Total, F::Join>,
+    (sums, centres): ([*mut F::Lane; P], *const F::Lane),
+    (lanes, columns): (usize, usize),
+    first: Pointers<2>,
+    leaf: Loop<2>,
+) {
+    let passed = leaf.len & !(lanes - 1);
+    // SAFETY: the cascade asks only for the parts of these columns, whose lanes lie within a row.
+    // The steps are the leaf's last ones.
+    cascade.push(|value| unsafe {
+        let column = value / P;
+        let mut joined = [[F::Join::identity(); P]; ORDER_LANES];
+        for lane in 0..passed.min(lanes) {
+            joined[lane % ORDER_LANES] = F::join(
+                joined[lane % ORDER_LANES],
+                element::<T, F, P>(sums, lane * columns + column),
+            );
         }
-        let mut total = halve::<T, F, F::Total, P>(&mut lanes, ORDER_LANES);
-        // SAFETY: `begin` has filled `centres`, and the steps are the leaf's last ones.
-        unsafe {
-            let centre =
-                if F::CENTRED { self.centres.add(column).read() } else { Number::PLUS_IDENTITY };
-            let reader = Reader::<T, F, F::Lane, P>::new(Scalar, centre);
-            for step in leaf.len & !(self.lanes - 1)..leaf.len {
-                let at =
-                    first.offset(leaf.step[0] * step.cast_signed()).add(column * size_of::<T>());
-                total = F::join(total, F::widen(reader.step(at)));
-            }
+        let mut total = halve::<T, F, F::Total, P>(&mut joined, ORDER_LANES);
+        let centre = if F::CENTRED { *centres.add(column) } else { Number::PLUS_IDENTITY };
+        let reader = Reader::<T, F, F::Lane, P>::new(Scalar, centre);
+        for step in passed..leaf.len {
+            total = F::join(
+                total,
+                F::widen(reader.step(leaf.moved(first, step)[0].add(column * size_of::<T>()))),
+            );
         }
-        total
-    }
+        total[value % P]
+    });
 }
 
 impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
     for Sums<T, F, V, P>
 {
+    #[inline(always)]
+    fn spreads(lanes: usize) -> bool {
+        lanes == 1 || !F::ORDERED
+    }
+
     #[inline(always)]
     unsafe fn begin(&mut self, first: Pointers<2>, columns: Loop<2>) {
         (self.columns, self.vacant) = (columns.len, true);
@@ -191,12 +238,22 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
 
     #[inline(always)]
     unsafe fn pass(&mut self, rows: *const u8, stride: isize, count: usize, _: usize) {
-        // SAFETY: passed on from the caller.
+        let slots = self.slots();
+        // SAFETY: passed on from the caller. All slots but the last are consecutive vectors.
         unsafe {
             if count == GROUP {
-                self.add::<true>(rows, stride, count)
+                for slot in 0..slots.count {
+                    self.add::<true, 1>(slot, slots.start(slot), rows, stride, count);
+                }
             } else {
-                self.add::<false>(rows, stride, count)
+                let mut blocked = 0;
+                while const { <V::Token as Token>::FAVOURED } && blocked + BLOCK < slots.count {
+                    self.add::<false, BLOCK>(blocked, blocked * V::LANES, rows, stride, count);
+                    blocked += BLOCK;
+                }
+                for slot in blocked..slots.count {
+                    self.add::<false, 1>(slot, slots.start(slot), rows, stride, count);
+                }
             }
         }
         self.vacant = false;
@@ -217,9 +274,13 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
             if self.lanes == 1 {
                 self.cascade.push(|value| sums[value % P].add(value / P).read().cast_to());
             } else {
-                let mut cascade = self.cascade;
-                cascade.push(|value| self.channel(value / P, first[0], leaf)[value % P]);
-                self.cascade = cascade;
+                push_channels::<T, F, P>(
+                    &mut self.cascade,
+                    (sums, self.centres),
+                    (self.lanes, self.columns),
+                    first,
+                    leaf,
+                );
             }
         }
         self.vacant = true;
@@ -234,7 +295,7 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
             if self.direct {
                 self.close();
                 strips::write_outputs(dst, columns, |column| {
-                    fold.finish(Self::element(sums, column))
+                    fold.finish(element::<T, F, P>(sums, column))
                 });
             } else {
                 let totals = self.cascade.finish().cast::<[F::Total; P]>();

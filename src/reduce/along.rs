@@ -1,14 +1,29 @@
-//! Folding one output at a time, along its runs.
+//! Folding along runs, with a few leaves at a time.
+//!
+//! Beyond L2, one core reads memory up to twice as fast from four distant places as from one. So the
+//! vector kernel takes four leaves in step: of four outputs, or else of one long run.
 
 use core::mem::MaybeUninit;
 
 use super::cascade::{Cascade, MOST_LEVELS};
-use super::fold::{Fold, GROUP, Lanes, ORDER_LANES, Part, Reader, halve};
-use super::plan::{LONG_RUN, Plan};
-use super::scan;
-use crate::element::{Element, Monoid, Number, Registers, Scalar, Vector};
+use super::fold::{Fold, Lanes, ORDER_LANES, Part};
+use super::leaf::{Leaf, STREAMS};
+use super::plan::Plan;
+use crate::element::{Element, Monoid, Registers, Scalar, Token, Vector};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{CACHED, HOSTED};
+use crate::simd::HOSTED;
+
+/// Shorter runs, in bytes, do not repay the setting up of streams.
+const STREAMED_RUN: usize = 512;
+/// The leaves that each stream takes from a long run before the streams move on together.
+const WINDOW: usize = 32;
+/// The vectors in such a leaf, for a fold that may cut its runs anywhere.
+const WINDOW_LEAF: usize = 256;
+
+/// Whether leaves are read as several streams.
+const fn streams<V: Vector>() -> bool {
+    HOSTED && <V::Token as Token>::FAVOURED
+}
 
 /// # Safety
 /// The reduction contract, for runs of adjacent elements.
@@ -21,10 +36,13 @@ pub unsafe fn adjacent<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
     isa.enter(
         #[inline(always)]
         move || {
-            let run = Loop::new(plan.run.len, [size_of::<T>().cast_signed(), 0]);
             let lanes = if F::ORDERED { ORDER_LANES } else { Lanes::<T, F, S, P>::LANES };
-            // SAFETY: passed on from the caller; an ordered fold's vectors have at most 8 lanes.
-            unsafe { outputs::<T, F, Lanes<T, F, S, P>, P>(isa, fold, plan, run, lanes) }
+            // SAFETY: the elements are adjacent, and an ordered fold's vectors have at most 8 lanes.
+            let leaf = unsafe {
+                Leaf::<T, F, Lanes<T, F, S, P>, P>::new(isa, size_of::<T>().cast_signed(), lanes)
+            };
+            // SAFETY: passed on from the caller.
+            unsafe { outputs(leaf, fold, plan) }
         },
     );
 }
@@ -41,159 +59,161 @@ pub unsafe fn strided<T: Element, F: Fold<T, P>, const P: usize>(
 ) {
     let lanes = if F::ORDERED && dealt { ORDER_LANES } else { 1 };
     // SAFETY: passed on from the caller; a vector of one lane suits any step.
-    unsafe { outputs::<T, F, F::Lane, P>(Scalar, fold, plan, plan.run, lanes) }
+    unsafe { outputs(Leaf::<T, F, F::Lane, P>::new(Scalar, plan.run.step[0], lanes), fold, plan) }
 }
 
 /// # Safety
-/// The reduction contract, where `run` is the plan's. `lanes` is as [`leaf`] asks.
+/// The reduction contract, where `leaf` has the stride of the plan's run.
 #[inline(always)]
 unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize>(
-    token: V::Token,
+    leaf: Leaf<T, F, V, P>,
     fold: F,
     plan: &mut Plan<'_>,
-    run: Loop<2>,
-    lanes: usize,
 ) {
-    let mut at = plan.first;
+    let (len, outer, mut at) = (plan.run.len, &mut *plan.outer, plan.first);
+    let (row, kept) = if const { streams::<V>() } {
+        nest::split_inner(plan.kept)
+    } else {
+        (Loop::ONCE, &mut *plan.kept)
+    };
+    let share =
+        if len.saturating_mul(size_of::<T>()) >= STREAMED_RUN { row.len / STREAMS } else { 0 };
     loop {
-        let [src, dst] = at;
-        // SAFETY: `dst` is an output, and `src` the start of its elements.
+        // SAFETY: each index is below `row.len` and comes once, so it gives an output that has not
+        // been written yet, and the start of its elements.
         unsafe {
-            let (centre, start, outer) = (F::centre(dst), [src, plan.origin], &mut *plan.outer);
-            let total = if const { !HOSTED && P == 2 && size_of::<F::Total>() > 4 } {
-                // Two such cascades would take half of a small stack. The parts are independent.
-                let [a] = total::<T, Part<F, P, 0>, V, 1>(token, centre, start, run, outer, lanes);
-                let [b] = total::<T, Part<F, P, 1>, V, 1>(token, centre, start, run, outer, lanes);
-                core::array::from_fn(|part| if part == 0 { a } else { b })
-            } else {
-                total::<T, F, V, P>(token, centre, start, run, outer, lanes)
-            };
-            dst.cast::<F::Output>().write(fold.finish(total));
+            if const { streams::<V>() } {
+                for index in 0..share {
+                    let output = |stream: usize| {
+                        let index = (stream * share + index).cast_signed();
+                        (at[0].offset(index * row.step[0]), at[1].offset(index * row.step[1]))
+                    };
+                    let (mut centres, mut starts) =
+                        ([F::Join::identity(); STREAMS], [core::ptr::null(); STREAMS]);
+                    for stream in 0..STREAMS {
+                        let (src, dst) = output(stream);
+                        (centres[stream], starts[stream]) = (F::centre(dst), src.cast_const());
+                    }
+                    for (stream, &total) in
+                        totals(leaf, centres, starts, len, outer).iter().enumerate()
+                    {
+                        output(stream).1.cast::<F::Output>().write(fold.finish(total));
+                    }
+                }
+            }
+            for index in share.wrapping_mul(STREAMS)..row.len {
+                let [src, dst] = row.moved(at, index);
+                let (centre, src) = ([F::centre(dst)], [src.cast_const()]);
+                let total = if const { !HOSTED && P == 2 && size_of::<F::Total>() > 4 } {
+                    // Two such cascades would take half of a small stack. The parts are independent.
+                    let [[a]] = totals(leaf.of::<Part<F, P, 0>, 1>(), centre, src, len, outer);
+                    let [[b]] = totals(leaf.of::<Part<F, P, 1>, 1>(), centre, src, len, outer);
+                    core::array::from_fn(|part| if part == 0 { a } else { b })
+                } else {
+                    totals(leaf, centre, src, len, outer)[0]
+                };
+                dst.cast::<F::Output>().write(fold.finish(total));
+            }
         }
-        if !nest::advance(plan.kept, &mut at) {
+        if !nest::advance(kept, &mut at) {
             return;
         }
     }
 }
 
-/// The total of the elements that `outer` and `run` reach from `start`.
+/// For each of `N` outputs, the total of the runs of `len` that `outer` reaches from its start.
 ///
 /// # Safety
-/// There must be some, and they and `lanes` must be as [`leaf`] asks.
+/// Those elements must be readable, and `len` above 0.
 #[inline(always)]
-unsafe fn total<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize>(
-    token: V::Token,
-    centre: F::Lane,
-    mut start: Pointers<2>,
-    run: Loop<2>,
+unsafe fn totals<
+    T: Element,
+    F: Fold<T, P>,
+    V: Vector<Lane = F::Lane>,
+    const P: usize,
+    const N: usize,
+>(
+    leaf: Leaf<T, F, V, P>,
+    centres: [F::Lane; N],
+    starts: [*const u8; N],
+    len: usize,
     outer: &mut [Loop<2>],
-    lanes: usize,
-) -> [F::Total; P] {
-    let mut levels = MaybeUninit::<[[F::Total; P]; MOST_LEVELS]>::uninit();
-    let mut level = MaybeUninit::<[F::Total; P]>::uninit();
+) -> [[F::Total; P]; N] {
+    let mut levels = MaybeUninit::<[[[F::Total; P]; N]; MOST_LEVELS]>::uninit();
+    let mut level = MaybeUninit::<[[F::Total; P]; N]>::uninit();
     let storage = if F::ORDERED { levels.as_mut_ptr().cast() } else { level.as_mut_ptr().cast() };
-    let one_leaf = outer.is_empty() && run.len <= F::leaf_len(lanes);
+    let (most, several_runs) = (leaf.most(), !outer.is_empty());
 
-    // SAFETY: the pieces are parts of the caller's runs. The cascade has the storage to itself,
+    // SAFETY: the leaves are parts of the caller's runs. The cascade has the storage to itself,
     // with all the levels that it can use, and gets at least one leaf.
     unsafe {
-        let mut cascade = Cascade::<F::Total, F::Join>::new(storage, P, F::ORDERED);
+        let mut cascade = Cascade::<F::Total, F::Join>::new(storage, const { N * P }, F::ORDERED);
+        // Only the distance from here to the current run is used.
+        let mut run: Pointers<2> = [core::ptr::null_mut(); 2];
         loop {
-            let (mut src, mut left) = (start[0].cast_const(), run.len);
-            while left != 0 {
-                let len = left.min(F::leaf_len(lanes));
-                let total = leaf::<T, F, V, P>(token, centre, src, len, run.step[0], lanes);
-                if one_leaf {
-                    return total;
-                }
-                cascade.push(|part| total[part % P]);
-                src = src.wrapping_offset(run.step[0].wrapping_mul(len.cast_signed()));
-                left = left.wrapping_sub(len);
+            let mut firsts = moved(starts, run[0].addr().cast_signed());
+            let mut left = len;
+            if const { N == 1 && streams::<V>() } {
+                let done = long_run(leaf, centres[0], firsts[0], len, &mut cascade);
+                (firsts[0], left) = (leaf.skip(firsts[0], done), len - done);
             }
-            if !nest::advance(outer, &mut start) {
-                return cascade.finish().cast::<[F::Total; P]>().read();
+            while left != 0 {
+                let count = left.min(most);
+                let totals = leaf.totals(centres, firsts, count);
+                if count == len && !several_runs {
+                    return totals;
+                }
+                cascade.push(|value| totals[value / P % N][value % P]);
+                (firsts, left) = (moved(firsts, leaf.bytes(count)), left.wrapping_sub(count));
+            }
+            if !nest::advance(outer, &mut run) {
+                return cascade.finish().cast::<[[F::Total; P]; N]>().read();
             }
         }
     }
 }
 
-/// The total of one leaf: `len` elements that are `stride` bytes apart, dealt to `lanes` lanes.
+#[inline(always)]
+fn moved<const N: usize>(mut pointers: [*const u8; N], bytes: isize) -> [*const u8; N] {
+    for pointer in &mut pointers {
+        *pointer = pointer.wrapping_offset(bytes);
+    }
+    pointers
+}
+
+/// Pushes the first leaves of one run, in order, after reading them as several streams. Returns the
+/// number of elements in them, which is 0 for a short run.
 ///
 /// # Safety
-/// The elements must be readable, and adjacent unless `V` is a scalar. `lanes` must be 1, 2, 4 or 8
-/// times `V::LANES`.
+/// The `len` elements from `first` must be readable.
 #[inline(always)]
-pub unsafe fn leaf<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize>(
-    token: V::Token,
+unsafe fn long_run<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    leaf: Leaf<T, F, V, P>,
     centre: F::Lane,
     first: *const u8,
     len: usize,
-    stride: isize,
-    lanes: usize,
-) -> [F::Total; P] {
-    // Where branches are predicted, a short scan would mostly mispredict them.
-    if F::SCANS && V::LANES == 1 && (!CACHED || len >= LONG_RUN) {
-        // SAFETY: passed on from the caller.
-        return [unsafe { scan::extreme::<T, F::Join>(first.cast(), len, stride) }.cast_to(); P];
-    }
-    let reader = Reader::<T, F, V, P>::new(token, V::splat(token, centre));
-    let skip = |at: *const u8, elements: usize| {
-        at.wrapping_offset(stride.wrapping_mul(elements.cast_signed()))
-    };
-    let step = stride.wrapping_mul(lanes.cast_signed());
-    let used = (lanes / V::LANES).min(ORDER_LANES);
-    let steps = len >> (lanes.trailing_zeros() % usize::BITS);
-    let mut left = len & lanes.wrapping_sub(1);
-
-    let mut sums = [reader.identity(); ORDER_LANES];
-    let mut at = first;
-    for _ in 0..steps / GROUP {
-        let mut lane = at;
-        for sum in &mut sums[..used] {
-            // SAFETY: a whole group lies ahead, and these are `V::LANES` of its lanes.
-            *sum = F::join(*sum, unsafe { reader.group(lane, step) });
-            lane = skip(lane, V::LANES);
+    cascade: &mut Cascade<F::Total, F::Join>,
+) -> usize {
+    let count = if F::UNBOUNDED { WINDOW_LEAF * V::LANES } else { leaf.most() };
+    let mut done = 0;
+    loop {
+        let share = ((len - done) / count / STREAMS).min(WINDOW);
+        if share == 0 {
+            return done;
         }
-        at = skip(at, lanes.wrapping_mul(GROUP));
-    }
-    for _ in 0..steps % GROUP {
-        for sum in &mut sums[..used] {
-            // SAFETY: these are the next `V::LANES` elements of a whole step.
-            *sum = F::join(*sum, unsafe { reader.step(at) });
-            at = skip(at, V::LANES);
+        let mut window = [[[F::Join::identity(); P]; STREAMS]; WINDOW];
+        for (index, totals) in window.iter_mut().enumerate().take(share) {
+            let mut firsts = [first; STREAMS];
+            for (stream, first) in firsts.iter_mut().enumerate() {
+                *first = leaf.skip(*first, done + (stream * share + index) * count);
+            }
+            // SAFETY: `share` was chosen so that all these leaves are whole.
+            *totals = unsafe { leaf.totals([centre; STREAMS], firsts, count) };
         }
+        for leaf in 0..share * STREAMS {
+            let totals = window[leaf % share % WINDOW][leaf / share % STREAMS];
+            cascade.push(|part| totals[part % P]);
+        }
+        done += share * STREAMS * count;
     }
-    let mut sum = halve::<T, F, V, P>(&mut sums, used);
-    if F::Join::SELECTS && V::LANES > 1 && left != 0 && len >= V::LANES {
-        // SAFETY: these are the leaf's last `V::LANES` elements. Taking some twice does no harm.
-        sum = F::join(sum, unsafe { reader.step(skip(first, len.wrapping_sub(V::LANES))) });
-        left = 0;
-    }
-
-    let mut total = [F::Join::identity(); P];
-    for part in 0..P {
-        total[part] = join_lanes::<V, F::Total, F::Join>(sum[part]);
-    }
-    let scalar = Reader::<T, F, F::Lane, P>::new(Scalar, centre);
-    for i in 0..left {
-        // SAFETY: `left` elements follow the last whole step.
-        total = F::join(total, F::widen(unsafe { scalar.step(skip(at, i)) }));
-    }
-    total
-}
-
-#[inline(always)]
-fn join_lanes<V: Vector, Total: Number, M: Monoid>(vector: V) -> Total {
-    if V::LANES == 1 || size_of::<V::Lane>() == size_of::<Total>() {
-        return vector.fold_lanes::<M>().cast_to();
-    }
-    // The lanes are narrow integers that may overflow when joined. 32 of them fit `i64`.
-    let mut lanes = [V::Lane::PLUS_IDENTITY; 32];
-    // SAFETY: no vector has more than 32 lanes.
-    unsafe { vector.store_lanes(lanes.as_mut_ptr()) };
-    let joined = lanes
-        .iter()
-        .take(V::LANES)
-        .fold(M::identity::<i64>(), |sum, lane| M::join(sum, lane.cast_to()));
-    joined.cast_to()
 }

@@ -2,17 +2,35 @@
 
 use core::marker::PhantomData;
 
-use super::ops::Select;
+use super::arg_across;
+use super::fold::GROUP;
 use super::plan::{Plan, Route};
 use super::scan::{beats, first_extreme};
-use super::{along, arg_across};
-use crate::element::{Element, Monoid, Registers, Scalar, Vector};
+use crate::element::{Element, Least, Loose, Monoid, Number, Registers, Scalar, Vector};
 use crate::nest::{self, Loop};
-use crate::simd::{self, HOSTED, Kernel, Simd};
+use crate::simd::{self, HAS_VECTORS, HOSTED, Kernel, LINE, Simd, prefetch};
 
-/// The vectors in a chunk, at least and at most. Each chunk costs a join of lanes, and the best one
-/// is read again.
-const CHUNK_VECTORS: (usize, usize) = (32, 256);
+/// A shorter run is faster to transpose than to search by itself.
+const LONG_SEARCH: usize = 96;
+/// How far ahead a search asks for memory. Half as far was a fifth slower from L3.
+const LOOKAHEAD: usize = 4096;
+/// Less than this is likely to be in L2, where asking ahead only costs.
+const UNCACHED: usize = 512 * 1024;
+
+/// How many indices a lane of `T` can count exactly. Indices share the elements' lanes.
+pub const fn countable<T>() -> usize {
+    match size_of::<T>() {
+        1 => 128,
+        2 => 1 << 15,
+        _ => 1 << 24,
+    }
+}
+
+/// An index from such a lane. It is small enough for the cast that vectorises best.
+#[inline(always)]
+pub fn to_index<T: Element>(lane: T) -> usize {
+    lane.cast_to::<i32>() as usize
+}
 
 /// An element and its position.
 #[derive(Clone, Copy)]
@@ -57,7 +75,7 @@ impl<T: Element, M: Monoid> Job<'_, '_, T, M> {
         let (plan, vector) = (self.plan, T::In::<S>::LANES);
         // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
         unsafe {
-            match plan.route(size_of::<T>(), vector, false) {
+            match plan.route(size_of::<T>(), vector, false, LONG_SEARCH) {
                 Route::Along if vector > 1 || plan.run.step[0] > 0 => {
                     return isa.enter(
                         #[inline(always)]
@@ -81,7 +99,7 @@ impl<T: Element, M: Monoid> Kernel for Job<'_, '_, T, M> {
     #[inline]
     unsafe fn scalar(self) {
         // SAFETY: passed on from the caller.
-        unsafe { self.run(Scalar) }
+        unsafe { if HAS_VECTORS { strided::<T, M>(self.plan) } else { self.run(Scalar) } }
     }
 
     #[inline]
@@ -108,6 +126,7 @@ unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
     stride: isize,
 ) {
     let (run, mut at) = (plan.run, plan.first);
+    let ahead = if V::LANES > 1 { lookahead(plan, size_of::<T>()) } else { 0 };
     loop {
         let mut start = [at[0], plan.origin];
         let mut best = Candidate { value: M::identity(), position: usize::MAX };
@@ -115,7 +134,7 @@ unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
             // SAFETY: this is one of the output's runs, and `Along` has at least 32 elements.
             let (value, step) = unsafe {
                 if V::LANES > 1 {
-                    search::<T, M, V>(token, start[0], run)
+                    search::<T, M, V>(token, start[0].cast(), run, ahead)
                 } else {
                     first_extreme::<T, M>(start[0].cast(), run.len, stride)
                 }
@@ -133,66 +152,111 @@ unsafe fn outputs<T: Element, M: Monoid, V: Vector<Lane = T>>(
     }
 }
 
-/// [`first_extreme`] with vectors: it finds the chunk that holds the extreme, then the extreme in that.
+/// The bytes from an element to one that a search will read about [`LOOKAHEAD`] bytes later, or 0.
+#[inline(always)]
+fn lookahead(plan: &Plan<'_>, size: usize) -> isize {
+    let bytes = plan.run.len * size;
+    match plan.outer.first().or(plan.kept.first()) {
+        _ if plan.count * nest::count(plan.kept) * size < UNCACHED => 0,
+        Some(next) if bytes < 4 * LOOKAHEAD => {
+            next.step[0].wrapping_mul(LOOKAHEAD.div_ceil(bytes.max(1)).cast_signed())
+        }
+        _ => LOOKAHEAD.cast_signed() * plan.run.step[0].signum(),
+    }
+}
+
+/// [`first_extreme`] with vectors. Each lane remembers the group of vectors in which it first met
+/// its extreme, so only one group is read twice.
 ///
 /// # Safety
 /// `run` must reach at least `V::LANES` adjacent elements from `first`, upward or downward.
 #[inline(always)]
 unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>>(
     token: V::Token,
-    first: *const u8,
+    first: *const T,
     run: Loop<2>,
+    ahead: isize,
 ) -> (T, usize) {
-    let (first, forward) = (first.cast::<T>(), run.step[0] > 0);
+    let (forward, group) = (run.step[0] > 0, GROUP * V::LANES);
     // The lowest address of `len` steps of the run.
     let base = |step: usize, len: usize| {
         if forward { first.wrapping_add(step) } else { first.wrapping_sub(step + len - 1) }
     };
-    let chunk =
-        (run.len / 8 / V::LANES).next_power_of_two().max(CHUNK_VECTORS.0).min(CHUNK_VECTORS.1)
-            * V::LANES;
-    let size = size_of::<T>().cast_signed();
+    let (zero, one, last) =
+        (V::splat(token, 0u8.cast_to()), V::splat(token, T::TIMES_IDENTITY), run.len - V::LANES);
 
-    let (mut best, mut from, mut step) = (M::identity::<T>(), 0, 0);
-    while step < run.len && !best.is_unordered() {
-        let len = chunk.min(run.len - step);
-        // SAFETY: these are `len` adjacent elements of the run.
-        let [value] = unsafe {
-            along::leaf::<T, Select<M>, V, 1>(
-                token,
-                best,
-                base(step, len).cast(),
-                len,
-                size,
-                V::LANES,
-            )
-        };
-        (best, from) = core::hint::select_unpredictable(
-            beats::<T, M>(value, best),
-            (value, step),
-            (best, from),
-        );
-        step += len;
+    // The extreme so far first appears in the group that starts at `from`.
+    let (mut best, mut from) = (M::identity::<T>(), 0);
+    let mut step = 0;
+    while step < run.len {
+        let start = step;
+        let end = run.len.min(start.saturating_add((countable::<T>() - 1) * group));
+        let (mut leaders, mut groups, mut number, mut poison) =
+            (V::splat(token, M::identity()), zero, zero, zero);
+        while step < end {
+            let mut vectors = [zero; GROUP];
+            // SAFETY: a whole group is loaded only if it lies within the run. In the last one, each
+            // vector is moved back as far as it must be.
+            unsafe {
+                if step + group <= end {
+                    let at = base(step, group);
+                    for line in 0..if ahead == 0 { 0 } else { GROUP * size_of::<V>() / LINE } {
+                        prefetch(
+                            at.wrapping_byte_offset(ahead).wrapping_byte_add(line * LINE).cast(),
+                        );
+                    }
+                    for (i, vector) in vectors.iter_mut().enumerate() {
+                        *vector = V::load_lanes(token, at.add(i * V::LANES));
+                    }
+                } else {
+                    for (i, vector) in vectors.iter_mut().enumerate() {
+                        *vector =
+                            V::load_lanes(token, base((step + i * V::LANES).min(last), V::LANES));
+                    }
+                }
+            }
+            for half in [4, 2, 1] {
+                for low in 0..half {
+                    if half == GROUP / 2 {
+                        poison = poison.poisoned_by(vectors[low], vectors[low + half]);
+                    }
+                    vectors[low] = Loose::<M>::join(vectors[low], vectors[low + half]);
+                }
+            }
+            let new = Loose::<M>::join(leaders, vectors[0]);
+            (leaders, groups) = (new, leaders.where_replaced(new, number, groups));
+            (number, step) = (number.plus(one), step + group);
+        }
+        if poison.equal_lanes(poison).count_ones() as usize != V::LANES {
+            // SAFETY: these are the run's elements from `start` on. None before them is NaN.
+            let (nan, index) =
+                unsafe { first_extreme::<T, M>(base(start, 1), run.len - start, run.step[0]) };
+            return (nan, start + index);
+        }
+        let value = leaders.fold_lanes::<Loose<M>>();
+        if beats::<T, M>(value, best) {
+            let candidates = leaders.where_replaced(
+                V::splat(token, value),
+                V::splat(token, T::GREATEST),
+                groups,
+            );
+            (best, from) =
+                (value, start + to_index(candidates.fold_lanes::<Loose<Least>>()) * group);
+        }
     }
 
-    let (wanted, last) = (V::splat(token, best), run.len - V::LANES);
-    let all = u32::MAX >> (32 - V::LANES);
     loop {
         let step = from.min(last);
         // SAFETY: these are `V::LANES` adjacent elements of the run.
-        let vector = unsafe { V::load_lanes(token, base(step, V::LANES)) };
-        let found = if best.is_unordered() {
-            vector.equal_lanes(vector) ^ all
-        } else {
-            vector.equal_lanes(wanted)
-        };
+        let found = unsafe { V::load_lanes(token, base(step, V::LANES)) }
+            .equal_lanes(V::splat(token, best));
         if found != 0 || step == last {
             let lane = if forward {
-                found.trailing_zeros()
+                found.trailing_zeros() as usize
             } else {
-                found.leading_zeros() - all.leading_zeros()
+                found.leading_zeros() as usize + V::LANES - 32
             };
-            return (best, step + lane as usize);
+            return (best, step + lane);
         }
         from += V::LANES;
     }

@@ -2,20 +2,11 @@
 
 use core::marker::PhantomData;
 
-use super::arg::Candidate;
+use super::arg::{Candidate, countable, to_index};
 use super::plan::Plan;
 use super::strips::{self, Shape, Slots, Strip};
 use crate::element::{Element, Monoid, Number, Registers, Vector};
 use crate::nest::{Loop, Pointers};
-
-/// The rows in a leaf: as many as the element type can count, since row numbers share its lanes.
-const fn leaf_rows<T>() -> usize {
-    match size_of::<T>() {
-        1 => 128,
-        2 => 1 << 15,
-        _ => 1 << 24,
-    }
-}
 
 /// Returns `false`, with nothing written, if the scratch is too small for any strip.
 ///
@@ -28,7 +19,7 @@ pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
     plan: &mut Plan<'_>,
     lanes: usize,
 ) -> bool {
-    let leaf_len = leaf_rows::<T>() * lanes;
+    let leaf_len = countable::<T>() * lanes;
     let direct = lanes == 1 && plan.outer.is_empty() && plan.run.len <= leaf_len;
     let column_bytes =
         2 * lanes * size_of::<T>() + if direct { 0 } else { size_of::<Candidate<T>>() };
@@ -78,13 +69,12 @@ struct Leaders<T, M, V: Vector> {
     monoid: PhantomData<M>,
 }
 
-/// A row number, which is small enough for the cast that vectorises best.
-#[inline(always)]
-fn row_number<T: Number>(row: T) -> usize {
-    row.cast_to::<i32>() as usize
-}
-
 impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
+    #[inline(always)]
+    fn spreads(_: usize) -> bool {
+        false
+    }
+
     #[inline(always)]
     unsafe fn begin(&mut self, _: Pointers<2>, columns: Loop<2>) {
         self.columns = columns.len;
@@ -148,7 +138,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
                     offer(
                         column,
                         values.add(index).read(),
-                        row_number(rows.add(index).read()) * lanes + lane,
+                        to_index(rows.add(index).read()) * lanes + lane,
                     );
                 }
             }
@@ -166,7 +156,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
         // SAFETY: `columns` reaches outputs, and `end_leaf` has left a result for each.
         unsafe {
             if self.direct {
-                strips::write_outputs(dst, columns, |column| row_number(rows.add(column).read()));
+                strips::write_outputs(dst, columns, |column| to_index(rows.add(column).read()));
             } else {
                 strips::write_outputs(dst, columns, |column| (*best.add(column)).position);
             }

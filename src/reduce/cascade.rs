@@ -48,8 +48,16 @@ impl<N: Number, M: Monoid> Cascade<N, M> {
         unsafe { self.add(self.levels, vacant, leaf) };
         self.leaves = self.leaves.wrapping_add(1);
 
+        if self.ordered && self.leaves.is_multiple_of(RADIX) {
+            Self::carry(*self);
+        }
+    }
+
+    /// Not inlined, so that all the kernels of one type share it.
+    #[inline(never)]
+    fn carry(self) {
         let (mut level, mut digits) = (self.levels, self.leaves);
-        while self.ordered && digits.is_multiple_of(RADIX) && digits != 0 {
+        while digits.is_multiple_of(RADIX) && digits != 0 {
             digits /= RADIX;
             let full = level;
             level = level.wrapping_add(self.width);
@@ -63,9 +71,14 @@ impl<N: Number, M: Monoid> Cascade<N, M> {
     /// leaf was pushed.
     #[inline(always)]
     pub fn finish(self) -> *const N {
+        if self.ordered { self.join_levels() } else { self.levels }
+    }
+
+    #[inline(never)]
+    fn join_levels(self) -> *const N {
         let (mut level, mut digits) = (self.levels, self.leaves);
         let mut below: Option<*mut N> = None;
-        while self.ordered && digits != 0 {
+        while digits != 0 {
             if !digits.is_multiple_of(RADIX) {
                 if let Some(below) = below {
                     // SAFETY: both levels have a digit above 0, so they exist and are initialised.

@@ -5,7 +5,8 @@
 //! 1. Each run is cut into **leaves** of [`LEAF_STEPS`] steps. A **step** is [`ORDER_LANES`]
 //!    elements, one for each lane, if the plan suits lanes; otherwise one element.
 //! 2. A lane joins the [`GROUP`] steps of each **group** in turn. It takes the groups' results in
-//!    turn, and then the steps left over.
+//!    turn, and then the steps left over. With eight lanes a group's steps are consecutive. With
+//!    one, and `n` groups in the leaf, they are `n` apart, so that each is a long memory stream.
 //! 3. The lanes are joined by halves, and the elements that fill no step follow in turn.
 //! 4. The leaves of all runs, in the plan's order, go through a [`Cascade`](super::cascade).
 //!
@@ -14,11 +15,11 @@
 
 use core::marker::PhantomData;
 
-use super::plan::{Plan, Route};
+use super::plan::{LONG_RUN, Plan, Route};
 use super::{across, along};
 use crate::element::{Accumulate, Arith, Element, Monoid, Number, Registers, Scalar, Vector};
 use crate::nest;
-use crate::simd::{self, HOSTED, Kernel, Simd};
+use crate::simd::{self, HAS_VECTORS, HOSTED, Kernel, Simd};
 
 pub const ORDER_LANES: usize = 8;
 pub const GROUP: usize = 8;
@@ -125,11 +126,6 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Reade
         Self { token, centre, fold: PhantomData }
     }
 
-    #[inline(always)]
-    pub fn identity(&self) -> [V; P] {
-        [V::splat(self.token, F::Join::identity()); P]
-    }
-
     /// # Safety
     /// `V::LANES` adjacent elements must be readable at `at`.
     #[inline(always)]
@@ -216,11 +212,11 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Job<'_, '_, T, F, P> {
     unsafe fn run<S: Registers>(self, isa: S) {
         let Self { fold, plan, .. } = self;
         let vector = Lanes::<T, F, S, P>::LANES;
-        let dealt = F::ORDERED && plan.suits_lanes();
+        let dealt = F::ORDERED && plan.suits_lanes(size_of::<T>());
         let lanes = if F::ORDERED { ORDER_LANES } else { vector };
         // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
         unsafe {
-            match plan.route(size_of::<T>(), vector, dealt) {
+            match plan.route(size_of::<T>(), vector, dealt, LONG_RUN) {
                 Route::Along => return along::adjacent(isa, fold, plan),
                 route @ (Route::Across | Route::Interleaved) if HOSTED => {
                     let lanes = if route == Route::Across { 1 } else { lanes };
@@ -239,7 +235,15 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Kernel for Job<'_, '_, T, F, P> 
     #[inline]
     unsafe fn scalar(self) {
         // SAFETY: passed on from the caller.
-        unsafe { self.run(Scalar) }
+        unsafe {
+            if HAS_VECTORS {
+                // Only a test gets here, so no user should have to compile a third set of kernels.
+                let dealt = F::ORDERED && self.plan.suits_lanes(size_of::<T>());
+                along::strided(self.fold, self.plan, dealt);
+            } else {
+                self.run(Scalar);
+            }
+        }
     }
 
     #[inline]

@@ -22,6 +22,7 @@ mod arg;
 mod arg_across;
 mod cascade;
 mod fold;
+mod leaf;
 mod ops;
 mod plan;
 mod scan;
@@ -34,7 +35,7 @@ pub use ops::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
 use self::plan::Plan;
 use crate::Error;
 use crate::layout::Rank;
-use crate::nest::{self, Loop, bind};
+use crate::nest::Loop;
 use crate::view::{Destination, Target, ViewOf};
 
 impl<T, R: Rank> ViewOf<'_, T, R> {
@@ -101,21 +102,15 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         axes: Option<&[usize]>,
     ) -> Result<(), Error> {
         let first = [self.as_ptr().cast_mut().cast(), dst.first];
+        let mut plan = Plan::contiguous(first, self.len(), size_of::<T>());
         let mut nest;
-        let mut plan = if axes.is_none() && self.len() > 1 && self.is_contiguous() {
-            Plan::contiguous(first, self.len(), size_of::<T>())
-        } else {
+        if axes.is_some() || self.len() < 2 || !self.is_contiguous() {
             nest = R::store(self.rank(), Loop::ONCE);
-            let split = bind::reduction(nest.as_mut(), dst.layout, self.dims(), axes)?;
-            if let (true, Some(axis)) = (Op::SELECTS, split.empty_axis) {
-                return Err(Error::EmptyAxis { axis });
-            }
-            if nest::count(split.kept) == 0 {
+            if !plan.rebuild(nest.as_mut(), dst.layout, self.dims(), axes, Op::KIND)? {
                 return Ok(());
             }
-            Plan::new(split, first, Op::POSITIONS)
-        };
-        // SAFETY: the plan is one run of adjacent elements, or else `bind` has checked that it reaches
+        }
+        // SAFETY: the plan is one run of adjacent elements, or else `rebuild` has checked that it reaches
         // this view's elements and each of `dst`'s. `dst`'s exclusive borrow keeps the two apart.
         unsafe { op.run(&mut plan) };
         Ok(())

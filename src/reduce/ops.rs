@@ -2,7 +2,7 @@
 
 use super::arg;
 use super::fold::{self, Fold};
-use super::plan::Plan;
+use super::plan::{Kind, Plan};
 use crate::element::{Arith, Element, Greatest, Least, Monoid, Number, Plus, Times};
 
 /// A way to reduce elements of type `T`. This trait is sealed.
@@ -13,14 +13,11 @@ pub trait Reduction<T>: Run<T> + Copy {
 
 /// The private half of [`Reduction`].
 pub trait Run<T> {
-    /// Whether the result is, or points at, one of the elements, so that there must be one.
-    const SELECTS: bool = false;
-    /// Whether the plan has to count positions.
-    const POSITIONS: bool = false;
+    const KIND: Kind;
 
     /// # Safety
-    /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. With
-    /// `SELECTS` the count is above 0.
+    /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. The plan
+    /// was made for `KIND`.
     unsafe fn run(self, plan: &mut Plan<'_>);
 }
 
@@ -81,13 +78,13 @@ pub struct Var {
 }
 
 macro_rules! reductions {
-    ($($op:ty: $output:ty, $($flag:ident)*, |$this:tt, $plan:ident| $body:expr;)*) => {$(
+    ($($op:ty: $output:ty, $kind:ident, |$this:tt, $plan:ident| $body:expr;)*) => {$(
         impl<T: Element> Reduction<T> for $op {
             type Output = $output;
         }
 
         impl<T: Element> Run<T> for $op {
-            $(const $flag: bool = true;)*
+            const KIND: Kind = Kind::$kind;
 
             #[inline]
             unsafe fn run(self, $plan: &mut Plan<'_>) {
@@ -101,14 +98,14 @@ macro_rules! reductions {
 }
 
 reductions! {
-    Min: T, SELECTS, |_, plan| fold::run::<T, _, 1>(Select(Least), plan);
-    Max: T, SELECTS, |_, plan| fold::run::<T, _, 1>(Select(Greatest), plan);
-    ArgMin: usize, SELECTS POSITIONS, |_, plan| arg::run::<T, Least>(plan);
-    ArgMax: usize, SELECTS POSITIONS, |_, plan| arg::run::<T, Greatest>(plan);
-    Sum: T::Sum, , |_, plan| fold::run::<T, _, 1>(Total(zero(plan)), plan);
-    Prod: T::Sum, , |_, plan| fold::run::<T, _, 1>(Prod, plan);
-    Mean: T::Real, , |_, plan| fold::run::<T, _, 1>(Average::of(plan), plan);
-    Var: T::Real, , |var, plan| {
+    Min: T, Element, |_, plan| fold::run::<T, _, 1>(Select(Least), plan);
+    Max: T, Element, |_, plan| fold::run::<T, _, 1>(Select(Greatest), plan);
+    ArgMin: usize, Position, |_, plan| arg::run::<T, Least>(plan);
+    ArgMax: usize, Position, |_, plan| arg::run::<T, Greatest>(plan);
+    Sum: T::Sum, Total, |_, plan| fold::run::<T, _, 1>(Total(zero(plan)), plan);
+    Prod: T::Sum, Total, |_, plan| fold::run::<T, _, 1>(Prod, plan);
+    Mean: T::Real, Total, |_, plan| fold::run::<T, _, 1>(Average::of(plan), plan);
+    Var: T::Real, Total, |var, plan| {
         fold::run::<T, _, 1>(Average::of(plan), plan);
         fold::run::<T, _, 2>(Deviations { count: plan.count, ddof: var.ddof }, plan);
     };
@@ -122,7 +119,7 @@ fn zero<N: Number>(plan: &Plan<'_>) -> N {
 
 /// The fold of [`Min`] and [`Max`].
 #[derive(Clone, Copy)]
-pub struct Select<M>(M);
+struct Select<M>(M);
 
 impl<T: Element, M: Monoid> Fold<T, 1> for Select<M> {
     type Lane = T;

@@ -1,10 +1,15 @@
 //! The loops of a reduction, and the route that suits them.
 
-use crate::nest::{self, Loop, Pointers, bind::Split};
+use crate::Error;
+use crate::layout::Dims;
+use crate::nest::bind::{self, Split};
+use crate::nest::{self, Loop, Output, Pointers};
 use crate::simd::{HOSTED, LINE};
 
 /// A run at least this long pays for joining the lanes of a vector at its end.
 pub const LONG_RUN: usize = 32;
+/// The same for a run whose elements are not adjacent, where the lanes are joined one by one.
+const LONG_STRIDED_RUN: usize = 256;
 /// A shorter run gives way to a long reduced axis, even a coarser one.
 const TINY_RUN: usize = 8;
 
@@ -46,13 +51,46 @@ pub enum Route {
     Single,
 }
 
+/// What a reduction asks of its plan.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// It has a value for any number of elements.
+    Total,
+    /// It gives one of the elements, so there must be one.
+    Element,
+    /// It gives an element's position, so the run must also be in row-major order.
+    Position,
+}
+
 impl<'a> Plan<'a> {
-    /// There must be outputs. With `positions`, the run is in row-major order.
+    /// The plan for all of `count` adjacent elements. [`rebuild`](Self::rebuild) would find the same
+    /// one for a count above 1.
     #[inline]
-    pub fn new(split: Split<'a>, [src, dst]: Pointers<2>, positions: bool) -> Self {
-        let Split { reduced, kept, .. } = split;
-        let (count, reduces) = (nest::count(reduced), !reduced.is_empty());
-        if !positions {
+    pub fn contiguous(first: Pointers<2>, count: usize, size: usize) -> Self {
+        let (run, origin) = (Loop::new(count, [size.cast_signed(), 1]), core::ptr::null_mut());
+        Self { run, outer: &mut [], kept: &mut [], first, origin, count, reduces: true }
+    }
+
+    /// Validates a reduction of any layout from `self.first`, and makes this its plan. `nest` has a
+    /// slot for each axis. Returns whether there are any outputs; if not, the plan must not be run.
+    #[inline(never)] // Its frame is gone before a kernel's is needed.
+    pub fn rebuild(
+        &mut self,
+        nest: &'a mut [Loop<2>],
+        output: Output<'_>,
+        input: Dims<'_>,
+        axes: Option<&[usize]>,
+        kind: Kind,
+    ) -> Result<bool, Error> {
+        let Split { reduced, kept, empty_axis } = bind::reduction(nest, output, input, axes)?;
+        if let Some(axis) = empty_axis.filter(|_| kind != Kind::Total) {
+            return Err(Error::EmptyAxis { axis });
+        }
+        if nest::count(kept) == 0 {
+            return Ok(false);
+        }
+        let ([src, dst], count, reduces) = (self.first, nest::count(reduced), !reduced.is_empty());
+        if kind != Kind::Position {
             reduced.iter_mut().for_each(|level| level.step[1] = 0);
         }
         let mut start = [src, core::ptr::null_mut()];
@@ -66,47 +104,49 @@ impl<'a> Plan<'a> {
         }
         let mut first = [start[0], dst];
         let kept = nest::simplify(kept, &mut first);
-        Self { run, outer, kept, first, origin: start[1], count, reduces }
+        *self = Self { run, outer, kept, first, origin: start[1], count, reduces };
+        Ok(true)
     }
 
-    /// What [`new`](Self::new) makes of all the axes of `count` adjacent elements, without the work.
+    /// Whether a run of elements of `size` bytes is long and dense enough to be dealt out to lanes.
     #[inline]
-    pub fn contiguous(first: Pointers<2>, count: usize, size: usize) -> Self {
-        let (run, origin) = (Loop::new(count, [size.cast_signed(), 1]), core::ptr::null_mut());
-        Self { run, outer: &mut [], kept: &mut [], first, origin, count, reduces: true }
+    pub fn suits_lanes(&self, size: usize) -> bool {
+        let step = self.run.step[0].unsigned_abs();
+        step <= LINE && self.run.len >= if step == size { LONG_RUN } else { LONG_STRIDED_RUN }
     }
 
-    /// Whether the run is long and dense enough to be dealt out to lanes.
+    /// The route for elements of `size` bytes and vectors of `lanes`.
+    ///
+    /// A run that is `dealt` to lanes cannot go `Across`, which has one lane for each output. Any
+    /// other does if it is shorter than `long`, which is at least [`LONG_RUN`].
     #[inline]
-    pub fn suits_lanes(&self) -> bool {
-        self.run.len >= LONG_RUN && self.run.step[0].unsigned_abs() <= LINE
-    }
-
-    /// The route for elements of `size` bytes and vectors of `lanes`. A run that is `dealt` to
-    /// lanes cannot go `Across`, which takes its elements in turn.
-    #[inline]
-    pub fn route(&mut self, size: usize, lanes: usize, dealt: bool) -> Route {
-        let (step, long) = (self.run.step[0].unsigned_abs(), self.run.len >= LONG_RUN);
-        if long && step == size {
-            return Route::Along;
+    pub fn route(&mut self, size: usize, lanes: usize, dealt: bool, long: usize) -> Route {
+        let step = self.run.step[0].unsigned_abs();
+        let along = step == size && self.run.len >= LONG_RUN;
+        let one_by_one = if along { Route::Along } else { Route::Single };
+        if !HOSTED || (along && (dealt || self.run.len >= long)) {
+            return one_by_one;
         }
-        if !HOSTED {
-            return Route::Single;
-        }
-        if let [channels, ..] = self.kept
+        let fewest = lanes.max(4);
+        if let Some(&channels) = self.kept.first()
             && channels.step[0].unsigned_abs() == size
             && self.run.step[0] == channels.len.wrapping_mul(size).cast_signed()
-            && self.suits_lanes()
+            && self.suits_lanes(size)
+            && (dealt || channels.len < fewest || self.run.len >= LONG_STRIDED_RUN * lanes)
         {
             return Route::Interleaved;
         }
-        nest::bring_forward(self.kept, |level| usize::from(level.len < lanes.max(4)));
+        nest::bring_forward(self.kept, |level| usize::from(level.len < fewest));
         match self.kept {
-            [columns, ..] if !dealt && columns.len >= lanes.max(4) => {
+            [columns, ..] if !dealt && columns.len >= fewest => {
                 let finer = columns.step[0].unsigned_abs() < step;
-                if finer || !long { Route::Across } else { Route::Single }
+                if finer || self.run.len < if along { long } else { LONG_RUN } {
+                    Route::Across
+                } else {
+                    one_by_one
+                }
             }
-            _ => Route::Single,
+            _ => one_by_one,
         }
     }
 }

@@ -13,7 +13,7 @@ const BATCH: usize = 8;
 #[inline(always)]
 #[expect(clippy::neg_cmp_op_on_partial_ord, reason = "a NaN has to pass")]
 pub fn beats<T: Number, M: Monoid>(new: T, old: T) -> bool {
-    let (low, high) = if M::identity::<i8>() > 0 { (new, old) } else { (old, new) };
+    let (low, high) = if M::descends() { (new, old) } else { (old, new) };
     if SOFT_FLOAT { low.below_by_bits(high) } else { !(low >= high) }
 }
 

@@ -7,16 +7,18 @@
 use core::mem::MaybeUninit;
 
 use super::fold::GROUP;
-use super::plan::{LONG_RUN, Plan};
+use super::plan::Plan;
 use crate::copy;
 use crate::element::Element;
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::LINE;
 
 /// The bytes of stack that the running values take. They share L1 with the rows being read.
-const SCRATCH: usize = 24 * 1024;
+const SCRATCH: usize = 32 * 1024;
 /// The source bytes in one row of a strip: long enough for the hardware to prefetch.
-const STRIP_BYTES: usize = 8192;
+const STRIP_BYTES: usize = 16 * 1024;
+/// A run of up to this many rows is transposed at once, and a longer one pass by pass.
+const STAGED_WHOLE: usize = 96;
 /// Buffers start at multiples of this, which is also the widest vector.
 const ALIGN: usize = 32;
 
@@ -42,6 +44,8 @@ impl Buffers {
 ///
 /// A **row** is one step of the run for every column: `lanes × columns` adjacent elements.
 pub trait Strip {
+    /// Whether a pass takes rows from all over the leaf, rather than consecutive ones.
+    fn spreads(lanes: usize) -> bool;
     /// Starts on the outputs that `columns` reaches from `first`.
     unsafe fn begin(&mut self, first: Pointers<2>, columns: Loop<2>);
     /// Takes `count` rows, 1 to [`GROUP`], that are `stride` bytes apart. `done` rows of the leaf
@@ -82,8 +86,11 @@ impl Shape {
         column_bytes: usize,
     ) -> Option<Self> {
         let all = plan.kept.first()?;
-        let staged_rows =
-            if all.step[0] == size.cast_signed() { 0 } else { plan.run.len.min(LONG_RUN) };
+        let staged_rows = if all.step[0] == size.cast_signed() {
+            0
+        } else {
+            if plan.run.len <= STAGED_WHOLE { plan.run.len } else { GROUP }
+        };
         let room = SCRATCH
             .saturating_sub(Self::BUFFERS * 2 * ALIGN)
             .checked_div(column_bytes + staged_rows * size)?;
@@ -128,7 +135,7 @@ pub unsafe fn walk<T: Element, S: Strip>(
                 strip.begin(first, columns);
                 loop {
                     for (start, leaf) in plan.run.pieces(start, leaf_len) {
-                        passes::<T>(&mut strip, shape, stage, start[0], leaf, columns);
+                        passes::<T, S>(&mut strip, shape, stage, start[0], leaf, columns);
                         strip.end_leaf(start, leaf);
                     }
                     if !nest::advance(plan.outer, &mut start) {
@@ -151,8 +158,8 @@ pub unsafe fn walk<T: Element, S: Strip>(
 /// `leaf` and `columns` must reach readable elements from `src`, and `stage` must have room for
 /// `shape`'s staged rows.
 #[inline(always)]
-unsafe fn passes<T: Element>(
-    strip: &mut impl Strip,
+unsafe fn passes<T: Element, S: Strip>(
+    strip: &mut S,
     shape: Shape,
     stage: *mut u8,
     src: *mut u8,
@@ -162,24 +169,38 @@ unsafe fn passes<T: Element>(
     let size = size_of::<T>().cast_signed();
     let rows = leaf.len >> shape.lanes.trailing_zeros();
     let stride = leaf.step[0].wrapping_mul(shape.lanes.cast_signed());
-    let pitch = if shape.staged_rows == 0 { stride } else { columns.len.cast_signed() * size };
-    let mut next = src;
-    for done in (0..rows).step_by(GROUP) {
-        if shape.staged_rows != 0 && done % LONG_RUN == 0 {
-            let mut tile = [
-                Loop::new(columns.len, [size, columns.step[0]]),
-                Loop::new((rows - done).min(LONG_RUN), [pitch, stride]),
-            ];
-            // SAFETY: the source is these rows of the leaf, and the stage is a dense buffer of at
-            // least their size that nothing else uses.
-            unsafe {
-                copy::run::<T>(&mut tile, [stage, src.wrapping_offset(stride * done.cast_signed())])
+    let groups = rows / GROUP;
+    // The rows from one group to the next, and between those of a group.
+    let (advance, spacing) = if S::spreads(shape.lanes) { (1, groups) } else { (GROUP, 1) };
+    let pitch = columns.len.cast_signed() * size;
+    let staged_whole = shape.staged_rows >= rows;
+
+    for pass in 0..rows.div_ceil(GROUP) {
+        let (done, count) = (pass * GROUP, (rows - pass * GROUP).min(GROUP));
+        let (row, spacing) = if pass < groups { (pass * advance, spacing) } else { (done, 1) };
+        let (row, spacing) = (row.cast_signed(), spacing.cast_signed());
+        let (mut first, mut step) =
+            (src.wrapping_offset(stride * row), stride.wrapping_mul(spacing));
+        if shape.staged_rows != 0 {
+            if !staged_whole || pass == 0 {
+                let down = if staged_whole {
+                    Loop::new(rows, [pitch, stride])
+                } else {
+                    Loop::new(count, [pitch, step])
+                };
+                let mut tile = [Loop::new(columns.len, [size, columns.step[0]]), down];
+                // SAFETY: the source is rows of the leaf, and the stage is a dense buffer of at
+                // least their size that nothing else uses.
+                unsafe { copy::run::<T>(&mut tile, [stage, first]) };
+            }
+            (first, step) = if staged_whole {
+                (stage.wrapping_offset(pitch * row), pitch * spacing)
+            } else {
+                (stage, pitch)
             };
-            next = stage;
         }
         // SAFETY: these rows are the leaf's, in place or just staged, and their columns adjacent.
-        unsafe { strip.pass(next, pitch, (rows - done).min(GROUP), done) };
-        next = next.wrapping_offset(pitch.wrapping_mul(GROUP.cast_signed()));
+        unsafe { strip.pass(first, step, count, done) };
     }
 }
 

@@ -2,6 +2,8 @@
 
 use super::{Isa, Kernel};
 
+pub const HAS_VECTORS: bool = false;
+
 pub fn available() -> &'static [Isa] {
     &[Isa::Scalar]
 }

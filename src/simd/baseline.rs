@@ -17,13 +17,16 @@ use {
 };
 
 pub use choice::{active, force};
-use fearless_simd::{SimdInto, f32x4, f64x2};
-use portable::{Minimum, OneBlock, Set};
+use fearless_simd::{Select, SimdFloat, SimdInto, f32x4, f64x2};
+use portable::{Float, OneBlock, Set};
 
 use super::{Isa, Kernel};
 
+pub const HAS_VECTORS: bool = true;
+
 pub fn available() -> &'static [Isa] {
-    &[Isa::Scalar, if cfg!(target_arch = "aarch64") { Isa::Neon } else { Isa::Simd128 }]
+    const VECTOR: Isa = if cfg!(target_arch = "aarch64") { Isa::Neon } else { Isa::Simd128 };
+    &[Isa::Scalar, VECTOR]
 }
 
 /// # Safety
@@ -48,9 +51,15 @@ pub fn widest(body: impl FnOnce(bool)) {
 #[inline(always)]
 pub fn prefetch(_: *const u8) {}
 
-macro_rules! minimum {
+macro_rules! floats {
     ($($vector:ident: $min:ident;)*) => {$(
-        impl Minimum for $vector<Token> {
+        impl Float for $vector<Token> {
+            #[inline(always)]
+            fn poisoned_by(self, a: Self, b: Self) -> Self {
+                let either = a.minimum(b);
+                either.is_nan().select(either, self)
+            }
+
             /// Both instruction sets have IEEE 754's `minimum` as one instruction.
             #[inline(always)]
             #[allow(unused_unsafe, reason = "WebAssembly's intrinsics are safe")]
@@ -62,7 +71,7 @@ macro_rules! minimum {
     )*};
 }
 
-minimum! {
+floats! {
     f32x4: min_f32;
     f64x2: min_f64;
 }

@@ -12,6 +12,8 @@ pub trait Bytes: Copy {
     type Narrow: super::Simd;
     const BLOCKS: usize;
     const SIZE: usize = Self::BLOCKS * BLOCK;
+    /// Whether `shuffle` is one instruction.
+    const SHUFFLES: bool = true;
     /// Whether `stream` bypasses the cache.
     const STREAMS: bool = false;
 
@@ -75,6 +77,12 @@ pub trait Bytes: Copy {
 
     /// In each block, alternates the `W`-byte elements of `a` and `b`: low halves, then high halves.
     fn zip<const W: usize>(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
+
+    /// Swaps `a`'s second block with `b`'s first. Registers of one block stay as they are.
+    #[inline(always)]
+    fn exchange(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2] {
+        [a, b]
+    }
 
     /// In each block, byte `i` becomes byte `table[i]`, or 0 if that is `0x80`.
     fn shuffle(self, value: Self::Register, table: [u8; BLOCK]) -> Self::Register;

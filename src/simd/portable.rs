@@ -1,23 +1,35 @@
 //! The crate's vector traits, implemented with fearless_simd for all instruction sets at once.
 
-use core::any::TypeId;
-
 use fearless_simd::prelude::*;
 use fearless_simd::{Bytes as _, u8x16, u16x8, u32x4, u64x2};
 
-use crate::element::{Arith, Monoid, Number, Registers, Vector};
+use crate::element::{Arith, Monoid, Number, Registers, Token, Vector};
 use crate::simd::{BLOCK, Bytes};
 
 /// An instruction set, named by fearless_simd's token for it.
 #[derive(Clone, Copy)]
 pub struct Set<S>(pub S);
 
+impl<S: Simd> Token for Set<S> {
+    const FAVOURED: bool = !cfg!(target_feature = "sse2") || <S::u8s as SimdBase<S>>::LEN > BLOCK;
+
+    /// Not inlined, even for the baseline, so that a kernel's buffers stay out of its caller's frame.
+    #[inline(never)]
+    fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        self.0.vectorize(body)
+    }
+}
+
 /// A fearless_simd vector. The wrapper keeps the two crates' methods apart.
 #[derive(Clone, Copy)]
 pub struct Lanes<V>(V);
 
-/// The float minimum in which NaN wins and -0 < +0. fearless_simd leaves both cases open.
-pub trait Minimum {
+/// What fearless_simd leaves open for floats, or has no single instruction for.
+pub trait Float {
+    /// NaN in the lanes where `a` or `b` is, and `self` in the others.
+    fn poisoned_by(self, a: Self, b: Self) -> Self;
+
+    /// The minimum in which NaN wins and -0 < +0.
     fn minimum(self, other: Self) -> Self;
 }
 
@@ -58,15 +70,20 @@ macro_rules! vector {
 
             #[inline(always)]
             unsafe fn load_lanes<T: Number>(token: Set<S>, from: *const T) -> Self {
-                let mut lanes = vector!(@array $lane $(, $half)?);
-                if TypeId::of::<T>() == TypeId::of::<$lane>() {
-                    // SAFETY: the caller vouches for `LANES` aligned `T`s, and `T` is the lane type.
-                    lanes = unsafe { core::ptr::read(from.cast()) };
-                } else {
-                    for (i, lane) in lanes.iter_mut().enumerate() {
-                        // SAFETY: `i` is below `LANES`, and the caller vouches for so many `T`s.
-                        *lane = unsafe { from.add(i).read() }.cast_to();
-                    }
+                const LANES: usize = vector!(@bytes $($half)?) / size_of::<$lane>();
+                if const { T::IS_FLOAT == <$lane>::IS_FLOAT && size_of::<T>() == size_of::<$lane>() } {
+                    // SAFETY: the caller vouches for `LANES` aligned `T`s. They are of the lane type, or
+                    // integers of its size, which a cast only reinterprets.
+                    let lanes = unsafe { &*from.cast::<[$lane; LANES]>() };
+                    return Self(SimdBase::from_slice(token.0, lanes));
+                }
+                // SAFETY: the caller vouches for `LANES` aligned `T`s.
+                let narrow = unsafe { &*from.cast::<[T; LANES]>() };
+                let mut lanes = [<$lane>::PLUS_IDENTITY; LANES];
+                let mut i = 0;
+                while i < LANES {
+                    lanes[i] = narrow[i].cast_to();
+                    i += 1;
                 }
                 Self(SimdBase::load_array(token.0, lanes))
             }
@@ -82,6 +99,8 @@ macro_rules! vector {
                 vector!(@fold self, M, $lane $(, $half)?)
             }
 
+            vector!(@nans $kind);
+
             #[inline(always)]
             fn equal_lanes(self, other: Self) -> u32 {
                 self.0.simd_eq(other.0).to_bitmask() as u32
@@ -94,8 +113,8 @@ macro_rules! vector {
             }
         }
     };
-    (@array $lane:ty) => { [<$lane>::PLUS_IDENTITY; BLOCK / size_of::<$lane>()] };
-    (@array $lane:ty, $half:ident) => { [<$lane>::PLUS_IDENTITY; 2 * BLOCK / size_of::<$lane>()] };
+    (@bytes) => { BLOCK };
+    (@bytes $half:ident) => { 2 * BLOCK };
     (@extremes Copy) => {
         #[inline(always)]
         fn lesser(self, other: Self) -> Self {
@@ -106,7 +125,7 @@ macro_rules! vector {
             Self(self.0.max(other.0))
         }
     };
-    (@extremes Minimum) => {
+    (@extremes Float) => {
         #[inline(always)]
         fn lesser(self, other: Self) -> Self {
             Self(self.0.minimum(other.0))
@@ -114,6 +133,22 @@ macro_rules! vector {
         #[inline(always)]
         fn greater(self, other: Self) -> Self {
             Self(-(-self.0).minimum(-other.0))
+        }
+        #[inline(always)]
+        fn loose_extreme(self, other: Self, lesser: bool) -> Self {
+            Self(if lesser { self.0.min(other.0) } else { self.0.max(other.0) })
+        }
+    };
+    (@nans Copy) => {
+        #[inline(always)]
+        fn poisoned_by(self, _: Self, _: Self) -> Self {
+            self
+        }
+    };
+    (@nans Float) => {
+        #[inline(always)]
+        fn poisoned_by(self, a: Self, b: Self) -> Self {
+            Self(self.0.poisoned_by(a.0, b.0))
         }
     };
     (@fold $v:ident, $m:ident, $lane:ty, $half:ident) => {{
@@ -145,11 +180,6 @@ macro_rules! registers {
             $(Lanes<S::$native>: Vector<Lane = $lane, Token = Self>,)*
         {
             $(type $name = Lanes<S::$native>;)*
-
-            #[inline(always)]
-            fn enter<R>(self, body: impl FnOnce() -> R) -> R {
-                self.0.vectorize(body)
-            }
         }
     };
 }
@@ -163,12 +193,14 @@ registers! {
     U32: u32, Copy, u32x4, u32x8, u32s;
     I64: i64, Copy, i64x2, i64x4, i64s;
     U64: u64, Copy, u64x2, u64x4, u64s;
-    F32: f32, Minimum, f32x4, f32x8, f32s;
-    F64: f64, Minimum, f64x2, f64x4, f64s;
+    F32: f32, Float, f32x4, f32x8, f32s;
+    F64: f64, Float, f64x2, f64x4, f64s;
 }
 
 /// An instruction set whose registers are one block wide.
 pub trait OneBlock: Simd {
+    /// See [`Bytes::SHUFFLES`].
+    const SHUFFLES: bool = true;
     /// See [`Bytes::STREAMS`].
     const STREAMS: bool = false;
 
@@ -194,6 +226,7 @@ where
     type Register = u8x16<S>;
     type Narrow = Self;
     const BLOCKS: usize = 1;
+    const SHUFFLES: bool = S::SHUFFLES;
     const STREAMS: bool = S::STREAMS;
 
     #[inline(always)]

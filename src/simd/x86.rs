@@ -13,7 +13,7 @@ use core::arch::x86_64::*;
 use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4, u8x16};
 
 pub use choice::{active, force};
-use portable::{Minimum, OneBlock, Set};
+use portable::{Float, OneBlock, Set};
 
 use super::{BLOCK, Bytes, Isa, Kernel};
 
@@ -32,6 +32,8 @@ cpufeatures::new!(
     "popcnt",
     "xsave"
 );
+
+pub const HAS_VECTORS: bool = true;
 
 pub fn available() -> &'static [Isa] {
     if x86_64_v3::get() { &[Isa::Scalar, Isa::Sse2, Isa::Avx2] } else { &[Isa::Scalar, Isa::Sse2] }
@@ -86,9 +88,16 @@ pub fn prefetch(address: *const u8) {
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
-macro_rules! minimum {
-    ($($vector:ty: $min:ident, $or:ident;)*) => {$(
-        impl Minimum for $vector {
+macro_rules! floats {
+    ($($vector:ty: $min:ident, $or:ident, $unordered:expr;)*) => {$(
+        impl Float for $vector {
+            /// A true comparison is all ones, which is a NaN.
+            #[inline(always)]
+            fn poisoned_by(self, a: Self, b: Self) -> Self {
+                // SAFETY: the vector's token proves that the CPU has these instructions.
+                unsafe { $or(self.into(), $unordered(a.into(), b.into())) }.simd_into(self.simd)
+            }
+
             /// The instruction gives its second operand for zeros and NaNs, so both orders or-ed
             /// together give -0 or a NaN there, and agree elsewhere.
             #[inline(always)]
@@ -101,16 +110,17 @@ macro_rules! minimum {
     )*};
 }
 
-minimum! {
-    f32x4<Sse2>: _mm_min_ps, _mm_or_ps;
-    f64x2<Sse2>: _mm_min_pd, _mm_or_pd;
-    f32x4<Avx2>: _mm_min_ps, _mm_or_ps;
-    f64x2<Avx2>: _mm_min_pd, _mm_or_pd;
-    f32x8<Avx2>: _mm256_min_ps, _mm256_or_ps;
-    f64x4<Avx2>: _mm256_min_pd, _mm256_or_pd;
+floats! {
+    f32x4<Sse2>: _mm_min_ps, _mm_or_ps, _mm_cmpunord_ps;
+    f64x2<Sse2>: _mm_min_pd, _mm_or_pd, _mm_cmpunord_pd;
+    f32x4<Avx2>: _mm_min_ps, _mm_or_ps, _mm_cmpunord_ps;
+    f64x2<Avx2>: _mm_min_pd, _mm_or_pd, _mm_cmpunord_pd;
+    f32x8<Avx2>: _mm256_min_ps, _mm256_or_ps, _mm256_cmp_ps::<_CMP_UNORD_Q>;
+    f64x4<Avx2>: _mm256_min_pd, _mm256_or_pd, _mm256_cmp_pd::<_CMP_UNORD_Q>;
 }
 
 impl OneBlock for Sse2 {
+    const SHUFFLES: bool = false;
     const STREAMS: bool = true;
 
     #[inline(always)]
@@ -208,6 +218,14 @@ impl Bytes for Set<Avx2> {
                 4 => [_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b)],
                 _ => [_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b)],
             }
+        }
+    }
+
+    #[inline(always)]
+    fn exchange(self, a: __m256i, b: __m256i) -> [__m256i; 2] {
+        // SAFETY: `self` proves AVX2.
+        unsafe {
+            [_mm256_permute2x128_si256::<0x20>(a, b), _mm256_permute2x128_si256::<0x31>(a, b)]
         }
     }
 
