@@ -57,3 +57,7 @@ pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
 #[cfg(doctest)]
 #[doc = include_str!("../tests/compile_fail.md")]
 struct CompileFail;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
