@@ -175,7 +175,7 @@ fn some_channels_of_a_pixel_copy_without_the_others() {
 
 #[test]
 fn rows_reverse_step_and_repeat() {
-    for size in [1, 2, 3, 4, 8, 16] {
+    for size in [1, 2, 3, 4, 6, 8, 12, 16] {
         let element = of_size(size);
         for len in (0..=70).chain([127, 128, 129, 300]) {
             let dense = Geometry::padded(size, &[2, len], 1);

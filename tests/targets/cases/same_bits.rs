@@ -24,6 +24,8 @@ const PROBLEMS: &[Problem] = &[
     ([1, 3, 203], [0, 203, 1], 0, &[2]),
     ([1, 2, 4301], [0, -301, -1], 6399, &[2]),
     ([1, 37, 531], [0, 3, 1], 0, &[0, 1, 2]),
+    // Along, four outputs in step.
+    ([1, 5, 2301], [0, 9, 1], 0, &[2]),
     // Across: one leaf, several in one run, several runs, and short rows.
     ([1, 17, 37], [0, 37, 1], 0, &[1]),
     ([1, 301, 17], [0, 19, 1], 5, &[1]),
@@ -31,11 +33,11 @@ const PROBLEMS: &[Problem] = &[
     ([20, 30, 11], [2, 20, 1], 0, &[0, 1]),
     ([1, 40, 5], [0, 5, 1], 0, &[2]),
     // Interleaved: two to four channels, in one leaf and in several.
-    ([1, 211, 3], [0, 3, 1], 0, &[1]),
+    ([1, 311, 3], [0, 3, 1], 0, &[1]),
     ([1, 2501, 2], [0, 2, 1], 1, &[1]),
-    ([19, 101, 4], [12, 4, 1], 0, &[0, 1]),
+    ([19, 261, 4], [12, 4, 1], 0, &[0, 1]),
     // Single: dealt to lanes, in turn, tiny runs, and runs of several leaves, dealt and in turn.
-    ([2, 19, 199], [1, 11, 3], 0, &[1, 2]),
+    ([2, 19, 299], [1, 11, 3], 0, &[1, 2]),
     ([1, 2, 33], [0, 2, 19], 0, &[2]),
     ([1, 90, 3], [0, 7, 1], 0, &[1, 2]),
     ([1, 1, 3001], [0, 0, 2], 9, &[2]),
@@ -62,19 +64,19 @@ fn f32_results() -> Outcome {
     let wide = hash(table!(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000)))?;
     let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
     let tiny = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF)))?;
-    expect([wide, far, tiny], [0x1F10_41FD, 0xF4AA_EEB3, 0x2579_B5B1])
+    expect([wide, far, tiny], [0x12C9_154D, 0x6774_3FC2, 0xBC4E_6605])
 }
 
 fn f64_results() -> Outcome {
     let wide = hash(table!(|bits| f64::from_bits(widen(bits) & !(0x7F << 56) | 0x3F << 56)))?;
     let far = hash(table!(|bits| f64::from_bits(widen(bits) >> 24 | 0x40C3_8800 << 32)))?;
-    expect([wide, far], [0x0855_70DB, 0xDDBB_7637])
+    expect([wide, far], [0x374A_AFAC, 0xA7F0_4140])
 }
 
 fn integer_means_and_variances() -> Outcome {
     expect(
         [hash(table!(|bits| bits as u8))?, hash(table!(|bits| widen(bits) as i64))?],
-        [0xCA35_198A, 0xA04A_FE95],
+        [0x6A4B_CB18, 0x8322_4D10],
     )
 }
 
