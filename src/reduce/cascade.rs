@@ -2,7 +2,8 @@
 
 use core::marker::PhantomData;
 
-use crate::element::{Monoid, Number};
+use crate::element::{Monoid, Number, Scalar, Token};
+use crate::simd::HOSTED;
 
 /// A level is carried into the next after this many arrivals. Four needs half the memory of two,
 /// for half as many roundings again.
@@ -49,12 +50,18 @@ impl<N: Number, M: Monoid> Cascade<N, M> {
         self.leaves = self.leaves.wrapping_add(1);
 
         if self.ordered && self.leaves.is_multiple_of(RADIX) {
-            Self::carry(*self);
+            self.apart(Self::carry);
         }
     }
 
-    /// Not inlined, so that all the kernels of one type share it.
-    #[inline(never)]
+    /// Calls `rare` out of line, so that all the kernels of one type share it, unless the stack is
+    /// too small for another frame.
+    #[inline(always)]
+    fn apart<R>(self, rare: impl FnOnce(Self) -> R) -> R {
+        if HOSTED { Scalar.enter(move || rare(self)) } else { rare(self) }
+    }
+
+    #[inline(always)]
     fn carry(self) {
         let (mut level, mut digits) = (self.levels, self.leaves);
         while digits.is_multiple_of(RADIX) && digits != 0 {
@@ -71,10 +78,10 @@ impl<N: Number, M: Monoid> Cascade<N, M> {
     /// leaf was pushed.
     #[inline(always)]
     pub fn finish(self) -> *const N {
-        if self.ordered { self.join_levels() } else { self.levels }
+        if self.ordered { self.apart(Self::join_levels) } else { self.levels }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn join_levels(self) -> *const N {
         let (mut level, mut digits) = (self.levels, self.leaves);
         let mut below: Option<*mut N> = None;

@@ -1,6 +1,7 @@
 //! Folding one leaf of a run, in the order that [`fold`](super::fold) lays down.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use super::fold::{Fold, GROUP, ORDER_LANES, Reader, halve};
 use super::plan::LONG_RUN;
@@ -114,7 +115,15 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<
             (lanes.wrapping_mul(GROUP), step)
         };
 
-        let mut sums = [[[V::splat(token, F::Join::identity()); P]; ORDER_LANES]; N];
+        // Filled in place: a nested array expression would take twice the stack.
+        let mut sums = MaybeUninit::<[[[V; P]; ORDER_LANES]; N]>::uninit();
+        // SAFETY: the nested arrays are so many `V`s in a row, and each is written.
+        let sums = unsafe {
+            for i in 0..const { N * ORDER_LANES * P } {
+                sums.as_mut_ptr().cast::<V>().add(i).write(V::splat(token, F::Join::identity()));
+            }
+            sums.assume_init_mut()
+        };
         for group in 0..groups {
             for leaf in 0..N {
                 let reader = Reader::<T, F, V, P>::new(token, V::splat(token, centres[leaf]));

@@ -102,17 +102,13 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         axes: Option<&[usize]>,
     ) -> Result<(), Error> {
         let first = [self.as_ptr().cast_mut().cast(), dst.first];
-        let mut plan = Plan::contiguous(first, self.len(), size_of::<T>());
-        let mut nest;
-        if axes.is_some() || self.len() < 2 || !self.is_contiguous() {
-            nest = R::store(self.rank(), Loop::ONCE);
-            if !plan.rebuild(nest.as_mut(), dst.layout, self.dims(), axes, Op::KIND)? {
-                return Ok(());
-            }
+        let mut nest = R::store(self.rank(), Loop::ONCE);
+        let mut plan = Plan::single(first, size_of::<T>());
+        if plan.rebuild(nest.as_mut(), &dst.layout, self.dims(), axes, Op::KIND)? {
+            // SAFETY: `rebuild` has checked that the plan reaches this view's elements and each of
+            // `dst`'s, whose exclusive borrow keeps the two apart.
+            unsafe { op.run(&mut plan) };
         }
-        // SAFETY: the plan is one run of adjacent elements, or else `rebuild` has checked that it reaches
-        // this view's elements and each of `dst`'s. `dst`'s exclusive borrow keeps the two apart.
-        unsafe { op.run(&mut plan) };
         Ok(())
     }
 }

@@ -86,7 +86,7 @@ macro_rules! reductions {
         impl<T: Element> Run<T> for $op {
             const KIND: Kind = Kind::$kind;
 
-            #[inline]
+            #[inline(never)] // One copy serves every rank.
             unsafe fn run(self, $plan: &mut Plan<'_>) {
                 let $this = self;
                 // SAFETY: passed on from the caller. Each kernel's output type is the one named

@@ -63,26 +63,33 @@ pub enum Kind {
 }
 
 impl<'a> Plan<'a> {
-    /// The plan for all of `count` adjacent elements. [`rebuild`](Self::rebuild) would find the same
-    /// one for a count above 1.
+    /// The plan for one element of `size` bytes.
     #[inline]
-    pub fn contiguous(first: Pointers<2>, count: usize, size: usize) -> Self {
-        let (run, origin) = (Loop::new(count, [size.cast_signed(), 1]), core::ptr::null_mut());
-        Self { run, outer: &mut [], kept: &mut [], first, origin, count, reduces: true }
+    pub fn single(first: Pointers<2>, size: usize) -> Self {
+        let (run, origin) = (Loop::new(1, [size.cast_signed(), 1]), core::ptr::null_mut());
+        Self { run, outer: &mut [], kept: &mut [], first, origin, count: 1, reduces: true }
     }
 
-    /// Validates a reduction of any layout from `self.first`, and makes this its plan. `nest` has a
-    /// slot for each axis. Returns whether there are any outputs; if not, the plan must not be run.
+    /// Validates a reduction, and turns a [`single`](Self::single) plan into one for it.
+    ///
+    /// `nest` has a slot for each axis, and with no `axes` there is exactly one output. Returns
+    /// whether there are any outputs; if not, the plan must not be run.
     #[inline(never)] // Its frame is gone before a kernel's is needed.
     pub fn rebuild(
         &mut self,
         nest: &'a mut [Loop<2>],
-        output: Output<'_>,
+        output: &Output<'_>,
         input: Dims<'_>,
         axes: Option<&[usize]>,
         kind: Kind,
     ) -> Result<bool, Error> {
-        let Split { reduced, kept, empty_axis } = bind::reduction(nest, output, input, axes)?;
+        let count = input.count();
+        if axes.is_none() && count > 1 && input.is_row_major(self.run.step[0].cast_unsigned()) {
+            // The one run that the general case would find.
+            (self.run.len, self.count) = (count, count);
+            return Ok(true);
+        }
+        let Split { reduced, kept, empty_axis } = bind::reduction(nest, *output, input, axes)?;
         if let Some(axis) = empty_axis.filter(|_| kind != Kind::Total) {
             return Err(Error::EmptyAxis { axis });
         }
