@@ -86,3 +86,9 @@ fn layouts_and_iterators_print_their_numbers() {
     assert_eq!(format!("{:?}", view.layout()), "Layout { shape: [2, 3], strides: [6, 2] }");
     assert_eq!(format!("{:?}", view.iter()), "Iter { len: 6, .. }");
 }
+
+#[test]
+fn a_given_width_counts_towards_the_length_of_a_line() {
+    let text = format!("{:8?}", View::new(&[0; 30], [30]).unwrap());
+    assert_eq!(text.lines().count(), 5, "{text}");
+}

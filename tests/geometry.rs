@@ -280,3 +280,10 @@ fn overlap_is_refused_only_for_mutable_views() {
     }
     assert!(ViewMut::strided(&mut data, [1, 2, 2], [1, 4, 1], 0).is_ok());
 }
+
+#[test]
+fn an_exhausted_inclusive_range_selects_nothing() {
+    let mut range = 0..=2;
+    range.by_ref().for_each(drop);
+    assert!(View::new(&[1, 2, 3], [3]).unwrap().slice([range.into()]).unwrap().is_empty());
+}

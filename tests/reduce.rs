@@ -294,6 +294,13 @@ fn variance_divides_by_the_count_less_ddof_but_never_by_less_than_zero() {
 }
 
 #[test]
+fn a_variance_whose_squares_overflow_is_infinite_rather_than_wrong() {
+    assert_f32(Op::Var(0), &[3e19, -3e19, 3e19, -3e19], Float(f64::INFINITY));
+    let large = 2f64.powi(62);
+    assert_f32(Op::Var(0), &[large, -large], Float(large * large));
+}
+
+#[test]
 fn reducing_no_axes_copies() {
     let values = [-0.0, 0.0, 2.5, f64::NAN, f64::NEG_INFINITY].repeat(9);
     for op in [Op::Min, Op::Max, Op::Sum, Op::Prod, Op::Mean] {

@@ -1,6 +1,8 @@
 //! NumPy's `start:stop:step`.
 
-use core::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use core::ops::{
+    Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
 
 /// A selection along one axis, with the meaning of NumPy's `start:stop:step`.
 ///
@@ -102,7 +104,9 @@ macro_rules! from_ranges {
         }
         impl From<RangeInclusive<$int>> for Slice {
             fn from(range: RangeInclusive<$int>) -> Self {
-                Self { inclusive: true, ..Self::from(*range.start()..*range.end()) }
+                // An exhausted range no longer includes its end.
+                let inclusive = matches!(range.end_bound(), Bound::Included(_));
+                Self { inclusive, ..Self::from(*range.start()..*range.end()) }
             }
         }
         impl From<RangeToInclusive<$int>> for Slice {

@@ -166,7 +166,7 @@ pub fn broadcast(
 /// Keeps the row-major order of the elements under another shape.
 ///
 /// Both shapes are consumed from the last axis. A run of evenly spaced old elements is carved into
-/// new axes, and takes in the next old axis whenever a new axis does not divide what is left.
+/// new axes, and takes in the next old axis whenever a new axis is longer than what is left.
 pub fn reshape(
     old: Dims<'_>,
     new: DimsMut<'_>,

@@ -6,7 +6,7 @@
 use core::mem::MaybeUninit;
 
 use super::cascade::{Cascade, MOST_LEVELS};
-use super::fold::{Fold, Lanes, ORDER_LANES, Part};
+use super::fold::{Fold, Lanes, ORDER_LANES};
 use super::leaf::{Leaf, STREAMS};
 use super::plan::Plan;
 use crate::element::{Element, Monoid, Registers, Scalar, Token, Vector};
@@ -37,7 +37,7 @@ pub unsafe fn adjacent<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
         #[inline(always)]
         move || {
             let lanes = if F::ORDERED { ORDER_LANES } else { Lanes::<T, F, S, P>::LANES };
-            // SAFETY: the elements are adjacent, and an ordered fold's vectors have at most 8 lanes.
+            // SAFETY: the elements are adjacent, and `lanes` is as asked.
             let leaf = unsafe {
                 Leaf::<T, F, Lanes<T, F, S, P>, P>::new(isa, size_of::<T>().cast_signed(), lanes)
             };
@@ -106,8 +106,8 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 let (centre, src) = ([F::centre(dst)], [src.cast_const()]);
                 let total = if const { !HOSTED && P == 2 && size_of::<F::Total>() > 4 } {
                     // Two such cascades would take half of a small stack. The parts are independent.
-                    let [[a]] = totals(leaf.of::<Part<F, P, 0>, 1>(), centre, src, len, outer);
-                    let [[b]] = totals(leaf.of::<Part<F, P, 1>, 1>(), centre, src, len, outer);
+                    let [[a]] = totals(leaf.part::<0>(), centre, src, len, outer);
+                    let [[b]] = totals(leaf.part::<1>(), centre, src, len, outer);
                     core::array::from_fn(|part| if part == 0 { a } else { b })
                 } else {
                     totals(leaf, centre, src, len, outer)[0]

@@ -99,6 +99,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize, const I: usize> Fold<T, 1> for P
     type Total = F::Total;
     type Output = F::Output;
     type Join = F::Join;
+    const CENTRED: bool = F::CENTRED;
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {

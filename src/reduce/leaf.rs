@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::fold::{Fold, GROUP, ORDER_LANES, Reader, halve};
+use super::fold::{Fold, GROUP, ORDER_LANES, Part, Reader, halve};
 use super::plan::LONG_RUN;
 use super::scan;
 use crate::element::{Element, Monoid, Number, Scalar, Token, Vector};
@@ -35,12 +35,13 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<
     /// `lanes` is `ORDER_LANES` for an ordered fold and `V::LANES` for any other.
     #[inline(always)]
     pub unsafe fn new(token: V::Token, stride: isize, lanes: usize) -> Self {
+        const { assert!(!F::ORDERED || V::LANES <= ORDER_LANES) };
         Self { token, stride, lanes, fold: PhantomData }
     }
 
-    /// The same leaves under one of the fold's [`Part`](super::fold::Part)s.
+    /// The same leaves under one of the fold's parts.
     #[inline(always)]
-    pub fn of<G, const Q: usize>(self) -> Leaf<T, G, V, Q> {
+    pub fn part<const I: usize>(self) -> Leaf<T, Part<F, P, I>, V, 1> {
         Leaf { token: self.token, stride: self.stride, lanes: self.lanes, fold: PhantomData }
     }
 

@@ -48,7 +48,8 @@ pub struct ArgMax;
 /// The sum. Integers give `i64` or `u64`, and wrap only at 64 bits.
 ///
 /// Barring overflow, a float sum is within 1e-5 · Σ|x| of the exact one for `f32`, and within
-/// 2e-14 · Σ|x| for `f64`, along any axis and at any length. A sum of zeros is +0.
+/// 2e-14 · Σ|x| for `f64`, along any axis and at any length. A sum of zeros is +0, unless no axis
+/// is reduced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Sum;
@@ -69,7 +70,9 @@ pub struct Mean;
 /// The variance: the squared deviations from the mean, over `max(n - ddof, 0)`.
 ///
 /// It reads the elements twice, and stays within 1e-4 of the exact variance, relatively, even where
-/// the mean is 1e4 standard deviations from zero.
+/// the mean is 1e4 standard deviations from zero. That is barring overflow: if the sum of the
+/// elements, or of their squared deviations from the rounded mean, passes the result type's range,
+/// the result is not finite. `f32` is safe while the count times the largest square is below 8e37.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Var {
@@ -212,7 +215,7 @@ impl<T: Element> Fold<T, 2> for Deviations {
     #[inline(always)]
     fn finish(self, [sum, squares]: [T::Real; 2]) -> T::Real {
         let excess = sum.times(sum.per(self.count));
-        // Past the type's range both are infinite, and so is the variance.
+        // Squares that overflowed give infinity, where subtracting might give NaN.
         let spread = if squares == Number::GREATEST { squares } else { squares.minus(excess) };
         spread.greater(0u8.cast_to()).per(self.count.saturating_sub(self.ddof))
     }

@@ -26,7 +26,7 @@ pub struct Plan<'a> {
     pub run: Loop<2>,
     /// The other reduced loops.
     pub outer: &'a mut [Loop<2>],
-    /// Steps `[source, output]`, finest in the source first.
+    /// Steps `[source, output]`, finest in the source first until `route` puts its columns there.
     pub kept: &'a mut [Loop<2>],
     pub first: Pointers<2>,
     /// The position of the first element visited, as an address.

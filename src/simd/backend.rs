@@ -13,7 +13,9 @@ pub fn active() -> Isa {
     Isa::Scalar
 }
 
-pub fn force(_: Isa) {}
+/// # Safety
+/// There is no condition here; the other back ends have one.
+pub unsafe fn force(_: Isa) {}
 
 /// # Safety
 /// As `kernel`'s type states.

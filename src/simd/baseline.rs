@@ -45,7 +45,7 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
-    body(true);
+    body(active() != Isa::Scalar);
 }
 
 #[inline(always)]

@@ -26,7 +26,8 @@ fn decide() -> Isa {
     best
 }
 
+/// # Safety
 /// `isa` must be one that [`available`] lists.
-pub fn force(isa: Isa) {
+pub unsafe fn force(isa: Isa) {
     CHOICE.store(isa as u8, Relaxed);
 }

@@ -23,8 +23,20 @@ pub(crate) use bytes::{BLOCK, Bytes};
 
 use crate::element::Registers;
 
-/// Whether the target has an operating system, and so room on the stack for buffers and tables.
-pub(crate) const HOSTED: bool = cfg!(not(target_os = "none"));
+/// Whether the target has an operating system that leaves room on the stack for buffers and tables.
+/// A real-time one, whose tasks have a few KiB, counts as bare metal.
+pub(crate) const HOSTED: bool = cfg!(all(
+    any(unix, windows, target_family = "wasm"),
+    not(any(
+        target_os = "none",
+        target_os = "espidf",
+        target_os = "horizon",
+        target_os = "nuttx",
+        target_os = "rtems",
+        target_os = "vita",
+        target_os = "vxworks",
+    ))
+));
 
 /// Whether memory is likely to sit behind a cache. A microcontroller gains nothing from blocking,
 /// and would pay for it in flash.
@@ -79,12 +91,14 @@ impl Isa {
     /// Makes the whole program use this instruction set from its next operation on.
     ///
     /// Returns `false`, and changes nothing, if it is not [available](Self::available). Results
-    /// are the same on every instruction set, so this is for tests and benchmarks.
+    /// are the same on every instruction set, so this is for tests and benchmarks. Whichever is
+    /// forced, the compiler may vectorise plain loops with what the whole target has.
     #[must_use]
     pub fn force(self) -> bool {
         let available = backend::available().contains(&self);
         if available {
-            backend::force(self);
+            // SAFETY: it is available.
+            unsafe { backend::force(self) };
         }
         available
     }

@@ -1,4 +1,4 @@
-//! The back end for x86: SSE2 always, and AVX2 where the CPU reports it.
+//! The back end for x86: SSE2 always, and on x86-64 AVX2 where the CPU reports it.
 
 #[path = "choice.rs"]
 mod choice;
@@ -46,9 +46,9 @@ fn sse2() -> Sse2 {
 }
 
 #[inline(always)]
-fn avx2(isa: Isa) -> Option<Avx2> {
-    // SAFETY: `isa` comes from `active`, which gives AVX2 only if `x86_64_v3` was detected.
-    (isa == Isa::Avx2).then(|| unsafe { Avx2::assume_supported() })
+fn avx2() -> Option<Avx2> {
+    // SAFETY: `active` gives AVX2 only if `x86_64_v3` was detected.
+    (active() == Isa::Avx2).then(|| unsafe { Avx2::assume_supported() })
 }
 
 /// Runs `kernel` on the active instruction set.
@@ -57,12 +57,11 @@ fn avx2(isa: Isa) -> Option<Avx2> {
 /// As `kernel`'s type states.
 #[inline(always)]
 pub unsafe fn dispatch(kernel: impl Kernel) {
-    let isa = active();
     // SAFETY: passed on from the caller.
     unsafe {
-        match avx2(isa) {
+        match avx2() {
             Some(avx2) => kernel.vector(Set(avx2)),
-            None if isa == Isa::Sse2 => kernel.vector(Set(sse2())),
+            None if active() != Isa::Scalar => kernel.vector(Set(sse2())),
             None => kernel.scalar(),
         }
     }
@@ -72,7 +71,7 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 /// shuffle well enough to gather small constant steps.
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
-    match avx2(active()) {
+    match avx2() {
         Some(avx2) => avx2.vectorize(
             #[inline(always)]
             || body(true),

@@ -79,7 +79,7 @@ fn print<T: Debug, R: Rank>(
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let (rank, precision) = (view.rank(), f.precision());
-    let mut width = 0;
+    let mut width = f.width().unwrap_or(0);
     walk(view, |element, _| {
         width = width.max(measure(element, precision)?);
         Ok(())
