@@ -12,12 +12,12 @@ const wasi = new WASI({
   returnOnExit: true,
 });
 
-// std names these two, which Debian 12's wasi-libc lacks. libtest starts no thread on wasm.
+// std names pthread functions that Debian 12's wasi-libc lacks. No test starts a thread on wasm.
 const noThreads = () => {
   throw new Error('wasip1 has no threads');
 };
 const { instance } = await WebAssembly.instantiate(readFileSync(args[0]), {
   wasi_snapshot_preview1: wasi.wasiImport,
-  env: { pthread_join: noThreads, pthread_detach: noThreads },
+  env: new Proxy({}, { get: (_, name) => (name.startsWith('pthread_') ? noThreads : undefined) }),
 });
 process.exitCode = wasi.start(instance);
