@@ -1,7 +1,7 @@
 //! Finding an extreme without vectors.
 //!
 //! A new extreme is rare in most data, so the fastest scalar loop only compares and branches: three
-//! instructions an element. Sorted data, where every element is one, takes about three times that.
+//! instructions an element. Sorted data, where every element is one, takes the slow loop throughout.
 
 use crate::element::{Monoid, Number};
 use crate::simd::SOFT_FLOAT;
