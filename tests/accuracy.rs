@@ -18,7 +18,7 @@ fn run(op: Op, src: &Source, dst: &Geometry, bytes: &mut [u8]) -> Result<(), Err
         (Type::F64, Op::Sum) => src.reduce::<f64, _>(Sum, dst, bytes),
         (Type::F32, Op::Mean) => src.reduce::<f32, _>(Mean, dst, bytes),
         (Type::F32, Op::Var(ddof)) => src.reduce::<f32, _>(Var { ddof }, dst, bytes),
-        other => unimplemented!("{other:?}"),
+        other => panic!("this file does not test {other:?}"),
     }
 }
 

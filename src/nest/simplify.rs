@@ -28,6 +28,7 @@ pub fn simplify<'a, const K: usize>(
             }
             _ => {
                 if let Some(slot) = nest.get_mut(kept) {
+                    // A plain assignment compiles to a `memmove` call, which costs 1.5 KB of flash.
                     *slot = outer.with_len(outer.len);
                 }
                 kept = kept.wrapping_add(1);
