@@ -9,7 +9,7 @@ use common::geometry::Geometry;
 use common::numbers::Type;
 use common::numbers::Value::{self, Float, Int};
 use common::oracle::Op;
-use common::reduction::{ACROSS, ALONG, Case, INTERLEAVED, SINGLE, STAGED, Source};
+use common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
 use common::strategy::{config, recipe, shape};
 use proptest::prelude::*;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
@@ -112,6 +112,11 @@ fn adjacent_columns_reduce() {
 #[test]
 fn short_rows_and_spaced_columns_reduce() {
     check_cases(STAGED);
+}
+
+#[test]
+fn outputs_with_few_elements_reduce() {
+    check_cases(BRIEF);
 }
 
 #[test]

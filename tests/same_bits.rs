@@ -96,5 +96,5 @@ fn every_target_gives_the_same_bits() {
             }
         }
     }
-    assert_eq!(digest, 11_089_777_547_674_094_516);
+    assert_eq!(digest, 8_340_144_656_712_976_935);
 }

@@ -42,6 +42,17 @@ pub trait Number: Arith + PartialOrd + 'static {
         self < other
     }
 
+    /// A whole number from 0 to below 2²³ as an index, in a way that the compiler can vectorise.
+    #[inline(always)]
+    fn to_index(self) -> usize {
+        if Self::IS_FLOAT {
+            // From 2²³ on, the mantissa counts in ones.
+            ((self.cast_to::<f32>() + 8_388_608.0).to_bits() & 0x7f_ffff) as usize
+        } else {
+            self.cast_to::<u32>() as usize
+        }
+    }
+
     /// `self` divided by `count`, in `U`.
     #[inline(always)]
     fn per<U: Number>(self, count: usize) -> U {

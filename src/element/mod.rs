@@ -4,7 +4,7 @@ mod arith;
 mod vector;
 
 pub(crate) use arith::{Arith, Greatest, Least, Loose, Monoid, Number, Plus, Times};
-pub(crate) use vector::{Registers, Scalar, Token, Vector};
+pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`. This trait is sealed.
 ///

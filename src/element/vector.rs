@@ -14,11 +14,14 @@ pub trait Token: Copy {
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
 }
 
+/// The most lanes in any vector.
+pub const MOST_LANES: usize = 32;
+
 /// `LANES` numbers side by side, in memory order.
 pub trait Vector: Arith {
     type Lane: Number;
     type Token: Token;
-    /// A power of two, at most 32.
+    /// A power of two, at most [`MOST_LANES`].
     const LANES: usize;
 
     fn splat(token: Self::Token, value: Self::Lane) -> Self;
@@ -44,6 +47,37 @@ pub trait Vector: Arith {
 
     /// `then` where `self` is not NaN and does not equal `new`; elsewhere `otherwise`.
     fn where_replaced(self, new: Self, then: Self, otherwise: Self) -> Self;
+
+    /// `then` where `new` is strictly more extreme than `self`; elsewhere `otherwise`.
+    fn where_passed<M: Monoid>(self, new: Self, then: Self, otherwise: Self) -> Self;
+
+    /// Alternates the lanes of the two: their lower halves, then their upper halves.
+    fn zip_lanes(self, other: Self) -> [Self; 2];
+
+    #[inline(always)]
+    fn has_nan(self) -> bool {
+        Self::Lane::IS_FLOAT && self.equal_lanes(self) != u32::MAX >> (32 - Self::LANES)
+    }
+
+    /// Casts `value` of each lane's number.
+    #[inline(always)]
+    fn from_lanes<T: Number>(token: Self::Token, value: impl Fn(usize) -> T) -> Self {
+        let mut lanes = [T::PLUS_IDENTITY; MOST_LANES];
+        for lane in 0..Self::LANES {
+            lanes[lane % MOST_LANES] = value(lane);
+        }
+        // SAFETY: no vector is longer than the array.
+        unsafe { Self::load_lanes(token, lanes.as_ptr()) }
+    }
+
+    /// The lanes, and then filler.
+    #[inline(always)]
+    fn to_lanes(self) -> [Self::Lane; MOST_LANES] {
+        let mut lanes = [Self::Lane::PLUS_IDENTITY; MOST_LANES];
+        // SAFETY: no vector is longer than the array.
+        unsafe { self.store_lanes(lanes.as_mut_ptr()) };
+        lanes
+    }
 }
 
 /// An instruction set's vector type for each element type.
@@ -127,5 +161,15 @@ impl<N: Number> Vector for N {
     #[inline(always)]
     fn where_replaced(self, new: N, then: N, otherwise: N) -> N {
         if self != new && !self.is_unordered() { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn where_passed<M: Monoid>(self, new: N, then: N, otherwise: N) -> N {
+        if if M::descends() { new < self } else { new > self } { then } else { otherwise }
+    }
+
+    #[inline(always)]
+    fn zip_lanes(self, other: N) -> [N; 2] {
+        [self, other]
     }
 }

@@ -15,8 +15,7 @@ const BLOCK: usize = 4;
 /// Returns `false`, with nothing written, if the scratch is too small for any strip.
 ///
 /// # Safety
-/// The reduction contract. The route is `Across` and `lanes` is 1, or it is `Interleaved` and
-/// `lanes` is [`ORDER_LANES`] for an ordered fold and otherwise the vector's.
+/// The reduction contract. The route is `Across` with these `lanes`.
 #[inline(always)]
 pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
     isa: S,

@@ -36,7 +36,7 @@ pub unsafe fn adjacent<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
     isa.enter(
         #[inline(always)]
         move || {
-            let lanes = if F::ORDERED { ORDER_LANES } else { Lanes::<T, F, S, P>::LANES };
+            let lanes = F::lanes::<Lanes<T, F, S, P>>();
             // SAFETY: the elements are adjacent, and `lanes` is as asked.
             let leaf = unsafe {
                 Leaf::<T, F, Lanes<T, F, S, P>, P>::new(isa, size_of::<T>().cast_signed(), lanes)
@@ -76,8 +76,24 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
     } else {
         (Loop::ONCE, &mut *plan.kept)
     };
-    let share =
-        if len.saturating_mul(size_of::<T>()) >= STREAMED_RUN { row.len / STREAMS } else { 0 };
+    let short = len.saturating_mul(size_of::<T>()) < STREAMED_RUN;
+    if const { streams::<V>() } && short && len <= leaf.most() && outer.is_empty() {
+        // Short rows are one leaf each, and would notice any bookkeeping.
+        loop {
+            for index in 0..row.len {
+                let [src, dst] = row.moved(at, index);
+                // SAFETY: this is an output that has not been written yet, and its only run.
+                unsafe {
+                    let [total] = leaf.totals([F::centre(dst)], [src.cast_const()], len);
+                    dst.cast::<F::Output>().write(fold.finish(total));
+                }
+            }
+            if !nest::advance(kept, &mut at) {
+                return;
+            }
+        }
+    }
+    let share = if short { 0 } else { row.len / STREAMS };
     loop {
         // SAFETY: each index is below `row.len` and comes once, so it gives an output that has not
         // been written yet, and the start of its elements.

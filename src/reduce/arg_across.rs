@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::arg::{Candidate, countable, to_index};
+use super::arg::{Candidate, countable};
 use super::plan::Plan;
 use super::strips::{self, Shape, Slots, Strip};
 use crate::element::{Element, Monoid, Number, Registers, Vector};
@@ -11,8 +11,7 @@ use crate::nest::{Loop, Pointers};
 /// Returns `false`, with nothing written, if the scratch is too small for any strip.
 ///
 /// # Safety
-/// The reduction contract, with outputs of `usize`. The route is `Across` and `lanes` is 1, or it
-/// is `Interleaved` and `lanes` is the vector's.
+/// The reduction contract, with outputs of `usize`. The route is `Across` with these `lanes`.
 #[inline(always)]
 pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
     isa: S,
@@ -138,7 +137,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
                     offer(
                         column,
                         values.add(index).read(),
-                        to_index(rows.add(index).read()) * lanes + lane,
+                        rows.add(index).read().to_index() * lanes + lane,
                     );
                 }
             }
@@ -156,7 +155,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
         // SAFETY: `columns` reaches outputs, and `end_leaf` has left a result for each.
         unsafe {
             if self.direct {
-                strips::write_outputs(dst, columns, |column| to_index(rows.add(column).read()));
+                strips::write_outputs(dst, columns, |column| rows.add(column).read().to_index());
             } else {
                 strips::write_outputs(dst, columns, |column| (*best.add(column)).position);
             }

@@ -7,7 +7,7 @@ use crate::simd::HOSTED;
 
 /// A level is carried into the next after this many arrivals. Four needs half the memory of two,
 /// for half as many roundings again.
-const RADIX: usize = 4;
+pub const RADIX: usize = 4;
 
 /// Enough levels for any reduction: several leaves are at most half as many as their elements, and
 /// those at most `isize::MAX`.

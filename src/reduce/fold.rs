@@ -15,11 +15,7 @@
 
 use core::marker::PhantomData;
 
-use super::plan::{LONG_RUN, Plan, Route};
-use super::{across, along};
-use crate::element::{Accumulate, Arith, Element, Monoid, Number, Registers, Scalar, Vector};
-use crate::nest;
-use crate::simd::{self, HAS_VECTORS, HOSTED, Kernel, Simd};
+use crate::element::{Accumulate, Arith, Element, Monoid, Number, Vector};
 
 pub const ORDER_LANES: usize = 8;
 pub const GROUP: usize = 8;
@@ -67,6 +63,12 @@ pub trait Fold<T: Element, const P: usize>: Copy {
             total[part] = lanes[part].cast_to();
         }
         total
+    }
+
+    /// The lanes that a run of adjacent elements is dealt to, with vectors `V`.
+    #[inline(always)]
+    fn lanes<V: Vector>() -> usize {
+        if Self::ORDERED { ORDER_LANES } else { V::LANES }
     }
 
     /// The elements in a leaf of `lanes` lanes.
@@ -182,74 +184,4 @@ pub fn halve<T: Element, F: Fold<T, P>, A: Arith, const P: usize>(
         half /= 2;
     }
     values[0]
-}
-
-/// Writes every output of `plan`.
-///
-/// # Safety
-/// The reduction contract, for elements of `T` and outputs of `F::Output`.
-#[inline]
-pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
-    if plan.count == 0 && !F::Join::SELECTS {
-        let empty = fold.finish([F::Join::identity(); P]);
-        // SAFETY: `kept` reaches the outputs.
-        return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
-            dst.cast::<F::Output>().write(empty)
-        });
-    }
-    // SAFETY: passed on from the caller, who refuses an empty selection.
-    unsafe { simd::dispatch(Job { fold, plan, element: PhantomData }) }
-}
-
-/// Running it needs the reduction contract, with a count above 0.
-struct Job<'a, 'b, T, F, const P: usize> {
-    fold: F,
-    plan: &'a mut Plan<'b>,
-    element: PhantomData<T>,
-}
-
-impl<T: Element, F: Fold<T, P>, const P: usize> Job<'_, '_, T, F, P> {
-    #[inline(always)]
-    unsafe fn run<S: Registers>(self, isa: S) {
-        let Self { fold, plan, .. } = self;
-        let vector = Lanes::<T, F, S, P>::LANES;
-        let dealt = F::ORDERED && plan.suits_lanes(size_of::<T>());
-        let lanes = if F::ORDERED { ORDER_LANES } else { vector };
-        // SAFETY: the caller vouches for the plan, and `route` for what each kernel asks besides.
-        unsafe {
-            match plan.route(size_of::<T>(), vector, dealt, LONG_RUN) {
-                Route::Along => return along::adjacent(isa, fold, plan),
-                route @ (Route::Across | Route::Interleaved) if HOSTED => {
-                    let lanes = if route == Route::Across { 1 } else { lanes };
-                    if across::run(isa, fold, plan, lanes) {
-                        return;
-                    }
-                }
-                _ => {}
-            }
-            along::strided(fold, plan, dealt);
-        }
-    }
-}
-
-impl<T: Element, F: Fold<T, P>, const P: usize> Kernel for Job<'_, '_, T, F, P> {
-    #[inline]
-    unsafe fn scalar(self) {
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if HAS_VECTORS {
-                // Only a test gets here, so no user should have to compile a third set of kernels.
-                let dealt = F::ORDERED && self.plan.suits_lanes(size_of::<T>());
-                along::strided(self.fold, self.plan, dealt);
-            } else {
-                self.run(Scalar);
-            }
-        }
-    }
-
-    #[inline]
-    unsafe fn vector<S: Simd>(self, simd: S) {
-        // SAFETY: passed on from the caller.
-        unsafe { self.run(simd) }
-    }
 }

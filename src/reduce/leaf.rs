@@ -82,8 +82,7 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<
             token.enter(
                 #[inline(always)]
                 move || {
-                    let lanes = if F::ORDERED { ORDER_LANES } else { V::LANES };
-                    Self::new(token, size_of::<T>().cast_signed(), lanes)
+                    Self::new(token, size_of::<T>().cast_signed(), F::lanes::<V>())
                         .inlined_totals(centres, firsts, len)
                 },
             )
@@ -197,9 +196,7 @@ fn join_lanes<V: Vector, Total: Number, M: Monoid>(vector: V) -> Total {
         return vector.fold_lanes::<M>().cast_to();
     }
     // The lanes are narrow integers that may overflow when joined. 32 of them fit `i64`.
-    let mut lanes = [V::Lane::PLUS_IDENTITY; 32];
-    // SAFETY: no vector has more than 32 lanes.
-    unsafe { vector.store_lanes(lanes.as_mut_ptr()) };
+    let lanes = vector.to_lanes();
     let joined = lanes
         .iter()
         .take(V::LANES)

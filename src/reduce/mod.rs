@@ -20,11 +20,16 @@ mod across;
 mod along;
 mod arg;
 mod arg_across;
+mod arg_along;
+mod brief;
 mod cascade;
+mod dispatch;
 mod fold;
+mod folding;
 mod leaf;
 mod ops;
 mod plan;
+mod route;
 mod scan;
 mod strips;
 

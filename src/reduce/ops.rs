@@ -1,8 +1,8 @@
 //! The reductions that callers name, and the folds that they stand for.
 
-use super::arg;
-use super::fold::{self, Fold};
+use super::fold::Fold;
 use super::plan::{Kind, Plan};
+use super::{arg, folding};
 use crate::element::{Arith, Element, Greatest, Least, Monoid, Number, Plus, Times};
 
 /// A way to reduce elements of type `T`. This trait is sealed.
@@ -101,16 +101,16 @@ macro_rules! reductions {
 }
 
 reductions! {
-    Min: T, Element, |_, plan| fold::run::<T, _, 1>(Select(Least), plan);
-    Max: T, Element, |_, plan| fold::run::<T, _, 1>(Select(Greatest), plan);
+    Min: T, Element, |_, plan| folding::run::<T, _, 1>(Select(Least), plan);
+    Max: T, Element, |_, plan| folding::run::<T, _, 1>(Select(Greatest), plan);
     ArgMin: usize, Position, |_, plan| arg::run::<T, Least>(plan);
     ArgMax: usize, Position, |_, plan| arg::run::<T, Greatest>(plan);
-    Sum: T::Sum, Total, |_, plan| fold::run::<T, _, 1>(Total(zero(plan)), plan);
-    Prod: T::Sum, Total, |_, plan| fold::run::<T, _, 1>(Prod, plan);
-    Mean: T::Real, Total, |_, plan| fold::run::<T, _, 1>(Average::of(plan), plan);
+    Sum: T::Sum, Total, |_, plan| folding::run::<T, _, 1>(Total(zero(plan)), plan);
+    Prod: T::Sum, Total, |_, plan| folding::run::<T, _, 1>(Prod, plan);
+    Mean: T::Real, Total, |_, plan| folding::run::<T, _, 1>(Average::of(plan), plan);
     Var: T::Real, Total, |var, plan| {
-        fold::run::<T, _, 1>(Average::of(plan), plan);
-        fold::run::<T, _, 2>(Deviations { count: plan.count, ddof: var.ddof }, plan);
+        folding::run::<T, _, 1>(Average::of(plan), plan);
+        folding::run::<T, _, 2>(Deviations { count: plan.count, ddof: var.ddof }, plan);
     };
 }
 

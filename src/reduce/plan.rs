@@ -4,14 +4,21 @@ use crate::Error;
 use crate::layout::Dims;
 use crate::nest::bind::{self, Split};
 use crate::nest::{self, Loop, Output, Pointers};
-use crate::simd::{HOSTED, LINE};
+use crate::simd::LINE;
 
 /// A run at least this long pays for joining the lanes of a vector at its end.
 pub const LONG_RUN: usize = 32;
 /// The same for a run whose elements are not adjacent, where the lanes are joined one by one.
-const LONG_STRIDED_RUN: usize = 256;
+pub const LONG_STRIDED_RUN: usize = 256;
 /// A shorter run gives way to a long reduced axis, even a coarser one.
 const TINY_RUN: usize = 8;
+
+/// The shortest run of adjacent elements that is dealt to lanes. Several runs in an output have
+/// their lanes joined each time.
+#[inline]
+pub fn dealt_from(outer: &[Loop<2>]) -> usize {
+    if outer.is_empty() { TINY_RUN } else { LONG_RUN }
+}
 
 /// A validated reduction.
 ///
@@ -26,7 +33,7 @@ pub struct Plan<'a> {
     pub run: Loop<2>,
     /// The other reduced loops.
     pub outer: &'a mut [Loop<2>],
-    /// Steps `[source, output]`, finest in the source first until `route` puts its columns there.
+    /// Steps `[source, output]`, finest in the source first until a route puts its columns there.
     pub kept: &'a mut [Loop<2>],
     pub first: Pointers<2>,
     /// The position of the first element visited, as an address.
@@ -35,20 +42,6 @@ pub struct Plan<'a> {
     pub count: usize,
     /// Whether any axis is reduced at all.
     pub reduces: bool,
-}
-
-/// Which kernel runs a plan.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Route {
-    /// One output at a time, with vectors along the run, whose elements are adjacent.
-    Along,
-    /// A strip of the outputs of `kept[0]` at a time, with a vector lane for each.
-    Across,
-    /// Like `Across`, where the whole of `kept[0]` is a few interleaved channels: several steps of
-    /// the run then make one wide row.
-    Interleaved,
-    /// One output and one element at a time.
-    Single,
 }
 
 /// What a reduction asks of its plan.
@@ -119,41 +112,7 @@ impl<'a> Plan<'a> {
     #[inline]
     pub fn suits_lanes(&self, size: usize) -> bool {
         let step = self.run.step[0].unsigned_abs();
-        step <= LINE && self.run.len >= if step == size { LONG_RUN } else { LONG_STRIDED_RUN }
-    }
-
-    /// The route for elements of `size` bytes and vectors of `lanes`.
-    ///
-    /// A run that is `dealt` to lanes cannot go `Across`, which has one lane for each output. Any
-    /// other does if it is shorter than `long`, which is at least [`LONG_RUN`].
-    #[inline]
-    pub fn route(&mut self, size: usize, lanes: usize, dealt: bool, long: usize) -> Route {
-        let step = self.run.step[0].unsigned_abs();
-        let along = step == size && self.run.len >= LONG_RUN;
-        let one_by_one = if along { Route::Along } else { Route::Single };
-        if !HOSTED || (along && (dealt || self.run.len >= long)) {
-            return one_by_one;
-        }
-        let fewest = lanes.max(4);
-        if let Some(&channels) = self.kept.first()
-            && channels.step[0].unsigned_abs() == size
-            && self.run.step[0] == channels.len.wrapping_mul(size).cast_signed()
-            && self.suits_lanes(size)
-            && (dealt || channels.len < fewest || self.run.len >= LONG_STRIDED_RUN * lanes)
-        {
-            return Route::Interleaved;
-        }
-        nest::bring_forward(self.kept, |level| usize::from(level.len < fewest));
-        match self.kept {
-            [columns, ..] if !dealt && columns.len >= fewest => {
-                let finer = columns.step[0].unsigned_abs() < step;
-                if finer || self.run.len < if along { long } else { LONG_RUN } {
-                    Route::Across
-                } else {
-                    one_by_one
-                }
-            }
-            _ => one_by_one,
-        }
+        step <= LINE
+            && self.run.len >= if step == size { dealt_from(self.outer) } else { LONG_STRIDED_RUN }
     }
 }

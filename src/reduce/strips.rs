@@ -17,6 +17,8 @@ use crate::simd::LINE;
 const SCRATCH: usize = 32 * 1024;
 /// The source bytes in one row of a strip: long enough for the hardware to prefetch.
 const STRIP_BYTES: usize = 16 * 1024;
+/// The bytes that are transposed at once.
+const STAGE_BYTES: usize = 8 * 1024;
 /// A run of up to this many rows is transposed at once, and a longer one pass by pass.
 const STAGED_WHOLE: usize = 96;
 /// Buffers start at multiples of this, which is also the widest vector.
@@ -75,8 +77,8 @@ impl Shape {
 
     /// The widest strips for which `column_bytes` a column fit the scratch, if any do.
     ///
-    /// Every row will hold at least `vector` elements. With more than one lane, the plan's route
-    /// must be `Interleaved`, and `lanes` a multiple of `vector`.
+    /// Every row will hold at least `vector` elements. The plan's route must be `Across` with
+    /// these `lanes`.
     #[inline]
     pub fn fit(
         plan: &Plan<'_>,
@@ -94,7 +96,10 @@ impl Shape {
         let room = SCRATCH
             .saturating_sub(Self::BUFFERS * 2 * ALIGN)
             .checked_div(column_bytes + staged_rows * size)?;
-        let most = room.min(STRIP_BYTES.checked_div(size)?);
+        // A stage is written, read and replaced while its source passes through L1 too.
+        let widest =
+            if staged_rows == 0 { STRIP_BYTES } else { (STAGE_BYTES / staged_rows).max(4 * LINE) };
+        let most = room.min(widest.checked_div(size)?);
         if all.len <= most {
             return Some(Self { columns: all.len, lanes, least: 0, staged_rows });
         }

@@ -111,6 +111,18 @@ macro_rules! vector {
                 let replaced = self.0.simd_ne(new.0) & self.0.simd_eq(self.0);
                 Self(replaced.select(then.0, otherwise.0))
             }
+
+            #[inline(always)]
+            fn where_passed<M: Monoid>(self, new: Self, then: Self, otherwise: Self) -> Self {
+                let passed = if M::descends() { new.0.simd_lt(self.0) } else { self.0.simd_lt(new.0) };
+                Self(passed.select(then.0, otherwise.0))
+            }
+
+            #[inline(always)]
+            fn zip_lanes(self, other: Self) -> [Self; 2] {
+                let (low, high) = self.0.interleave(other.0);
+                [Self(low), Self(high)]
+            }
         }
     };
     (@bytes) => { BLOCK };

@@ -188,6 +188,27 @@ pub const INTERLEAVED: &[Case] = &[
     (&[3, 270, 3], &[811, 3, 1], &[1]),
 ];
 
+/// Few elements for each output: adjacent outputs, gathered ones, and rows read along themselves.
+pub const BRIEF: &[Case] = &[
+    (&[7, 19, 9], &[200, 10, 1], &[1]),
+    (&[3, 43, 23], &[1000, 23, 1], &[1]),
+    (&[5, 70, 3], &[-211, 3, 1], &[1]),
+    (&[37, 37], &[111, 3], &[1]),
+    (&[19, 255], &[1, 67], &[1]),
+    (&[21, 200], &[401, -2], &[1]),
+    (&[131, 8], &[8, 1], &[1]),
+    (&[35, 15], &[-15, 1], &[1]),
+    (&[3, 63], &[64, 1], &[1]),
+    (&[17, 127], &[127, 1], &[1]),
+    (&[2, 70, 13], &[13, 26, 1], &[2]),
+    // Windows, pools, and several runs that are each dealt to lanes.
+    (&[40, 12], &[1, 1], &[1]),
+    (&[9, 21, 2, 2], &[100, 2, 50, 1], &[2, 3]),
+    (&[9, 21, 3, 3], &[50, 1, 50, 1], &[2, 3]),
+    (&[4, 11, 35], &[400, 35, 1], &[0, 2]),
+    (&[5, 11, 35], &[400, 35, 1], &[0, 2]),
+];
+
 /// Layouts with nothing for a vector to hold.
 pub const SINGLE: &[Case] = &[
     (&[], &[], &[]),
@@ -200,4 +221,4 @@ pub const SINGLE: &[Case] = &[
     (&[3, 5, 2, 7], &[-100, 19, 1, 2], &[0, 1, 2, 3]),
 ];
 
-pub const ROUTES: [&[Case]; 5] = [ALONG, ACROSS, STAGED, INTERLEAVED, SINGLE];
+pub const ROUTES: [&[Case]; 6] = [ALONG, ACROSS, STAGED, BRIEF, INTERLEAVED, SINGLE];

@@ -32,6 +32,10 @@ const PROBLEMS: &[Problem] = &[
     ([21, 25, 19], [1, 23, 2], 0, &[0, 1]),
     ([20, 30, 11], [2, 20, 1], 0, &[0, 1]),
     ([1, 40, 5], [0, 5, 1], 0, &[2]),
+    // Brief: rows of one step and of several, with tails, and pools.
+    ([1, 19, 11], [0, 11, 1], 0, &[2]),
+    ([1, 9, 45], [0, 47, 1], 0, &[2]),
+    ([13, 3, 3], [2, 40, 1], 0, &[1, 2]),
     // Interleaved: two to four channels, in one leaf and in several.
     ([1, 311, 3], [0, 3, 1], 0, &[1]),
     ([1, 2501, 2], [0, 2, 1], 1, &[1]),
@@ -64,19 +68,19 @@ fn f32_results() -> Outcome {
     let wide = hash(table!(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000)))?;
     let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
     let tiny = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF)))?;
-    expect([wide, far, tiny], [0x12C9_154D, 0x6774_3FC2, 0xBC4E_6605])
+    expect([wide, far, tiny], [0xFEBD_1DFE, 0x7A67_A963, 0xEDCC_C2F8])
 }
 
 fn f64_results() -> Outcome {
     let wide = hash(table!(|bits| f64::from_bits(widen(bits) & !(0x7F << 56) | 0x3F << 56)))?;
     let far = hash(table!(|bits| f64::from_bits(widen(bits) >> 24 | 0x40C3_8800 << 32)))?;
-    expect([wide, far], [0x374A_AFAC, 0xA7F0_4140])
+    expect([wide, far], [0x7BB3_B68B, 0x01A3_55DE])
 }
 
 fn integer_means_and_variances() -> Outcome {
     expect(
         [hash(table!(|bits| bits as u8))?, hash(table!(|bits| widen(bits) as i64))?],
-        [0x6A4B_CB18, 0x8322_4D10],
+        [0x5C72_2485, 0x760C_4153],
     )
 }
 

@@ -1,0 +1,175 @@
+//! A [`Fold`]'s kernel for each route.
+
+use super::brief::{Batch, Brief, MOST_GATHERED, join_each};
+use super::cascade::RADIX;
+use super::dispatch::{self, Kernels};
+use super::fold::{Fold, GROUP, ORDER_LANES, halve};
+use super::plan::{Plan, dealt_from};
+use super::route::Needs;
+use super::{across, along};
+use crate::element::{Element, Monoid, Registers, Vector};
+use crate::nest::{self, Loop};
+
+/// A shorter run is faster to fold beside others than by itself.
+const LONG_ROW: usize = 96;
+
+/// Writes every output of `plan`.
+///
+/// # Safety
+/// The reduction contract, for elements of `T` and outputs of `F::Output`.
+#[inline]
+pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
+    if plan.count == 0 && !F::Join::SELECTS {
+        let empty = fold.finish([F::Join::identity(); P]);
+        // SAFETY: `kept` reaches the outputs.
+        return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
+            dst.cast::<F::Output>().write(empty)
+        });
+    }
+    // SAFETY: passed on from the caller, who refuses an empty selection.
+    unsafe { dispatch::run(Folding(fold), plan) }
+}
+
+#[derive(Clone, Copy)]
+struct Folding<F, const P: usize>(F);
+
+impl<T: Element, F: Fold<T, P>, const P: usize> Kernels<T> for Folding<F, P> {
+    #[inline(always)]
+    fn needs(plan: &Plan<'_>, lanes: usize) -> Needs {
+        Needs {
+            size: size_of::<T>(),
+            lanes,
+            ordered: F::ORDERED,
+            along: [lanes.max(GROUP), if F::ORDERED { GROUP * ORDER_LANES } else { LONG_ROW }],
+            // So few leaves stay on the cascade's first level, which joins them in turn.
+            brief: if F::ORDERED {
+                let dense = plan.run.step[0] == size_of::<T>().cast_signed();
+                let most = if dense { GROUP * ORDER_LANES - 1 } else { F::leaf_len(1) };
+                plan.run.len <= most
+                    && (dense || !plan.suits_lanes(size_of::<T>()))
+                    && nest::count(plan.outer) <= RADIX
+            } else {
+                plan.count <= F::leaf_len(1)
+            },
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn along<S: Registers>(self, isa: S, plan: &mut Plan<'_>) {
+        // SAFETY: passed on from the caller.
+        unsafe { along::adjacent(isa, self.0, plan) }
+    }
+
+    #[inline(always)]
+    unsafe fn across<S: Registers>(self, isa: S, plan: &mut Plan<'_>, lanes: usize) -> bool {
+        // SAFETY: passed on from the caller.
+        unsafe { across::run(isa, self.0, plan, lanes) }
+    }
+
+    #[inline(always)]
+    unsafe fn single(self, plan: &mut Plan<'_>) {
+        let dealt = Self::needs(plan, 1).dealt(plan);
+        // SAFETY: passed on from the caller.
+        unsafe { along::strided(self.0, plan, dealt) }
+    }
+}
+
+impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
+    type Lane = F::Lane;
+
+    #[inline(always)]
+    unsafe fn reduce<V: Vector<Lane = F::Lane>, const ADJACENT: bool>(
+        self,
+        batch: Batch<'_, T, V, ADJACENT>,
+        run: Loop<2>,
+        outer: &mut [Loop<2>],
+    ) {
+        let splat = |value| V::splat(batch.token, value);
+        let (none, lanes, stride) = (splat(F::Join::identity()), F::lanes::<V>(), run.step[0]);
+        // SAFETY: a centred fold's outputs are initialised.
+        let centre = |lane| unsafe { F::centre(batch.output::<u8>(lane)) };
+        let centres = V::from_lanes(batch.token, centre);
+        // SAFETY: each use is at a step of one of the runs.
+        let step = |at: *const u8| F::lift(unsafe { batch.load(at) }, centres);
+        let by_rows = !ADJACENT
+            && stride == size_of::<T>().cast_signed()
+            && if F::ORDERED { run.len >= dealt_from(outer) } else { run.len >= lanes };
+        let groups = if F::ORDERED && !by_rows { run.len / GROUP } else { 0 };
+
+        let (mut total, mut start) = ([none; P], batch.first);
+        loop {
+            let (mut leaf, mut done) = ([none; P], groups * GROUP);
+            if by_rows {
+                done = if F::Join::SELECTS { run.len } else { run.len - run.len % lanes };
+                // SAFETY: the run has `done` adjacent elements, and at least a step's.
+                leaf = unsafe { rows::<T, F, V, P, ADJACENT>(&batch, start[0], done, centre) };
+            }
+            for group in 0..groups {
+                let mut at = run.moved(start, group)[0];
+                let mut joined = step(at);
+                for _ in 1..GROUP {
+                    at = at.wrapping_offset(stride * groups.cast_signed());
+                    joined = F::join(joined, step(at));
+                }
+                leaf = F::join(leaf, joined);
+            }
+            let mut at = run.moved(start, done)[0];
+            for _ in done..run.len {
+                (leaf, at) = (F::join(leaf, step(at)), at.wrapping_offset(stride));
+            }
+            total = F::join(total, leaf);
+            if !nest::advance(outer, &mut start) {
+                break;
+            }
+        }
+        // SAFETY: the outputs are the fold's.
+        unsafe { batch.write(total, |lanes| self.0.finish(F::widen(lanes))) }
+    }
+}
+
+/// For each lane of `batch`, folds `len` adjacent elements from `first` with vectors along them.
+/// The last step reaches back if it must. An ordered fold's steps must make no whole group.
+///
+/// # Safety
+/// They must be elements of the batch, and make at least a step.
+#[inline(always)]
+unsafe fn rows<
+    T: Element,
+    F: Fold<T, P>,
+    V: Vector<Lane = F::Lane>,
+    const P: usize,
+    const ADJACENT: bool,
+>(
+    batch: &Batch<'_, T, V, ADJACENT>,
+    first: *const u8,
+    len: usize,
+    centre: impl Fn(usize) -> F::Lane,
+) -> [V; P] {
+    let (none, lanes) = (V::splat(batch.token, F::Join::identity()), F::lanes::<V>());
+    let (used, count) = (lanes / V::LANES, V::LANES.min(MOST_GATHERED));
+    let mut sums = [[[none; P]; ORDER_LANES]; MOST_GATHERED];
+    let mut step = 0;
+    while step < len {
+        let at = first.wrapping_add(step.min(len - lanes) * size_of::<T>());
+        for lane in 0..count {
+            for vector in 0..used {
+                let at = at.wrapping_add(vector * V::LANES * size_of::<T>());
+                // SAFETY: this is a part of a step that lies within the `len` elements.
+                let elements = unsafe { batch.load_along(lane, at) };
+                let lifted = F::lift(elements, V::splat(batch.token, centre(lane)));
+                sums[lane][vector] = F::join(sums[lane][vector], lifted);
+            }
+        }
+        step += lanes;
+    }
+    let mut rows = [[none; MOST_GATHERED]; P];
+    for lane in 0..count {
+        let sum = halve::<T, F, V, P>(&mut sums[lane], used);
+        (0..P).for_each(|part| rows[part][lane] = sum[part]);
+    }
+    let mut total = [none; P];
+    for part in 0..P {
+        total[part] = join_each::<V, F::Join>(rows[part]);
+    }
+    total
+}
