@@ -233,7 +233,7 @@ fn permutations_that_outgrow_the_inner_caches_are_right() {
     check_large(8, &[500, 601], &[0, 1], 5, &[9]);
 }
 
-// From 16 MiB on, stores bypass the cache a line at a time, and panels meet inside lines.
+// From 5 MiB on, stores bypass the cache a line at a time, and panels meet inside lines.
 
 #[test]
 fn streamed_transpositions_are_right_with_round_pitches() {
@@ -243,6 +243,21 @@ fn streamed_transpositions_are_right_with_round_pitches() {
     check_large(4, &[16, 263_001], &[1, 0], 0, &[4]);
     check_large(8, &[2048, 2500], &[1, 0], 0, &[24]);
     check_large(16, &[1024, 1031], &[1, 0], 0, &[0, 48]);
+}
+
+#[test]
+fn transpositions_streamed_from_registers_are_right() {
+    check_large(1, &[2368, 2301], &[1, 0], 0, &[0, 17]);
+    check_large(2, &[1696, 1603], &[1, 0], 0, &[62]);
+    check_large(4, &[1168, 1171], &[1, 0], 0, &[0, 4, 32]);
+    check_large(4, &[170_000, 9], &[1, 0], 0, &[60]);
+    check_large(8, &[24, 30_001], &[1, 0], 0, &[8]);
+}
+
+#[test]
+fn long_runs_stream_from_any_alignment() {
+    check_large(1, &[16_400, 1025], &[0, 1], 2, &[7]);
+    check_large(4, &[30, 29, 5001], &[1, 0, 2], 0, &[0]);
 }
 
 #[test]

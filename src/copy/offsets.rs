@@ -5,7 +5,10 @@ use core::ops::Range;
 
 use crate::nest::Loop;
 
-/// One operand's offsets over a range of up to `N` iterations of a nest.
+/// The most loops in a side.
+pub const MOST_LOOPS: usize = 12;
+
+/// One operand's offsets over a range of up to `N` iterations of a nest of up to [`MOST_LOOPS`].
 pub struct Offsets<'a, const N: usize> {
     nest: &'a [Loop<2>],
     operand: usize,
@@ -38,23 +41,31 @@ impl<'a, const N: usize> Offsets<'a, N> {
     }
 }
 
-fn fill(mut table: &mut [MaybeUninit<isize>], nest: &[Loop<2>], operand: usize, mut index: usize) {
+fn fill(mut table: &mut [MaybeUninit<isize>], nest: &[Loop<2>], operand: usize, index: usize) {
     let (inner, outer) = nest.split_first().unwrap_or((&Loop::ONCE, &[]));
-    let step = inner.step[operand % 2];
+    let step = |level: &Loop<2>| level.step[operand % 2];
+    let (mut rest, mut at) = if outer.is_empty() { (0, index) } else { divide(index, inner.len) };
+    // The iteration of each outer loop, and their offset.
+    let (mut iterations, mut base) = ([0; MOST_LOOPS], 0);
+    for (level, iteration) in outer.iter().zip(&mut iterations) {
+        (rest, *iteration) = divide(rest, level.len);
+        base += step(level) * iteration.cast_signed();
+    }
     while !table.is_empty() {
-        let (mut rest, at) = if outer.is_empty() { (0, index) } else { divide(index, inner.len) };
-        let mut offset = step * at.cast_signed();
-        for level in outer {
-            let at;
-            (rest, at) = divide(rest, level.len);
-            offset += level.step[operand % 2] * at.cast_signed();
-        }
         let (run, later) = table.split_at_mut((inner.len - at).min(table.len()));
-        for slot in run.iter_mut() {
+        let mut offset = base + step(inner) * at.cast_signed();
+        for slot in run {
             slot.write(offset);
-            offset = offset.wrapping_add(step);
+            offset = offset.wrapping_add(step(inner));
         }
-        (index, table) = (index + run.len(), later);
+        (table, at) = (later, 0);
+        for (level, iteration) in outer.iter().zip(&mut iterations) {
+            if *iteration + 1 < level.len {
+                (*iteration, base) = (*iteration + 1, base + step(level));
+                break;
+            }
+            (*iteration, base) = (0, base - step(level) * iteration.cast_signed());
+        }
     }
 }
 

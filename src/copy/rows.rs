@@ -3,7 +3,6 @@
 
 use core::mem::MaybeUninit;
 
-use super::offsets::Offsets;
 use super::scalar;
 use crate::nest::{self, Block, Loop, Pointers};
 use crate::simd::{self, CACHED, HOSTED};
@@ -64,7 +63,9 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
 pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
     if HOSTED
         && nest.iter().all(|level| level.len < LONG_ROW)
-        && nest.first().is_some_and(|level| level.len < LONG_ROW / 4)
+        && let [inner, next, ..] = nest
+        && inner.len < LONG_ROW / 4
+        && next.step[0] == inner.step[0] * inner.len.cast_signed()
     {
         // SAFETY: passed on from the caller.
         return unsafe { tabulated(nest, first, width) };
@@ -89,30 +90,60 @@ pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
     });
 }
 
-/// For a nest of short loops: the inner ones become one table of offsets.
+/// For a nest of short loops: those that make one row of the destination become one table
+/// of offsets in the source.
 ///
 /// # Safety
 /// The copy contract, for elements of `width` bytes.
 #[inline(never)]
 unsafe fn tabulated(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
     // Building the table should cost little beside using it.
-    let most = (nest::count(nest) / 8).clamp(LONG_ROW / 4, TABLE);
-    let depth = (1..=nest.len()).take_while(|&depth| nest::count(&nest[..depth]) <= most).count();
-    let (inner, outer) = nest.split_at_mut(depth);
-    let len = nest::count(inner);
-
-    let mut tables = [[const { MaybeUninit::uninit() }; TABLE]; 2];
-    let [to, from] = &mut tables;
-    let (mut to, mut from) = (Offsets::new(inner, 0, to), Offsets::new(inner, 1, from));
-    let (to, from) = (to.of(0..len), from.of(0..len));
-    // SAFETY: the tables hold the offsets of each iteration of the inner loops.
+    let most = (nest::count(nest) / 4).min(TABLE);
+    let step = nest.first().map_or(0, |level| level.step[0]);
+    let mut table = [const { MaybeUninit::<isize>::uninit() }; TABLE];
+    table[0].write(0);
+    // The table holds `len` entries for each of `repeats` iterations of `cut`.
+    let (mut len, mut repeats, mut cut, mut outer) = (1, 1, Loop::ONCE, nest);
+    while repeats == cut.len
+        && outer.first().is_some_and(|next| next.step[0] == step * (len * repeats).cast_signed())
+    {
+        len *= repeats;
+        (cut, outer) = nest::split_inner(outer);
+        repeats = (most / len).clamp(1, cut.len);
+        for entry in len..len * repeats {
+            // SAFETY: the entries are written in order.
+            let before = unsafe { table[(entry - len) % TABLE].assume_init() };
+            table[entry % TABLE].write(before + cut.step[1]);
+        }
+    }
+    // SAFETY: so many entries have been written. They are the source's offsets within a piece of
+    // `cut`, over which the destination moves by `step`.
     unsafe {
-        with_mover!(width, |move_one| nest::each(outer, first, |[dst, src]| {
-            to.iter()
-                .zip(from)
-                .for_each(|(&to, &from)| move_one([dst.offset(to), src.offset(from)]));
+        let table = crate::view::assume_init(&mut table[..len * repeats]);
+        with_mover!(width, |move_one| nest::each(outer, first, |first| {
+            for ([mut dst, src], piece) in cut.pieces(first, repeats) {
+                let mut one = |&offset: &isize| {
+                    move_one([dst, src.offset(offset)]);
+                    dst = dst.wrapping_offset(step);
+                };
+                let (fours, rest) = table[..len * piece.len].as_chunks::<4>();
+                fours.iter().for_each(|four| four.iter().for_each(&mut one));
+                rest.iter().for_each(one);
+            }
         }));
     }
+}
+
+/// Walks the nest as it is, which suits few elements.
+///
+/// # Safety
+/// The copy contract, for elements of `width` bytes.
+pub unsafe fn unplanned(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
+    simd::widest(
+        #[inline(always)]
+        // SAFETY: the mover suits the width, and is given the nest's elements.
+        move |_| unsafe { with_mover!(width, |move_one| nest::each(nest, first, move_one)) },
+    );
 }
 
 /// An integer at any address.
@@ -123,13 +154,14 @@ struct Unaligned<U>(U);
 /// # Safety
 /// The copy contract, for elements of `U`'s size.
 #[inline(always)]
-unsafe fn by_step<U: Copy>(Block { first, inner, cross }: Block<2>) {
+unsafe fn by_step<U: Copy>(block: Block<2>) {
+    let Block { first, inner, cross } = block;
     let size = size_of::<U>().cast_signed();
     macro_rules! constant_steps {
         ($($step:literal)*) => {$(
             if inner.step == [size, size.wrapping_mul($step)] {
                 for row in 0..cross.len {
-                    let [dst, src] = cross.moved(first, row);
+                    let [dst, src] = block.row::<CACHED>(row);
                     // SAFETY: this is a row of the block, and its steps are as matched.
                     unsafe { stepped::<U, $step>(dst.cast(), src.cast(), inner.len) };
                 }

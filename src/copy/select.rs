@@ -2,13 +2,17 @@
 //! the kernels are compiled once, with the crate.
 
 use super::channels::{self, Channels};
+use super::offsets::MOST_LOOPS;
 use super::transpose::{self, Transposition};
-use super::{mirror, rows};
+use super::{TINY, mirror, rows, stream};
 use crate::nest::{self, Loop, Pointers, fineness};
 use crate::simd::{self, Kernel, LINE, Simd};
 
 /// A side of a transposition takes in further axes until it is this many bytes long.
-const LONG_SIDE: usize = 4096;
+/// Each at least doubles it, which bounds their number.
+const LONG_SIDE: usize = 1 << MOST_LOOPS;
+/// From this size on, long runs bypass the cache. They use it better than a transposition does.
+const STREAMED_RUNS: usize = 16 << 20;
 
 /// # Safety
 /// The copy contract, for elements of `size` bytes, which is not 0.
@@ -21,6 +25,8 @@ pub unsafe fn copy(nest: &mut [Loop<2>], mut first: Pointers<2>, size: usize) {
     unsafe {
         if nest.is_empty() {
             first[0].copy_from_nonoverlapping(first[1], width);
+        } else if nest::count(nest) <= TINY && nest::count(nest) * width < STREAMED_RUNS {
+            rows::unplanned(nest, first, width);
         } else {
             simd::dispatch(Job { nest, first, width });
         }
@@ -45,6 +51,10 @@ impl Kernel for Job<'_> {
         // SAFETY: each branch runs the caller's nest, reordered or with loops reversed, after it
         // has established the steps that its kernel relies on.
         unsafe {
+            if S::STREAMS && width > stream::LONG_RUN && nest::count(nest) * width >= STREAMED_RUNS
+            {
+                return stream::runs(simd, nest, first, width);
+            }
             if let [row, outer @ ..] = nest
                 && row.step == [width.cast_signed(), -width.cast_signed()]
                 && mirror::suits::<S>(width, row.len)
@@ -70,9 +80,11 @@ impl Kernel for Job<'_> {
                 }
                 // Repeating one element along a row is a fill, which `rows` does faster.
                 let repeats = down.step[1] == 0 && down.len * width >= LINE;
-                let job = grow_sides(nest, &mut first, width);
-                if job.suits() && !repeats {
-                    return transpose::copy(simd, job);
+                if !repeats {
+                    let job = grow_sides(nest, &mut first, width);
+                    if job.suits() {
+                        return transpose::copy(simd, job);
+                    }
                 }
             }
             let nest = nest::simplify(nest, &mut first);

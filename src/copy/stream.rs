@@ -1,13 +1,19 @@
-//! Transpositions that are larger than the caches.
+//! Copies that are larger than the caches.
 //!
-//! Memory is fastest when each side moves in long runs. So a panel is transposed into a buffer, a
-//! few columns at a time, and leaves that in whole cache lines that bypass the cache. Meanwhile the
-//! next panel's source is requested, row by row.
+//! The destination is written in whole lines that bypass the cache, and for each line written one
+//! line of the next panel's source is requested, row by row, so that reads and writes overlap.
 
 use core::mem::MaybeUninit;
 
-use super::tiles::{self, Hints, Panel};
-use crate::simd::{LINE, Simd, prefetch};
+use super::shuffle::unrolled;
+use super::tiles::{self, Hints, Panel, halves, square};
+use crate::nest::{self, Loop, Pointers};
+use crate::simd::{BLOCK, LINE, Simd, prefetch};
+
+/// Wider elements are long runs already, and gain nothing from a buffer.
+pub const LONG_RUN: usize = 1024;
+/// The hardware has long found a run by this many bytes into it.
+const FORESEEN: usize = 16 * 1024;
 
 /// The buffer's size. A panel's column must fit it.
 const STAGE_BYTES: usize = 20 * 1024;
@@ -58,13 +64,13 @@ impl<'a> Lookahead<'a> {
     }
 }
 
-/// Copies the part of `panel` between its seams.
+/// Copies the part of `panel` between its seams, a few columns at a time, through a buffer.
 ///
 /// # Safety
 /// The copy contract, for the panel's elements. A column is at most [`STAGE_BYTES`] long, and has a
 /// cache line's worth of bytes between its seams. The caller fences before anything else touches
 /// the bytes written.
-pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead: Lookahead<'_>) {
+pub unsafe fn staged<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead: Lookahead<'_>) {
     simd.enter(
         #[inline(always)]
         move || {
@@ -86,7 +92,7 @@ pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead:
                     tiles::copy(
                         simd,
                         &Panel { dst: stage, columns: &offsets[..group], ..part },
-                        Hints { staged: true, ..Hints::default() },
+                        Hints { by_squares: true, ..Hints::default() },
                     )
                 };
 
@@ -115,10 +121,103 @@ pub unsafe fn copy<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead:
     );
 }
 
+/// Whether [`direct`] takes a matrix with this many columns.
+#[inline]
+pub fn suits_direct<S: Simd>(width: usize, columns: usize) -> bool {
+    matches!(width, 1 | 2 | 4 | 8) && columns * width >= S::SIZE
+}
+
+/// Copies `panel` from registers, with no buffer between.
+///
+/// # Safety
+/// The copy contract, for a panel that [suits](suits_direct) and whose columns all start at the same
+/// element of a cache line. The caller fences before anything else touches the bytes written.
+pub unsafe fn direct<S: Simd>(simd: S, panel: &Panel<'_>, ahead: Lookahead<'_>) {
+    let (rows, width) = (panel.rows.len(), panel.width);
+    // SAFETY: the panel has an element. Its three parts do not overlap, and the middle one is
+    // whole lines.
+    unsafe {
+        let head = (panel.destination(0, 0, width).addr().wrapping_neg() % LINE / width).min(rows);
+        let whole = (rows - head) * width / LINE * (LINE / width);
+        let middle = panel.part(head, 0, [whole, usize::MAX]);
+        match width {
+            1 => lines::<S, 1, 16>(simd, middle, ahead),
+            2 => lines::<S, 2, 8>(simd, middle, ahead),
+            4 => lines::<S, 4, 4>(simd, middle, ahead),
+            _ => lines::<S, 8, 2>(simd, middle, ahead),
+        }
+        for (row, len) in [(0, head), (head + whole, rows - head - whole)] {
+            if len != 0 {
+                tiles::copy(simd, &panel.part(row, 0, [len, usize::MAX]), Hints::default());
+            }
+        }
+    }
+}
+
+/// # Safety
+/// As for [`direct`], for a panel of width `W` whose columns are whole lines.
+unsafe fn lines<S: Simd, const W: usize, const N: usize>(
+    simd: S,
+    panel: Panel<'_>,
+    mut ahead: Lookahead<'_>,
+) {
+    simd.enter(
+        #[inline(always)]
+        move || {
+            let (columns, breadth) = (panel.columns.len(), N * halves::<S, W>());
+            for done in (0..columns).step_by(breadth) {
+                // The last squares reach back, but write no line twice.
+                let column = done.min(columns - breadth);
+                for row in (0..panel.rows.len()).step_by(LINE / W) {
+                    let mut squares = [[[simd.zero(); N]; 2]; LINE / BLOCK];
+                    // SAFETY: the squares lie within the panel, and make a line of each column.
+                    unsafe {
+                        unrolled!(for i in 0..LINE / S::SIZE => {
+                            squares[i] = square::<S, W, N>(simd, panel, row + i * S::SIZE / W, column);
+                        });
+                        unrolled!(for half in 0..halves::<S, W>() => unrolled!(for j in 0..N => {
+                            if column + half * N + j >= done {
+                                ahead.fetch();
+                                let to = panel.destination(row, column + half * N + j, W);
+                                for (i, square) in squares.iter().enumerate().take(LINE / S::SIZE) {
+                                    simd.stream(to.add(i * S::SIZE), square[half][j]);
+                                }
+                            }
+                        }));
+                    }
+                }
+            }
+            while ahead.fetch() {}
+        },
+    );
+}
+
+/// Copies elements that are long runs, and fences.
+///
+/// # Safety
+/// The copy contract, for elements of `width` bytes, which is at least a cache line.
+pub unsafe fn runs<S: Simd>(simd: S, nest: &mut [Loop<2>], mut next: Pointers<2>, width: usize) {
+    simd.enter(
+        #[inline(always)]
+        move || {
+            let (mut more, seams) = (true, Seams { above: None, below: false });
+            while more {
+                let [dst, src] = next;
+                more = nest::advance(nest, &mut next);
+                let mut ahead =
+                    Lookahead::new(next[1], &[0], if width < FORESEEN { width } else { 0 });
+                // SAFETY: this is one of the caller's elements, and the fence follows.
+                unsafe { write(simd, dst, src, width, seams, &mut ahead) };
+            }
+            simd.fence();
+        },
+    );
+}
+
 /// Copies what lies between the seams of `len` bytes.
 ///
 /// # Safety
-/// The `len` bytes must be readable at `from` and writable at `to`. The rest is as for [`copy`].
+/// The `len` bytes must be readable at `from` and writable at `to`. The rest is as for [`staged`].
 #[inline(always)]
 unsafe fn write<S: Simd>(
     simd: S,

@@ -47,7 +47,7 @@ impl Panel<'_> {
     /// # Safety
     /// `(row, column)` must be an element.
     #[inline(always)]
-    unsafe fn destination(self, row: usize, column: usize, width: usize) -> *mut u8 {
+    pub unsafe fn destination(self, row: usize, column: usize, width: usize) -> *mut u8 {
         // SAFETY: the caller vouches for the column.
         self.dst
             .wrapping_add(row * width)
@@ -60,19 +60,21 @@ impl Panel<'_> {
 pub struct Hints {
     /// Every column starts at the same place in a cache line.
     pub aligned_alike: bool,
-    /// It is in L1, so nothing is gained by writing whole lines, and fewer rows are read at once.
-    pub staged: bool,
+    /// Reading few rows at once matters more than writing whole lines, as it does within L1.
+    pub by_squares: bool,
     /// It is unlikely to be in a near cache.
     pub prefetch: bool,
 }
 
-/// Whether a matrix of this size has room for a register tile, or else repays its tables.
+/// Whether a matrix of this size repays its tables, and has room for any register tile.
 #[inline]
 pub fn suits(width: usize, rows: usize, columns: usize) -> bool {
-    match width {
-        1 | 2 | 4 | 8 => rows.min(columns) * width >= BLOCK,
-        _ => width >= LINE || (rows >= 4 && rows * columns >= 64),
-    }
+    let shortest = match width {
+        1 | 2 | 4 | 8 => BLOCK / width,
+        LINE.. => return true,
+        _ => 4,
+    };
+    rows.min(columns) >= shortest && rows * columns >= 64
 }
 
 /// Copies a panel of any size.
@@ -141,7 +143,7 @@ unsafe fn squares<S: Simd, const W: usize, const N: usize>(
             while row < rows {
                 // SAFETY: either band ends within the panel.
                 unsafe {
-                    if !hints.staged && row >= head && row + line <= rows {
+                    if !hints.by_squares && row >= head && row + line <= rows {
                         band::<S, W, N, true>(simd, panel, row, hints.prefetch);
                         row += line;
                     } else {
@@ -189,7 +191,7 @@ unsafe fn band<S: Simd, const W: usize, const N: usize, const WHOLE_LINES: bool>
 
 /// The blocks of each source row that a square takes. Whole registers halve the loads, but narrow
 /// elements would need more registers than there are.
-const fn halves<S: Simd, const W: usize>() -> usize {
+pub const fn halves<S: Simd, const W: usize>() -> usize {
     if W >= 4 { S::BLOCKS } else { 1 }
 }
 
@@ -198,7 +200,7 @@ const fn halves<S: Simd, const W: usize>() -> usize {
 /// # Safety
 /// Those elements must lie within the panel, whose width is `W`.
 #[inline(always)]
-unsafe fn square<S: Simd, const W: usize, const N: usize>(
+pub unsafe fn square<S: Simd, const W: usize, const N: usize>(
     simd: S,
     panel: Panel<'_>,
     row: usize,

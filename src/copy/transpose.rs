@@ -7,25 +7,36 @@ use super::offsets::Offsets;
 use super::stream::{self, Lookahead, Seams};
 use super::tiles::{self, Hints, Panel};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{HOSTED, LINE, Simd};
+use crate::simd::{self, HOSTED, LINE, Simd};
 
 /// From this size on, the destination is prefetched: it has outgrown L2.
 const PREFETCH_BYTES: usize = 2 << 20;
-/// From this size on, the destination bypasses the cache: the two sides fill most of an L3.
-const STREAM_BYTES: usize = 10 << 20;
-/// Wider elements are long runs already, and gain nothing from a buffer.
-const WIDEST_STREAMED: usize = 1024;
+/// From this size on, the destination bypasses the cache: the two sides outgrow a core's share of L3.
+const STREAM_BYTES: usize = 5 << 20;
+/// Shorter columns would write too many partial lines, unless a buffer joins them.
+const DIRECT_COLUMN: usize = 192;
 
 /// The bytes in a column and in a row of a panel that is written in place.
 const CACHED_HEIGHT: usize = 1024;
 const CACHED_BREADTH: usize = 4096;
 /// The same for a streamed panel. It and the next one must fit L2 together.
-const STREAMED_HEIGHT: usize = 768;
-const STREAMED_BREADTH: usize = 512;
+const DIRECT: [usize; 2] = [256, 512];
+/// A buffered panel is higher, since it repeats rows at its seam.
+const STAGED: [usize; 2] = [768, 512];
+/// The caches hold few rows that are a multiple of [`ALIASING`] bytes apart. Those are buffered too,
+/// since a whole line's worth of them does not stay in L1.
+const STAGED_ALIASED: [usize; 2] = [256, 1024];
+const ALIASING: isize = 2048;
 
-/// The entries in the tables of offsets.
-const TABLE_ROWS: usize = 320;
-const TABLE_COLUMNS: usize = 1024 + LINE;
+/// The most rows in a panel and in a streamed one, and the most columns, before ends are added.
+const MOST_ROWS: usize = 256;
+const MOST_STREAMED_ROWS: usize = MOST_ROWS - LINE;
+const MOST_COLUMNS: usize = 1024;
+
+/// The entries in the tables of offsets. A piece may take in an end shorter than a line, and a
+/// streamed one also repeats a line's worth of rows.
+const TABLE_ROWS: usize = MOST_ROWS + LINE;
+const TABLE_COLUMNS: usize = MOST_COLUMNS + LINE;
 
 /// A matrix like a [`Panel`], of any size, repeated by `outer`.
 pub struct Transposition<'a> {
@@ -93,14 +104,14 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
     unsafe {
         if S::STREAMS
             && bytes >= STREAM_BYTES
-            && job.width <= WIDEST_STREAMED
+            && job.width <= stream::LONG_RUN
             && column_bytes >= LINE
         {
             streamed(simd, job);
         } else {
             // Lines a multiple of 1 KiB apart would evict each other before they are written.
             let aliases = job.columns.first().is_some_and(|level| level.step[0] % 1024 == 0);
-            cached(simd, job, bytes >= PREFETCH_BYTES && !aliases);
+            cached(simd, job, bytes >= PREFETCH_BYTES && !aliases && simd::stores_need_prefetch());
         }
     }
 }
@@ -109,10 +120,17 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
 /// As for [`copy`].
 #[inline(never)]
 unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
-    let hints = Hints { aligned_alike: job.aligned_alike(), staged: false, prefetch };
+    // Rows about 4 KiB apart share a set of L1, which has room for a square's but not for a line's.
+    // Whole lines still win where the columns would evict each other half written.
+    let crowded = |level: &Loop<2>| (level.step[1].unsigned_abs() + 8) % 4096 <= 16;
+    let aligned_alike = job.aligned_alike();
+    let by_squares = !aligned_alike && job.rows.first().is_some_and(crowded);
+    let hints = Hints { aligned_alike, by_squares, prefetch };
     let Transposition { rows, columns, outer, first, width } = job;
-    let (height, breadth) =
-        ((CACHED_HEIGHT / width).clamp(8, 256), (CACHED_BREADTH / width).clamp(8, 1024));
+    let (height, breadth) = (
+        (CACHED_HEIGHT / width).clamp(8, MOST_ROWS),
+        (CACHED_BREADTH / width).clamp(8, MOST_COLUMNS),
+    );
     let down = Cuts::new(nest::count(rows), width, height, hints.aligned_alike.then_some(first[0]));
     let across = Cuts::new(nest::count(columns), width, breadth, None);
 
@@ -146,13 +164,23 @@ unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
 }
 
 /// # Safety
-/// As for [`copy`], with elements of at most [`WIDEST_STREAMED`] and columns of at least a line.
+/// As for [`copy`], with elements of at most [`stream::LONG_RUN`] and columns of at least a line.
 #[inline(never)]
 unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
     let aligned = job.aligned_alike();
     let Transposition { rows, columns, outer, first, width } = job;
+    let aliased = rows.first().is_some_and(|level| level.step[1] % ALIASING == 0);
+    let direct = aligned
+        && !aliased
+        && nest::count(rows) * width >= DIRECT_COLUMN
+        && stream::suits_direct::<S>(width, nest::count(columns));
+    let [height, breadth] = match (direct, aliased) {
+        (true, _) => DIRECT,
+        (false, true) => STAGED_ALIASED,
+        (false, false) => STAGED,
+    };
     let (height, breadth) =
-        ((STREAMED_HEIGHT / width).clamp(8, 192), (STREAMED_BREADTH / width).clamp(4, 1024));
+        ((height / width).clamp(8, MOST_STREAMED_ROWS), (breadth / width).clamp(4, MOST_COLUMNS));
     let down = Cuts::new(nest::count(rows), width, height, aligned.then_some(first[0]));
     let across = Cuts::new(
         nest::count(columns),
@@ -197,7 +225,13 @@ unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
         // SAFETY: the panel is a part of the caller's matrix, and no piece is shorter than a line.
         // Either the seams are at line starts, or a line's worth of rows is repeated above them.
         // Seams keep the panels from writing the same bytes, and the fence follows.
-        unsafe { stream::copy(simd, &panel, seams, ahead) };
+        unsafe {
+            if direct {
+                stream::direct(simd, &panel, ahead);
+            } else {
+                stream::staged(simd, &panel, seams, ahead);
+            }
+        }
         core::mem::swap(&mut rows, &mut next_rows);
     }
     simd.fence();

@@ -32,3 +32,8 @@ pub fn widest(body: impl FnOnce(bool)) {
 
 #[inline(always)]
 pub fn prefetch(_: *const u8) {}
+
+#[inline(always)]
+pub fn stores_need_prefetch() -> bool {
+    false
+}

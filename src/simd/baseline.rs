@@ -51,6 +51,11 @@ pub fn widest(body: impl FnOnce(bool)) {
 #[inline(always)]
 pub fn prefetch(_: *const u8) {}
 
+#[inline(always)]
+pub fn stores_need_prefetch() -> bool {
+    false
+}
+
 macro_rules! floats {
     ($($vector:ident: $min:ident;)*) => {$(
         impl Float for $vector<Token> {

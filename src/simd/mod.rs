@@ -4,7 +4,8 @@
 //! gives the same bits on each. [`Isa`] tells which one that is, and lets tests choose another.
 
 // All `cfg(target_*)` in the crate lives in this folder. Each back end offers the same items:
-// `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest` and `prefetch`.
+// `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch` and
+// `stores_need_prefetch`.
 #[cfg_attr(target_feature = "sse2", path = "x86.rs")]
 #[cfg_attr(
     any(
@@ -18,7 +19,7 @@ mod bytes;
 
 use core::fmt;
 
-pub(crate) use backend::{HAS_VECTORS, dispatch, prefetch, widest};
+pub(crate) use backend::{HAS_VECTORS, dispatch, prefetch, stores_need_prefetch, widest};
 pub(crate) use bytes::{BLOCK, Bytes};
 
 use crate::element::Registers;

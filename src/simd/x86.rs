@@ -33,6 +33,8 @@ cpufeatures::new!(
     "xsave"
 );
 
+cpufeatures::new!(amd, "sse4a");
+
 pub const HAS_VECTORS: bool = true;
 
 pub fn available() -> &'static [Isa] {
@@ -85,6 +87,13 @@ pub fn widest(body: impl FnOnce(bool)) {
 pub fn prefetch(address: *const u8) {
     // SAFETY: a prefetch accesses no memory as far as the program can tell, and never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+}
+
+/// Whether the hardware leaves strided stores for software to prefetch. AMD's does not, and there
+/// the extra instructions cost a twentieth. Only AMD has SSE4a.
+#[inline]
+pub fn stores_need_prefetch() -> bool {
+    !amd::get()
 }
 
 macro_rules! floats {
