@@ -67,26 +67,33 @@ fn run_block<const K: usize, A, B, U>(
     special_case!(K > 1 && shuffles && size_of::<A>() <= 2, 4, 0);
     special_case!(K == 2 && shuffles, -1, 0);
 
-    let mut step = block.inner.step;
-    match step.first_mut() {
-        Some(output) if plain && shuffles && K > 1 && *output == size::<U>() => {
-            *output = size::<U>();
-            rows(Block { inner: Loop::new(block.inner.len, step), ..block }, true, make, put);
-        }
-        _ => rows(block, false, make, put),
+    // The first operands are dense, and the others take any step.
+    macro_rules! batched {
+        ($dense:literal) => {
+            let (mut step, known) = (block.inner.step, const { steps::<K, A, B, U>(1, 1) });
+            if plain && shuffles && K > $dense && (0..$dense).all(|i| step[i % K] == known[i % K]) {
+                (0..$dense).for_each(|i| step[i % K] = known[i % K]);
+                let inner = Loop::new(block.inner.len, step);
+                return rows(Block { inner, ..block }, true, make, put);
+            }
+        };
     }
+    batched!(2);
+    batched!(1);
+    rows(block, false, make, put);
 }
 
 #[inline(always)]
 fn rows<const K: usize, U>(
-    Block { first, inner, cross }: Block<K>,
+    block: Block<K>,
     batched: bool,
     make: &mut impl FnMut(Pointers<K>) -> U,
     put: impl Fn(*mut U, U),
 ) {
     let output = |at: Pointers<K>| at.first().map_or(core::ptr::null_mut(), |place| place.cast());
-    for row in 0..cross.len {
-        let mut at = cross.moved(first, row);
+    let inner = block.inner;
+    for row in 0..block.cross.len {
+        let mut at = block.row::<CACHED>(row);
         let mut left = inner.len;
         while batched && left >= BATCH {
             macro_rules! batch {

@@ -6,12 +6,15 @@ use super::{Loop, Pointers, bring_forward, each, split_inner};
 const SHORT: usize = 8;
 /// The most times that a block is repeated for the short loops taken out of it.
 const MOST_REPEATS: usize = 64;
+/// A block of fewer elements costs more to start than to run.
+const SMALL_BLOCK: usize = 128;
 /// Elements in a block that must stay in cache. It fits L1 for the usual widths.
 const BLOCK_ELEMENTS: usize = 2048;
 /// A block's sides when each inner iteration reads another cache line.
 const CROSSING: (usize, usize) = (64, 64);
 /// The same when those lines compete for a few cache sets, as multiples of `ALIASING` bytes do.
-const CROSSING_ALIASED: (usize, usize) = (16, 256);
+/// A set has eight ways; 16 rows took twice as long.
+const CROSSING_ALIASED: (usize, usize) = (8, 128);
 const ALIASING: usize = 2048;
 /// A step of this many bytes leaves the cache line.
 const FAR: usize = 64;
@@ -24,6 +27,17 @@ pub struct Block<const K: usize> {
     pub inner: Loop<K>,
     /// The loop from row to row.
     pub cross: Loop<K>,
+}
+
+impl<const K: usize> Block<K> {
+    /// Where row `index` starts, for a loop along it that the compiler is to vectorise.
+    ///
+    /// The compiler must not see the rows as a sequence. It would test all of them for overlap at
+    /// once, and run scalar code whenever they go backwards or interleave.
+    #[inline(always)]
+    pub fn row<const CACHED: bool>(&self, index: usize) -> Pointers<K> {
+        self.cross.moved(self.first, if CACHED { core::hint::black_box(index) } else { index })
+    }
 }
 
 /// Calls `kernel` with blocks that together make each iteration of a simplified nest once.
@@ -40,7 +54,8 @@ pub fn each_block<const K: usize, const CACHED: bool>(
         let (cross, outer) = split_inner(rest);
         return each(outer, first, |first| kernel(&Block { first, inner, cross }));
     }
-    let (short, rest) = take_short_loops(nest);
+    let taken = take_short_loops(nest);
+    let (short, rest) = nest.split_at_mut(taken.min(nest.len()));
     let (inner, rest) = split_inner(rest);
 
     // The input that the inner loop strides furthest in decides what the block is crossed by.
@@ -72,8 +87,9 @@ pub fn each_block<const K: usize, const CACHED: bool>(
 }
 
 /// Splits off the short loops that are some operand's finest, such as the channels of a pixel.
-/// They become repeats of a block, which keeps them out of the inner loop and in the cache.
-fn take_short_loops<const K: usize>(nest: &mut [Loop<K>]) -> (&mut [Loop<K>], &mut [Loop<K>]) {
+/// They become repeats of a block, which keeps them out of the inner loop and in the cache. So do
+/// those that would leave a block with little to do. Returns how many loops were moved to the front.
+fn take_short_loops<const K: usize>(nest: &mut [Loop<K>]) -> usize {
     let (mut taken, mut repeats) = (0usize, 1usize);
     let longest = nest.iter().map(|level| level.len).max().unwrap_or(0);
     for operand in 0..K {
@@ -92,7 +108,16 @@ fn take_short_loops<const K: usize>(nest: &mut [Loop<K>]) -> (&mut [Loop<K>], &m
             taken = taken.saturating_add(1);
         }
     }
-    nest.split_at_mut(taken.min(nest.len()))
+    while let Some([inner, next, rest @ ..]) = nest.get_mut(taken..)
+        && inner.len.saturating_mul(next.len) < SMALL_BLOCK
+        && repeats.saturating_mul(next.len) <= MOST_REPEATS
+        && rest.iter().any(|level| level.len > next.len.saturating_mul(2))
+    {
+        repeats = repeats.saturating_mul(next.len);
+        core::mem::swap(inner, next);
+        taken = taken.saturating_add(1);
+    }
+    taken
 }
 
 #[inline]
