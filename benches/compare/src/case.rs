@@ -22,7 +22,8 @@ impl Case {
     /// The same case, never timed against the peers.
     pub fn without_peers(self) -> Self {
         Self::new(self.name, move |options| {
-            (self.run)(&Options { no_peers: true, verify: options.verify, ..Options::default() })
+            let Options { verify, budget, .. } = *options;
+            (self.run)(&Options { no_peers: true, verify, budget, ..Options::default() })
         })
     }
 

@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::time::Duration;
+
 use crate::groups::Group;
 
 pub const USAGE: &str = "\
@@ -21,6 +23,7 @@ Options:
   --only TEXT         run only the cases whose name holds TEXT; may be repeated
   --all               print every contender's time
   --no-peers          time only stridekit and the memory limit
+  --budget MS         time each case for this long, not for 400 ms
   --seed NUMBER       choose other cases for sweep
   --markdown FILE     save the tables of families and cases
   --chart FILE        save an SVG chart of the families' ratios";
@@ -33,6 +36,7 @@ pub struct Options {
     pub only: Vec<String>,
     pub all: bool,
     pub no_peers: bool,
+    pub budget: Option<Duration>,
     pub seed: u64,
     pub markdown: Option<String>,
     pub chart: Option<String>,
@@ -51,6 +55,10 @@ impl Options {
                 "--only" => options.only.push(value()?),
                 "--all" => options.all = true,
                 "--no-peers" => options.no_peers = true,
+                "--budget" => {
+                    let millis = value()?.parse().map_err(|e| format!("--budget: {e}"))?;
+                    options.budget = Some(Duration::from_millis(millis));
+                }
                 "--seed" => options.seed = value()?.parse().map_err(|e| format!("--seed: {e}"))?,
                 "--markdown" => options.markdown = Some(value()?),
                 "--chart" => options.chart = Some(value()?),

@@ -11,7 +11,7 @@ use crate::options::Options;
 const SAMPLE: Duration = Duration::from_micros(300);
 /// A call shorter than this may fit the caches, so each of its samples starts with an untimed call.
 const CACHED: Duration = Duration::from_millis(10);
-/// Rounds go on for this long, but number at least `MIN_ROUNDS`.
+/// Unless told otherwise, rounds go on for this long. They number at least `MIN_ROUNDS`.
 const BUDGET: Duration = Duration::from_millis(400);
 const MIN_ROUNDS: usize = 5;
 /// After two rounds, a contender that is both this many times slower than the fastest peer and
@@ -72,7 +72,8 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
         let mut entries: Vec<Entry> =
             all.iter().map(|c| Entry { name: c.name, seconds: f64::INFINITY }).collect();
         if !options.verify {
-            time_in_turns(&mut entries, peers.clone(), &mut |k, calls| {
+            let budget = options.budget.unwrap_or(BUDGET);
+            time_in_turns(&mut entries, peers.clone(), budget, &mut |k, calls| {
                 (all[k].run)(&mut dst, calls)
             });
         }
@@ -91,6 +92,7 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
 fn time_in_turns(
     entries: &mut [Entry],
     peers: std::ops::Range<usize>,
+    budget: Duration,
     run: &mut dyn FnMut(usize, u32) -> Duration,
 ) {
     let start = Instant::now();
@@ -98,7 +100,7 @@ fn time_in_turns(
     let mut order: Vec<usize> = (0..entries.len()).collect();
     let mut random = Random(0);
     for round in 0.. {
-        if round >= MIN_ROUNDS && start.elapsed() >= BUDGET {
+        if round >= MIN_ROUNDS && start.elapsed() >= budget {
             break;
         }
         if round == 2 {

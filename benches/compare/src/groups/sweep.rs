@@ -22,7 +22,18 @@ pub fn families(seed: u64) -> Vec<Family> {
         family("Random copies", 100, random_copy),
         family("Random maps", 40, random_map),
         family("Random reductions", 80, random_reduction),
+        Family::new("Rows of every length", Target::Survey, rows()),
     ]
+}
+
+/// Reductions of 2^17 elements, in rows whose lengths straddle each change of kernel.
+fn rows() -> impl Iterator<Item = Case> {
+    let kinds = [Kind::MinF32, Kind::SumF32, Kind::MaxU8, Kind::ArgMaxF32];
+    kinds.into_iter().flat_map(|kind| [(kind, 1), (kind, 0)]).flat_map(|(kind, axis)| {
+        [2, 4, 7, 8, 10, 16, 21, 32, 50, 100, 300].map(|len| {
+            kind.case(&format!("rows of {len}"), Layout::dense(&[(1 << 17) / len, len]), axis, 0)
+        })
+    })
 }
 
 fn random_copy(random: &mut Random) -> Case {
