@@ -151,6 +151,14 @@ pub enum Error {
         /// The empty axis.
         axis: usize,
     },
+    /// The reduced axes have positions that the index type cannot hold.
+    #[non_exhaustive]
+    IndexOverflow {
+        /// The number of elements in the reduced axes.
+        count: usize,
+        /// The highest index of that type.
+        max: usize,
+    },
 }
 
 impl fmt::Display for Error {
@@ -215,6 +223,12 @@ impl fmt::Display for Error {
             }
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
+            }
+            Self::IndexOverflow { count, max } => {
+                write!(
+                    f,
+                    "the reduced axes have {count} positions, and the index type ends at {max}"
+                )
             }
         }
     }

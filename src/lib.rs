@@ -31,6 +31,9 @@
 #![no_std]
 #![deny(clippy::panic, clippy::unwrap_used, clippy::expect_used, clippy::unreachable)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 // A module imports only from those above it.
 mod error;
 
@@ -50,9 +53,15 @@ mod map;
 
 pub mod reduce;
 
+#[cfg(feature = "alloc")]
+#[path = "../std-ext/mod.rs"]
+mod std_ext;
+
 pub use bytemuck;
 pub use element::Element;
 pub use error::Error;
+#[cfg(feature = "half")]
+pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
 pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
 

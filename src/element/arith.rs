@@ -11,6 +11,14 @@ pub trait Arith: Copy {
     fn lesser(self, other: Self) -> Self;
     /// The maximum, where NaN wins and -0 < +0.
     fn greater(self, other: Self) -> Self;
+    /// Reverses the order of all values: `-self` for floats, and `!self` for integers.
+    fn reversed(self) -> Self;
+    /// `then` where `self` is NaN; elsewhere `otherwise`.
+    fn where_nan(self, then: Self, otherwise: Self) -> Self;
+    /// `value`, cast, in every lane.
+    fn filled<N: Number>(self, value: N) -> Self;
+    /// For floats, the number whose exponent field is the low bits of `self`'s mantissa.
+    fn mantissa_as_exponent(self) -> Self;
 
     /// `lesser` or `greater`, except that a NaN or two zeros may give either operand.
     #[inline(always)]
@@ -19,8 +27,33 @@ pub trait Arith: Copy {
     }
 }
 
+/// A number as it lies in memory.
+pub trait Stored: Copy + 'static {
+    /// What arithmetic on it is done in: the type itself, or `f32` for a 16-bit float.
+    type Wide: Number;
+    /// Whether this is IEEE 754's binary16, which some CPUs widen in one instruction.
+    const BINARY16: bool = false;
+
+    fn to_wide(self) -> Self::Wide;
+    /// The inverse of `to_wide`, for a value that that gives.
+    fn from_wide(value: Self::Wide) -> Self;
+}
+
+impl<N: Number> Stored for N {
+    type Wide = N;
+
+    #[inline(always)]
+    fn to_wide(self) -> N {
+        self
+    }
+    #[inline(always)]
+    fn from_wide(value: N) -> N {
+        value
+    }
+}
+
 /// A scalar number.
-pub trait Number: Arith + PartialOrd + 'static {
+pub trait Number: Arith + PartialOrd + Send + Sync + 'static {
     const IS_FLOAT: bool;
     /// What addition leaves every value unchanged by: -0 for floats.
     const PLUS_IDENTITY: Self;
@@ -105,6 +138,22 @@ macro_rules! integers {
             fn greater(self, other: Self) -> Self {
                 if other > self { other } else { self }
             }
+            #[inline(always)]
+            fn reversed(self) -> Self {
+                !self
+            }
+            #[inline(always)]
+            fn where_nan(self, _: Self, otherwise: Self) -> Self {
+                otherwise
+            }
+            #[inline(always)]
+            fn filled<N: Number>(self, value: N) -> Self {
+                value.cast_to()
+            }
+            #[inline(always)]
+            fn mantissa_as_exponent(self) -> Self {
+                self
+            }
         }
 
         impl Number for $int {
@@ -155,6 +204,22 @@ macro_rules! floats {
             fn greater(self, other: Self) -> Self {
                 -(-self).lesser(-other)
             }
+            #[inline(always)]
+            fn reversed(self) -> Self {
+                -self
+            }
+            #[inline(always)]
+            fn where_nan(self, then: Self, otherwise: Self) -> Self {
+                if self.is_nan() { then } else { otherwise }
+            }
+            #[inline(always)]
+            fn filled<N: Number>(self, value: N) -> Self {
+                value.cast_to()
+            }
+            #[inline(always)]
+            fn mantissa_as_exponent(self) -> Self {
+                Self::from_bits(self.to_bits() << (Self::MANTISSA_DIGITS - 1))
+            }
         }
 
         impl Number for $float {
@@ -191,64 +256,4 @@ integers! {
 floats! {
     f32: cast_from_f32;
     f64: cast_from_f64;
-}
-
-/// A commutative way to join two values, with a value that changes nothing.
-pub trait Monoid: Copy {
-    /// Whether the result is always one of the operands. Order and repeats then do not matter.
-    const SELECTS: bool;
-
-    fn identity<N: Number>() -> N;
-
-    /// For a monoid that selects: whether it takes the lesser operand.
-    #[inline(always)]
-    fn descends() -> bool {
-        Self::identity::<i8>() > 0
-    }
-
-    fn join<A: Arith>(a: A, b: A) -> A;
-}
-
-/// A faster form of a monoid that selects, for when NaN and the sign of zero do not matter.
-#[derive(Clone, Copy)]
-pub struct Loose<M>(core::marker::PhantomData<M>);
-
-impl<M: Monoid> Monoid for Loose<M> {
-    const SELECTS: bool = true;
-
-    #[inline(always)]
-    fn identity<N: Number>() -> N {
-        M::identity()
-    }
-    #[inline(always)]
-    fn join<A: Arith>(a: A, b: A) -> A {
-        a.loose_extreme(b, M::descends())
-    }
-}
-
-macro_rules! monoids {
-    ($($name:ident: $join:ident, $identity:ident, $selects:literal;)*) => {$(
-        #[derive(Clone, Copy)]
-        pub struct $name;
-
-        impl Monoid for $name {
-            const SELECTS: bool = $selects;
-
-            #[inline(always)]
-            fn identity<N: Number>() -> N {
-                N::$identity
-            }
-            #[inline(always)]
-            fn join<A: Arith>(a: A, b: A) -> A {
-                a.$join(b)
-            }
-        }
-    )*};
-}
-
-monoids! {
-    Plus: plus, PLUS_IDENTITY, false;
-    Times: times, TIMES_IDENTITY, false;
-    Least: lesser, GREATEST, true;
-    Greatest: greater, LEAST, true;
 }

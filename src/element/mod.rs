@@ -1,12 +1,18 @@
 //! The numeric types: their arithmetic, their casts, and what their reductions accumulate in.
 
 mod arith;
+#[cfg(feature = "half")]
+mod halves;
+pub(crate) mod math;
+mod monoid;
 mod vector;
 
-pub(crate) use arith::{Arith, Greatest, Least, Loose, Monoid, Number, Plus, Times};
+pub(crate) use arith::{Arith, Number, Stored};
+pub(crate) use monoid::{Greatest, Least, Loose, Monoid, Plus, Skipping, Times};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 
-/// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`. This trait is sealed.
+/// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`
+/// feature `f16` and `bf16`. This trait is sealed.
 ///
 /// | Element | [`Sum`](Self::Sum) | [`Real`](Self::Real) |
 /// |---|---|---|
@@ -14,27 +20,31 @@ pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 /// | `u8`, `u16` | `u64` | `f32` |
 /// | `i32`, `i64` | `i64` | `f64` |
 /// | `u32`, `u64` | `u64` | `f64` |
-/// | `f32` | `f32` | `f32` |
+/// | `f16`, `bf16`, `f32` | `f32` | `f32` |
 /// | `f64` | `f64` | `f64` |
 pub trait Element:
     Accumulate + bytemuck::Pod + PartialOrd + core::fmt::Debug + Send + Sync
 {
     /// The type of a sum or a product.
-    type Sum: Element;
-    /// The type of a mean or a variance.
-    type Real: Element;
+    type Sum: Element + Native;
+    /// The type of a mean, a variance or a norm.
+    type Real: Element + Native;
 }
 
 /// The private half of [`Element`].
-pub trait Accumulate: Number + Vector<Lane = Self, Token = Scalar> {
-    /// A vector of this type in instruction set `S`.
-    type In<S: Registers>: Vector<Lane = Self, Token = S>;
+pub trait Accumulate: Stored<Wide: Native> {
     /// Holds the sum of 256 elements, or wraps as the whole sum does.
-    type Partial: Element;
+    type Partial: Native;
     /// Holds the sum of 256 elements and never wraps.
-    type MeanPartial: Element;
+    type MeanPartial: Native;
     /// Holds the sum of any number of elements and never wraps.
     type MeanTotal: Number;
+}
+
+/// A number that vectors have lanes of.
+pub trait Native: Number {
+    /// A vector of this type in instruction set `S`.
+    type In<S: Registers>: Vector<Lane = Self, Token = S>;
 }
 
 macro_rules! elements {
@@ -43,8 +53,10 @@ macro_rules! elements {
             type Sum = $sum;
             type Real = $real;
         }
-        impl Accumulate for $element {
+        impl Native for $element {
             type In<S: Registers> = S::$vector;
+        }
+        impl Accumulate for $element {
             type Partial = $partial;
             type MeanPartial = $mean_partial;
             type MeanTotal = $mean_total;

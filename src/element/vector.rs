@@ -2,7 +2,7 @@
 //! vector of one lane, so that every kernel is written once.
 #![allow(dead_code, reason = "a target with no vector unit calls only part of this")]
 
-use super::{Arith, Monoid, Number};
+use super::{Arith, Monoid, Number, Stored};
 
 /// An instruction set. A value is proof that the CPU has it.
 pub trait Token: Copy {
@@ -30,7 +30,7 @@ pub trait Vector: Arith {
     ///
     /// # Safety
     /// They must be readable and aligned for `T`.
-    unsafe fn load_lanes<T: Number>(token: Self::Token, from: *const T) -> Self;
+    unsafe fn load_lanes<T: Stored>(token: Self::Token, from: *const T) -> Self;
 
     /// # Safety
     /// `LANES` adjacent places must be writable and aligned for a lane.
@@ -61,8 +61,8 @@ pub trait Vector: Arith {
 
     /// Casts `value` of each lane's number.
     #[inline(always)]
-    fn from_lanes<T: Number>(token: Self::Token, value: impl Fn(usize) -> T) -> Self {
-        let mut lanes = [T::PLUS_IDENTITY; MOST_LANES];
+    fn from_lanes<T: Stored>(token: Self::Token, value: impl Fn(usize) -> T) -> Self {
+        let mut lanes = [T::from_wide(Number::PLUS_IDENTITY); MOST_LANES];
         for lane in 0..Self::LANES {
             lanes[lane % MOST_LANES] = value(lane);
         }
@@ -132,9 +132,9 @@ impl<N: Number> Vector for N {
     }
 
     #[inline(always)]
-    unsafe fn load_lanes<T: Number>(_: Scalar, from: *const T) -> N {
+    unsafe fn load_lanes<T: Stored>(_: Scalar, from: *const T) -> N {
         // SAFETY: the caller vouches for one readable, aligned `T`.
-        unsafe { from.read() }.cast_to()
+        unsafe { from.read() }.to_wide().cast_to()
     }
 
     #[inline(always)]

@@ -37,9 +37,9 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
     isa.enter(
         #[inline(always)]
         // SAFETY: the buffers taken are those counted in `column_bytes`, and with the stage they
-        // are at most five, since no fold keeps more than two values.
+        // are at most six, since no fold keeps more than three values.
         move || unsafe {
-            const { assert!(P <= 2) };
+            const { assert!(P <= 3) };
             strips::walk::<T, _>(
                 plan,
                 shape,
@@ -293,13 +293,13 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
         unsafe {
             if self.direct {
                 self.close();
-                strips::write_outputs(dst, columns, |column| {
-                    fold.finish(element::<T, F, P>(sums, column))
+                strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
+                    fold.write(element::<T, F, P>(sums, column), dst)
                 });
             } else {
                 let totals = self.cascade.finish().cast::<[F::Total; P]>();
-                strips::write_outputs(dst, columns, |column| {
-                    fold.finish(totals.add(column).read())
+                strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
+                    fold.write(totals.add(column).read(), dst)
                 });
             }
         }

@@ -85,7 +85,7 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 // SAFETY: this is an output that has not been written yet, and its only run.
                 unsafe {
                     let [total] = leaf.totals([F::centre(dst)], [src.cast_const()], len);
-                    dst.cast::<F::Output>().write(fold.finish(total));
+                    fold.write(total, dst);
                 }
             }
             if !nest::advance(kept, &mut at) {
@@ -113,22 +113,27 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                     for (stream, &total) in
                         totals(leaf, centres, starts, len, outer).iter().enumerate()
                     {
-                        output(stream).1.cast::<F::Output>().write(fold.finish(total));
+                        fold.write(total, output(stream).1);
                     }
                 }
             }
             for index in share.wrapping_mul(STREAMS)..row.len {
                 let [src, dst] = row.moved(at, index);
                 let (centre, src) = ([F::centre(dst)], [src.cast_const()]);
-                let total = if const { !HOSTED && P == 2 && size_of::<F::Total>() > 4 } {
-                    // Two such cascades would take half of a small stack. The parts are independent.
+                let total = if const { !HOSTED && P > 1 && size_of::<F::Total>() > 4 } {
+                    // Several such cascades would take half of a small stack. The parts are independent.
                     let [[a]] = totals(leaf.part::<0>(), centre, src, len, outer);
                     let [[b]] = totals(leaf.part::<1>(), centre, src, len, outer);
-                    core::array::from_fn(|part| if part == 0 { a } else { b })
+                    let [[c]] = if P > 2 {
+                        totals(leaf.part::<2>(), centre, src, len, outer)
+                    } else {
+                        [[b]]
+                    };
+                    core::array::from_fn(|part| [a, b, c][part % 3])
                 } else {
                     totals(leaf, centre, src, len, outer)[0]
                 };
-                dst.cast::<F::Output>().write(fold.finish(total));
+                fold.write(total, dst);
             }
         }
         if !nest::advance(kept, &mut at) {

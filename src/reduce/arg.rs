@@ -4,11 +4,14 @@ use core::marker::PhantomData;
 
 use super::brief::{Batch, Brief, MOST_GATHERED, join_each};
 use super::dispatch::{self, Kernels};
+use super::index::Index;
 use super::plan::{LONG_RUN, Plan};
 use super::route::Needs;
 use super::scan::{beats, first_extreme};
 use super::{arg_across, arg_along};
-use crate::element::{Element, Least, Loose, Monoid, Number, Registers, Scalar, Token, Vector};
+use crate::element::{
+    Element, Least, Loose, Monoid, Native, Number, Registers, Scalar, Token, Vector,
+};
 use crate::nest::{self, Loop};
 
 /// A shorter run is faster to search beside others than by itself.
@@ -30,7 +33,7 @@ pub struct Candidate<T> {
     pub position: usize,
 }
 
-impl<T: Element> Candidate<T> {
+impl<T: Number> Candidate<T> {
     /// The more extreme of the two, or the earlier if they tie.
     #[inline(always)]
     pub fn best<M: Monoid>(self, other: Self) -> Self {
@@ -47,21 +50,21 @@ impl<T: Element> Candidate<T> {
 /// Writes every output of `plan`.
 ///
 /// # Safety
-/// The reduction contract, for elements of `T`, outputs of `usize` and a count above 0.
+/// The reduction contract, for elements of `T`, outputs of `I` and a count above 0.
 #[inline]
-pub unsafe fn run<T: Element, M: Monoid>(plan: &mut Plan<'_>) {
+pub unsafe fn run<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller.
-    unsafe { dispatch::run::<T>(Search::<M>(PhantomData), plan) }
+    unsafe { dispatch::run::<T>(Search::<M, I>(PhantomData), plan) }
 }
 
 #[derive(Clone, Copy)]
-struct Search<M>(PhantomData<M>);
+struct Search<M, I>(PhantomData<(M, I)>);
 
-impl<T: Element, M: Monoid> Kernels<T> for Search<M> {
+impl<T: Element, M: Monoid, I: Index> Kernels<T> for Search<M, I> {
     #[inline(always)]
     fn needs(plan: &Plan<'_>, lanes: usize) -> Needs {
-        let brief = plan.outer.is_empty() && plan.run.len <= countable::<T>();
-        let along = [arg_along::group_len::<T>(lanes).max(LONG_RUN), LONG_SEARCH];
+        let brief = plan.outer.is_empty() && plan.run.len <= countable::<T::Wide>();
+        let along = [arg_along::group_len::<T::Wide>(lanes).max(LONG_RUN), LONG_SEARCH];
         Needs { size: size_of::<T>(), lanes, ordered: false, along, brief }
     }
 
@@ -69,12 +72,12 @@ impl<T: Element, M: Monoid> Kernels<T> for Search<M> {
     unsafe fn along<S: Registers>(self, isa: S, plan: &mut Plan<'_>) {
         // SAFETY: passed on from the caller. Scalars are given the run's own stride.
         unsafe {
-            if const { T::In::<S>::LANES > 1 } {
-                arg_along::run::<T, M, T::In<S>>(isa, plan);
+            if const { <T::Wide as Native>::In::<S>::LANES > 1 } {
+                arg_along::run::<T, M, I, <T::Wide as Native>::In<S>>(isa, plan);
             } else if plan.run.step[0] > 0 {
-                Scalar.enter(|| scanned::<T, M>(plan, size_of::<T>().cast_signed()));
+                Scalar.enter(|| scanned::<T, M, I>(plan, size_of::<T>().cast_signed()));
             } else {
-                strided::<T, M>(plan);
+                strided::<T, M, I>(plan);
             }
         }
     }
@@ -82,28 +85,28 @@ impl<T: Element, M: Monoid> Kernels<T> for Search<M> {
     #[inline(always)]
     unsafe fn across<S: Registers>(self, isa: S, plan: &mut Plan<'_>, lanes: usize) -> bool {
         // SAFETY: passed on from the caller.
-        unsafe { arg_across::run::<T, M, S>(isa, plan, lanes) }
+        unsafe { arg_across::run::<T, M, I, S>(isa, plan, lanes) }
     }
 
     #[inline(always)]
     unsafe fn single(self, plan: &mut Plan<'_>) {
         // SAFETY: passed on from the caller.
-        unsafe { strided::<T, M>(plan) }
+        unsafe { strided::<T, M, I>(plan) }
     }
 }
 
-impl<T: Element, M: Monoid> Brief<T> for Search<M> {
-    type Lane = T;
+impl<T: Element, M: Monoid, I: Index> Brief<T> for Search<M, I> {
+    type Lane = T::Wide;
 
     /// There is one run, so its steps are the positions.
     #[inline(always)]
-    unsafe fn reduce<V: Vector<Lane = T>, const ADJACENT: bool>(
+    unsafe fn reduce<V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
         self,
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         _: &mut [Loop<2>],
     ) {
-        // SAFETY: passed on from the caller, and the outputs are `usize`s.
+        // SAFETY: passed on from the caller, and the outputs are `I`s.
         unsafe {
             let dense = run.step[0] == size_of::<T>().cast_signed() && run.len >= V::LANES;
             let found = if !ADJACENT && dense {
@@ -115,7 +118,9 @@ impl<T: Element, M: Monoid> Brief<T> for Search<M> {
                 Some(found) => found,
                 None => by_steps::<T, M, V, ADJACENT>(&batch, run),
             };
-            batch.write([found], |[position]| position.to_index());
+            batch.each_output([found], size_of::<I>(), |[found], dst| {
+                I::write(dst, found.to_index())
+            });
         }
     }
 }
@@ -125,18 +130,19 @@ impl<T: Element, M: Monoid> Brief<T> for Search<M> {
 /// # Safety
 /// `run` must be the batch's, and [`countable`].
 #[inline(always)]
-unsafe fn by_steps<T: Element, M: Monoid, V: Vector<Lane = T>, const ADJACENT: bool>(
+unsafe fn by_steps<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
     batch: &Batch<'_, T, V, ADJACENT>,
     run: Loop<2>,
 ) -> V {
     let splat = |value| V::splat(batch.token, value);
     let (mut best, mut at) = (splat(M::identity()), batch.first[0]);
-    let (mut found, mut position) = (splat(T::zeroed()), splat(T::zeroed()));
+    let (mut found, mut position) = (splat(0u8.cast_to()), splat(0u8.cast_to()));
     for _ in 0..run.len {
         // SAFETY: the step is one of the run's.
-        let new = M::join(best, unsafe { batch.load(at) });
+        let new = M::join(best, M::admit::<T::Wide, V>(unsafe { batch.load(at) }));
         (best, found) = (new, best.where_replaced(new, position, found));
-        (position, at) = (position.plus(splat(T::TIMES_IDENTITY)), at.wrapping_offset(run.step[0]));
+        (position, at) =
+            (position.plus(splat(Number::TIMES_IDENTITY)), at.wrapping_offset(run.step[0]));
     }
     found
 }
@@ -147,19 +153,19 @@ unsafe fn by_steps<T: Element, M: Monoid, V: Vector<Lane = T>, const ADJACENT: b
 /// # Safety
 /// The runs must be `len` adjacent elements upward, which is [`countable`] and fills a vector.
 #[inline(always)]
-unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T>, const ADJACENT: bool>(
+unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
     batch: &Batch<'_, T, V, ADJACENT>,
     len: usize,
 ) -> Option<V> {
     let splat = |value| V::splat(batch.token, value);
     let steps = (0..len.div_ceil(V::LANES)).map(|vector| (vector * V::LANES).min(len - V::LANES));
     let at = |step: usize| batch.first[0].wrapping_add(step * size_of::<T>());
-    let (mut rows, mut poison) = ([splat(M::identity()); MOST_GATHERED], splat(T::zeroed()));
+    // SAFETY: a vector from each of the steps lies within each run.
+    let load = |lane, step| M::admit::<T::Wide, V>(unsafe { batch.load_along(lane, at(step)) });
+    let (mut rows, mut poison) = ([splat(M::identity()); MOST_GATHERED], splat(0u8.cast_to()));
     for step in steps.clone() {
         for lane in (0..V::LANES / 2).map(|pair| 2 * pair % MOST_GATHERED) {
-            // SAFETY: a vector from this step lies within each run.
-            let (a, b) =
-                unsafe { (batch.load_along(lane, at(step)), batch.load_along(lane + 1, at(step))) };
+            let (a, b) = (load(lane, step), load(lane + 1, step));
             poison = poison.poisoned_by(a, b);
             rows[lane] = Loose::<M>::join(rows[lane], a);
             rows[lane + 1] = Loose::<M>::join(rows[lane + 1], b);
@@ -170,13 +176,12 @@ unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T>, const ADJACENT: bo
     }
     let extremes = join_each::<V, Loose<M>>(rows).to_lanes();
 
-    let mut rows = [splat(T::GREATEST); MOST_GATHERED];
-    let numbers = V::from_lanes(batch.token, |lane| (lane as i32).cast_to::<T>());
+    let mut rows = [splat(Number::GREATEST); MOST_GATHERED];
+    let numbers = V::from_lanes(batch.token, |lane| (lane as i32).cast_to::<T::Wide>());
     for step in steps.rev() {
         let positions = numbers.plus(splat((step as i32).cast_to()));
         for lane in 0..V::LANES.min(MOST_GATHERED) {
-            // SAFETY: as above.
-            let elements = unsafe { batch.load_along(lane, at(step)) };
+            let elements = load(lane, step);
             rows[lane] = elements.where_passed::<M>(splat(extremes[lane]), rows[lane], positions);
         }
     }
@@ -186,15 +191,15 @@ unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T>, const ADJACENT: bo
 /// # Safety
 /// As for [`run`].
 #[inline(never)]
-unsafe fn strided<T: Element, M: Monoid>(plan: &mut Plan<'_>) {
+unsafe fn strided<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller.
-    unsafe { scanned::<T, M>(plan, plan.run.step[0]) }
+    unsafe { scanned::<T, M, I>(plan, plan.run.step[0]) }
 }
 
 /// # Safety
 /// As for [`run`], where `stride` is the run's.
 #[inline(always)]
-unsafe fn scanned<T: Element, M: Monoid>(plan: &mut Plan<'_>, stride: isize) {
+unsafe fn scanned<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>, stride: isize) {
     let (run, mut at) = (plan.run, plan.first);
     loop {
         let mut start = [at[0], plan.origin];
@@ -208,7 +213,7 @@ unsafe fn scanned<T: Element, M: Monoid>(plan: &mut Plan<'_>, stride: isize) {
             }
         }
         // SAFETY: `kept` reaches the outputs.
-        unsafe { at[1].cast::<usize>().write(best.position) };
+        unsafe { I::write(at[1], best.position) };
         if !nest::advance(plan.kept, &mut at) {
             return;
         }

@@ -3,26 +3,29 @@
 use core::marker::PhantomData;
 
 use super::arg::{Candidate, countable};
+use super::index::Index;
 use super::plan::Plan;
+use super::scan::read;
 use super::strips::{self, Shape, Slots, Strip};
-use crate::element::{Element, Monoid, Number, Registers, Vector};
+use crate::element::{Element, Monoid, Native, Number, Registers, Vector};
 use crate::nest::{Loop, Pointers};
 
 /// Returns `false`, with nothing written, if the scratch is too small for any strip.
 ///
 /// # Safety
-/// The reduction contract, with outputs of `usize`. The route is `Across` with these `lanes`.
+/// The reduction contract, with outputs of `I`. The route is `Across` with these `lanes`.
 #[inline(always)]
-pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
+pub unsafe fn run<T: Element, M: Monoid, I: Index, S: Registers>(
     isa: S,
     plan: &mut Plan<'_>,
     lanes: usize,
 ) -> bool {
-    let leaf_len = countable::<T>() * lanes;
+    let leaf_len = countable::<T::Wide>() * lanes;
     let direct = lanes == 1 && plan.outer.is_empty() && plan.run.len <= leaf_len;
     let column_bytes =
-        2 * lanes * size_of::<T>() + if direct { 0 } else { size_of::<Candidate<T>>() };
-    let Some(shape) = Shape::fit(plan, size_of::<T>(), T::In::<S>::LANES, lanes, column_bytes)
+        2 * lanes * size_of::<T::Wide>() + if direct { 0 } else { size_of::<Candidate<T::Wide>>() };
+    let Some(shape) =
+        Shape::fit(plan, size_of::<T>(), <T::Wide as Native>::In::<S>::LANES, lanes, column_bytes)
     else {
         return false;
     };
@@ -36,7 +39,7 @@ pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
                 shape,
                 leaf_len,
                 #[inline(always)]
-                |buffers| Leaders::<T, M, T::In<S>> {
+                |buffers| Leaders::<T, M, I, <T::Wide as Native>::In<S>> {
                     token: isa,
                     lanes,
                     direct,
@@ -44,7 +47,7 @@ pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
                     rows: buffers.take(shape.columns * lanes),
                     best: buffers.take(if direct { 0 } else { shape.columns }),
                     columns: 0,
-                    monoid: PhantomData,
+                    rule: PhantomData,
                 },
             );
         },
@@ -53,22 +56,22 @@ pub unsafe fn run<T: Element, M: Monoid, S: Registers>(
 }
 
 /// The extremes so far in a strip. Its methods need to be called as [`strips::walk`] does.
-struct Leaders<T, M, V: Vector> {
+struct Leaders<T: Element, M, I, V: Vector> {
     token: V::Token,
     lanes: usize,
     /// Whether there is one leaf, whose row numbers are then the positions.
     direct: bool,
     /// The current leaf's extreme for each element of a row, in [`Slots`].
-    values: *mut T,
+    values: *mut T::Wide,
     /// The first row in which each of those appeared.
-    rows: *mut T,
+    rows: *mut T::Wide,
     /// For each column, the best of the finished leaves.
-    best: *mut Candidate<T>,
+    best: *mut Candidate<T::Wide>,
     columns: usize,
-    monoid: PhantomData<M>,
+    rule: PhantomData<(M, I)>,
 }
 
-impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
+impl<T: Element, M: Monoid, I: Index, V: Vector<Lane = T::Wide>> Strip for Leaders<T, M, I, V> {
     #[inline(always)]
     fn spreads(_: usize) -> bool {
         false
@@ -92,7 +95,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
         let Self { token, values, rows, .. } = *self;
         let slots = Slots::new(self.columns * self.lanes, V::LANES);
         let (one, start) =
-            (V::splat(token, T::TIMES_IDENTITY), V::splat(token, (done as i32).cast_to()));
+            (V::splat(token, Number::TIMES_IDENTITY), V::splat(token, (done as i32).cast_to()));
         for slot in 0..slots.count {
             // SAFETY: a vector from the slot's start lies within each of the `count` rows. The slot
             // lies within both buffers, and an earlier pass has written it unless `done` is 0.
@@ -104,7 +107,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
                 };
                 let (mut at, mut row) = (first.cast::<T>().add(slots.start(slot)), start);
                 for _ in 0..count {
-                    let new = M::join(best, V::load_lanes(token, at));
+                    let new = M::join(best, M::admit::<T::Wide, V>(V::load_lanes(token, at)));
                     (best, best_row) = (new, best.where_replaced(new, row, best_row));
                     (at, row) = (at.wrapping_byte_offset(stride), row.plus(one));
                 }
@@ -118,7 +121,7 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
     unsafe fn end_leaf(&mut self, first: Pointers<2>, leaf: Loop<2>) {
         let Self { lanes, columns, values, rows, .. } = *self;
         let passed = leaf.len & !(lanes - 1);
-        let offer = |column: usize, value: T, step: usize| {
+        let offer = |column: usize, value: T::Wide, step: usize| {
             let candidate = Candidate { value, position: leaf.moved(first, step)[1].addr() };
             // SAFETY: `begin` has initialised `best` for each column.
             unsafe { *self.best.add(column) = (*self.best.add(column)).best::<M>(candidate) };
@@ -143,7 +146,11 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
             }
             for step in passed..leaf.len {
                 for column in 0..columns {
-                    offer(column, leaf.moved(first, step)[0].cast::<T>().add(column).read(), step);
+                    offer(
+                        column,
+                        read::<T, M>(leaf.moved(first, step)[0].cast::<T>().add(column)),
+                        step,
+                    );
                 }
             }
         }
@@ -155,9 +162,13 @@ impl<T: Element, M: Monoid, V: Vector<Lane = T>> Strip for Leaders<T, M, V> {
         // SAFETY: `columns` reaches outputs, and `end_leaf` has left a result for each.
         unsafe {
             if self.direct {
-                strips::write_outputs(dst, columns, |column| rows.add(column).read().to_index());
+                strips::each_output(dst, columns, size_of::<I>(), |column, dst| {
+                    I::write(dst, rows.add(column).read().to_index())
+                });
             } else {
-                strips::write_outputs(dst, columns, |column| (*best.add(column)).position);
+                strips::each_output(dst, columns, size_of::<I>(), |column, dst| {
+                    I::write(dst, (*best.add(column)).position)
+                });
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use super::arg::{Candidate, countable};
 use super::fold::GROUP;
+use super::index::Index;
 use super::leaf::STREAMS;
 use super::plan::Plan;
 use super::scan::{beats, first_extreme};
-use crate::element::{Element, Least, Loose, Monoid, Token, Vector};
+use crate::element::{Element, Least, Loose, Monoid, Number, Token, Vector};
 use crate::nest::{self, Loop, Pointers};
 
 /// A lone run of so many bytes is searched as several streams.
@@ -17,10 +18,10 @@ pub const fn group_len<T>(lanes: usize) -> usize {
 }
 
 /// # Safety
-/// The reduction contract, with outputs of `usize`, for runs of at least a [group](group_len) of
+/// The reduction contract, with outputs of `I`, for runs of at least a [group](group_len) of
 /// adjacent elements, upward or downward.
 #[inline(always)]
-pub unsafe fn run<T: Element, M: Monoid, V: Vector<Lane = T>>(
+pub unsafe fn run<T: Element, M: Monoid, I: Index, V: Vector<Lane = T::Wide>>(
     token: V::Token,
     plan: &mut Plan<'_>,
 ) {
@@ -43,7 +44,7 @@ pub unsafe fn run<T: Element, M: Monoid, V: Vector<Lane = T>>(
                     let found = search::<T, M, V, STREAMS>(token, starts, run);
                     (0..STREAMS).for_each(|i| best[i] = best[i].best::<M>(found[i]));
                 });
-                (0..STREAMS).for_each(|i| outputs[i][1].cast::<usize>().write(best[i].position));
+                (0..STREAMS).for_each(|i| I::write(outputs[i][1], best[i].position));
             }
             for index in share * STREAMS..row.len {
                 let ([src, dst], mut best) = (row.moved(at, index), none);
@@ -59,7 +60,7 @@ pub unsafe fn run<T: Element, M: Monoid, V: Vector<Lane = T>>(
                         best = best.best::<M>(search::<T, M, V, 1>(token, [start], run)[0]);
                     }
                 });
-                dst.cast::<usize>().write(best.position);
+                I::write(dst, best.position);
             }
         }
         if !nest::advance(kept, &mut at) {
@@ -76,15 +77,15 @@ pub unsafe fn run<T: Element, M: Monoid, V: Vector<Lane = T>>(
 /// # Safety
 /// `run` must reach at least a group of adjacent elements from each start.
 #[inline(always)]
-unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>, const N: usize>(
+unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const N: usize>(
     token: V::Token,
     starts: [Pointers<2>; N],
     run: Loop<2>,
-) -> [Candidate<T>; N] {
+) -> [Candidate<T::Wide>; N] {
     token.enter(
         #[inline(always)]
         move || {
-            let group = const { group_len::<T>(V::LANES) };
+            let group = const { group_len::<T::Wide>(V::LANES) };
             let (stride, last) = (run.step[0], run.len - group);
             // The lowest address of the group that starts at `step`.
             let lowest = if stride < 0 { stride * (group - 1).cast_signed() } else { 0 };
@@ -94,15 +95,15 @@ unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>, const N: usize>(
                     .cast::<T>()
             };
             let splat = |value| V::splat(token, value);
-            let (zero, one) = (splat(T::zeroed()), splat(T::TIMES_IDENTITY));
+            let (zero, one) = (splat(0u8.cast_to()), splat(Number::TIMES_IDENTITY));
 
             // Each run's extreme so far, and the step at which its group starts.
-            let mut best = [(M::identity::<T>(), 0); N];
+            let mut best = [(M::identity::<T::Wide>(), 0); N];
             let mut poison = [zero; N];
             let mut step = 0;
             while step < run.len {
                 let start = step;
-                let end = run.len.min(start.saturating_add((countable::<T>() - 1) * group));
+                let end = run.len.min(start.saturating_add((countable::<T::Wide>() - 1) * group));
                 let (mut leaders, mut groups) = ([splat(M::identity()); N], [zero; N]);
                 let mut number = zero;
                 while step < end {
@@ -119,10 +120,10 @@ unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>, const N: usize>(
                 }
                 for i in 0..N {
                     let value = leaders[i].fold_lanes::<Loose<M>>();
-                    if start == 0 || beats::<T, M>(value, best[i].0) {
+                    if start == 0 || beats::<_, M>(value, best[i].0) {
                         let firsts = leaders[i].where_passed::<M>(
                             splat(value),
-                            splat(T::GREATEST),
+                            splat(Number::GREATEST),
                             groups[i],
                         );
                         let number = firsts.fold_lanes::<Loose<Least>>().to_index();
@@ -139,7 +140,7 @@ unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>, const N: usize>(
                     if poison[i].has_nan() {
                         (value, step) = first_nan::<T, M>(starts[i][0].cast(), run);
                     } else {
-                        step += find::<T, V>(token, base(i, step), value, stride > 0);
+                        step += find::<T, M, V>(token, base(i, step), value, stride > 0);
                     }
                 }
                 found[i] = Candidate { value, position: run.moved(starts[i], step)[1].addr() };
@@ -154,16 +155,17 @@ unsafe fn search<T: Element, M: Monoid, V: Vector<Lane = T>, const N: usize>(
 /// # Safety
 /// The group must be readable.
 #[inline(always)]
-unsafe fn group_extreme<T: Element, M: Monoid, V: Vector<Lane = T>>(
+unsafe fn group_extreme<T: Element, M: Monoid, V: Vector<Lane = T::Wide>>(
     token: V::Token,
     at: *const T,
     poison: &mut V,
 ) -> V {
     let mut extreme = *poison;
-    for pair in 0..const { group_len::<T>(V::LANES) / V::LANES / 2 } {
+    for pair in 0..const { group_len::<T::Wide>(V::LANES) / V::LANES / 2 } {
         let at = at.wrapping_add(2 * pair * V::LANES);
         // SAFETY: these are two of the group's vectors.
         let (a, b) = unsafe { (V::load_lanes(token, at), V::load_lanes(token, at.add(V::LANES))) };
+        let (a, b) = (M::admit::<T::Wide, V>(a), M::admit::<T::Wide, V>(b));
         *poison = poison.poisoned_by(a, b);
         let joined = Loose::<M>::join(a, b);
         extreme = if pair == 0 { joined } else { Loose::<M>::join(extreme, joined) };
@@ -177,17 +179,17 @@ unsafe fn group_extreme<T: Element, M: Monoid, V: Vector<Lane = T>>(
 /// # Safety
 /// The group must be readable.
 #[inline(always)]
-unsafe fn find<T: Element, V: Vector<Lane = T>>(
+unsafe fn find<T: Element, M: Monoid, V: Vector<Lane = T::Wide>>(
     token: V::Token,
     at: *const T,
-    value: T,
+    value: T::Wide,
     upward: bool,
 ) -> usize {
-    let group = const { group_len::<T>(V::LANES) };
+    let group = const { group_len::<T::Wide>(V::LANES) };
     let mut equal = 0u128;
     for index in (0..group / V::LANES).map(|vector| vector * V::LANES) {
         // SAFETY: this is one of the group's vectors.
-        let vector = unsafe { V::load_lanes(token, at.add(index)) };
+        let vector = M::admit::<T::Wide, V>(unsafe { V::load_lanes(token, at.add(index)) });
         equal |= u128::from(vector.equal_lanes(V::splat(token, value))) << index;
     }
     (if upward { equal.trailing_zeros() } else { (equal << (128 - group)).leading_zeros() })
@@ -197,7 +199,7 @@ unsafe fn find<T: Element, V: Vector<Lane = T>>(
 /// # Safety
 /// `run` must reach readable elements from `first`.
 #[cold]
-unsafe fn first_nan<T: Element, M: Monoid>(first: *const T, run: Loop<2>) -> (T, usize) {
+unsafe fn first_nan<T: Element, M: Monoid>(first: *const T, run: Loop<2>) -> (T::Wide, usize) {
     // SAFETY: passed on from the caller.
     unsafe { first_extreme::<T, M>(first, run.len, run.step[0]) }
 }

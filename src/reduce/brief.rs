@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 use core::ops::Range;
 
 use super::plan::Plan;
-use crate::element::{Accumulate, Element, MOST_LANES, Monoid, Number, Registers, Vector};
+use crate::element::{Element, MOST_LANES, Monoid, Native, Number, Registers, Vector};
 use crate::nest::{self, Block, Loop, Pointers};
 use crate::simd::CACHED;
 
@@ -16,7 +16,7 @@ pub const MOST_GATHERED: usize = 16;
 
 /// A reduction of `T`s that can work on a vector of outputs.
 pub trait Brief<T>: Copy {
-    type Lane: Element;
+    type Lane: Native;
 
     /// Writes the outputs of `batch`.
     ///
@@ -75,37 +75,36 @@ impl<T: Element, V: Vector, const ADJACENT: bool> Batch<'_, T, V, ADJACENT> {
         at.wrapping_offset(self.offsets[lane % MOST_GATHERED]).cast()
     }
 
-    /// Writes each output as `finish` of its lane in `parts`.
-    ///
-    /// # Safety
-    /// The outputs must be places for an `N`.
+    /// Calls `write` with each lane of `parts` whose output, of `size` bytes, is still to be written.
     #[inline(always)]
-    pub unsafe fn write<N, const P: usize>(
+    pub fn each_output<const P: usize>(
         &self,
         parts: [V; P],
-        finish: impl Fn([V::Lane; P]) -> N,
+        size: usize,
+        write: impl Fn([V::Lane; P], *mut u8),
     ) {
         let mut lanes = [[V::Lane::PLUS_IDENTITY; MOST_LANES]; P];
         for part in 0..P {
             lanes[part] = parts[part].to_lanes();
         }
-        let value =
-            |lane: usize| finish(core::array::from_fn(|part| lanes[part][lane % MOST_LANES]));
-        // SAFETY: the fresh lanes have outputs. The branches differ only in what the compiler knows.
-        unsafe {
-            if self.step == size_of::<N>().cast_signed() && self.fresh == (0..V::LANES) {
-                (0..V::LANES).for_each(|lane| self.output::<N>(0).add(lane).write(value(lane)));
-            } else {
-                self.fresh.clone().for_each(|lane| self.output::<N>(lane).write(value(lane)));
+        let values = |lane: usize| core::array::from_fn(|part| lanes[part][lane % MOST_LANES]);
+        // The branches differ only in what the compiler knows.
+        if self.step == size.cast_signed() && self.fresh == (0..V::LANES) {
+            for lane in 0..V::LANES {
+                write(values(lane), self.first[1].wrapping_add(lane * size));
+            }
+        } else {
+            for lane in self.fresh.clone() {
+                write(values(lane), self.output(lane));
             }
         }
     }
 
     /// Where lane `lane`'s output is.
     #[inline(always)]
-    pub fn output<N>(&self, lane: usize) -> *mut N {
+    pub fn output(&self, lane: usize) -> *mut u8 {
         let lane = lane.min(self.fresh.end - 1);
-        self.first[1].wrapping_offset(self.step.wrapping_mul(lane.cast_signed())).cast()
+        self.first[1].wrapping_offset(self.step.wrapping_mul(lane.cast_signed()))
     }
 }
 
@@ -134,7 +133,7 @@ pub unsafe fn run<T: Element, B: Brief<T>, S: Registers, Narrow: Registers>(
     brief: B,
     plan: &mut Plan<'_>,
 ) {
-    type In<N, S> = <N as Accumulate>::In<S>;
+    type In<N, S> = <N as Native>::In<S>;
     let (run, outer) = (plan.run, &mut *plan.outer);
     nest::each_block::<2, CACHED>(plan.kept, plan.first, &mut |&block| {
         // Windows have adjacent outputs and adjacent elements, and are read along the latter.

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::brief::{self, Brief};
 use super::plan::Plan;
 use super::route::{Needs, Route};
-use crate::element::{Accumulate, Element, Registers, Scalar, Vector};
+use crate::element::{Element, Native, Registers, Scalar, Vector};
 use crate::simd::{self, HAS_VECTORS, HOSTED, Kernel, Simd};
 
 /// A reduction of `T`s with a kernel for each route.
@@ -46,7 +46,7 @@ impl<T: Element, K: Kernels<T>> Job<'_, '_, T, K> {
     #[inline(always)]
     unsafe fn run<S: Registers, Narrow: Registers>(self, wide: S, narrow: Narrow) {
         let Self { kernels, plan, .. } = self;
-        let lanes = <K::Lane as Accumulate>::In::<S>::LANES;
+        let lanes = <K::Lane as Native>::In::<S>::LANES;
         let mut needs = K::needs(plan, lanes);
         needs.brief &= S::FAVOURED;
         // SAFETY: the caller vouches for the plan, and the route for what each kernel asks besides.

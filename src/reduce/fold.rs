@@ -15,7 +15,7 @@
 
 use core::marker::PhantomData;
 
-use crate::element::{Accumulate, Arith, Element, Monoid, Number, Vector};
+use crate::element::{Arith, Element, Monoid, Native, Number, Vector};
 
 pub const ORDER_LANES: usize = 8;
 pub const GROUP: usize = 8;
@@ -23,15 +23,16 @@ pub const GROUP: usize = 8;
 pub const LEAF_STEPS: usize = 256;
 
 /// A reduction of `T`s that keeps `P` running values.
-pub trait Fold<T: Element, const P: usize>: Copy {
+pub trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     /// What the elements of a leaf are joined in.
-    type Lane: Element;
+    type Lane: Native;
     /// What leaves are joined in.
     type Total: Number;
-    type Output: Element;
+    type Output: Copy;
     type Join: Monoid;
 
-    /// Whether `lift` needs each output's previous value, which must then be initialised.
+    /// Whether `lift` and `finish` need a centre for each output. The output's place must then
+    /// start with it, as a `Lane`.
     const CENTRED: bool = false;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
@@ -43,10 +44,18 @@ pub trait Fold<T: Element, const P: usize>: Copy {
     /// What one element contributes.
     #[inline(always)]
     fn lift<A: Arith>(element: A, _centre: A) -> [A; P] {
-        [element; P]
+        [Self::Join::admit::<Self::Lane, A>(element); P]
     }
 
-    fn finish(self, total: [Self::Total; P]) -> Self::Output;
+    fn finish(self, total: [Self::Total; P], centre: Self::Lane) -> Self::Output;
+
+    /// # Safety
+    /// `output` must be one of a plan's outputs, and not written yet.
+    #[inline(always)]
+    unsafe fn write(self, total: [Self::Total; P], output: *mut u8) {
+        // SAFETY: passed on from the caller.
+        unsafe { output.cast::<Self::Output>().write(self.finish(total, Self::centre(output))) }
+    }
 
     #[inline(always)]
     fn join<A: Arith>(mut a: [A; P], b: [A; P]) -> [A; P] {
@@ -84,8 +93,8 @@ pub trait Fold<T: Element, const P: usize>: Copy {
     #[inline(always)]
     unsafe fn centre(output: *const u8) -> Self::Lane {
         if Self::CENTRED {
-            // SAFETY: the output is an aligned place, and a centred fold's are initialised.
-            unsafe { output.cast::<Self::Output>().read() }.cast_to()
+            // SAFETY: the output is an aligned place, and a centred fold's start with a lane.
+            unsafe { output.cast::<Self::Lane>().read() }
         } else {
             Number::PLUS_IDENTITY
         }
@@ -99,7 +108,7 @@ pub struct Part<F, const P: usize, const I: usize>(PhantomData<F>);
 impl<T: Element, F: Fold<T, P>, const P: usize, const I: usize> Fold<T, 1> for Part<F, P, I> {
     type Lane = F::Lane;
     type Total = F::Total;
-    type Output = F::Output;
+    type Output = F::Total;
     type Join = F::Join;
     const CENTRED: bool = F::CENTRED;
 
@@ -108,13 +117,13 @@ impl<T: Element, F: Fold<T, P>, const P: usize, const I: usize> Fold<T, 1> for P
         [F::lift(element, centre)[I % P]]
     }
 
-    fn finish(self, [total]: [F::Total; 1]) -> F::Output {
-        total.cast_to()
+    fn finish(self, [total]: [F::Total; 1], _: F::Lane) -> F::Total {
+        total
     }
 }
 
 /// The vector that fold `F` accumulates in on instruction set `S`.
-pub type Lanes<T, F, S, const P: usize> = <<F as Fold<T, P>>::Lane as Accumulate>::In<S>;
+pub type Lanes<T, F, S, const P: usize> = <<F as Fold<T, P>>::Lane as Native>::In<S>;
 
 /// Reads elements as a fold's running values, a vector `V` at a time.
 pub struct Reader<T, F, V: Vector, const P: usize> {

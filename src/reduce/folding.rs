@@ -19,14 +19,13 @@ const LONG_ROW: usize = 96;
 /// The reduction contract, for elements of `T` and outputs of `F::Output`.
 #[inline]
 pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
-    if plan.count == 0 && !F::Join::SELECTS {
-        let empty = fold.finish([F::Join::identity(); P]);
+    if plan.count == 0 {
         // SAFETY: `kept` reaches the outputs.
         return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
-            dst.cast::<F::Output>().write(empty)
+            fold.write([F::Join::identity(); P], dst)
         });
     }
-    // SAFETY: passed on from the caller, who refuses an empty selection.
+    // SAFETY: passed on from the caller.
     unsafe { dispatch::run(Folding(fold), plan) }
 }
 
@@ -87,7 +86,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
         let splat = |value| V::splat(batch.token, value);
         let (none, lanes, stride) = (splat(F::Join::identity()), F::lanes::<V>(), run.step[0]);
         // SAFETY: a centred fold's outputs are initialised.
-        let centre = |lane| unsafe { F::centre(batch.output::<u8>(lane)) };
+        let centre = |lane| unsafe { F::centre(batch.output(lane)) };
         let centres = V::from_lanes(batch.token, centre);
         // SAFETY: each use is at a step of one of the runs.
         let step = |at: *const u8| F::lift(unsafe { batch.load(at) }, centres);
@@ -122,8 +121,10 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
                 break;
             }
         }
-        // SAFETY: the outputs are the fold's.
-        unsafe { batch.write(total, |lanes| self.0.finish(F::widen(lanes))) }
+        // SAFETY: these outputs are the fold's, and have not been written.
+        batch.each_output(total, size_of::<F::Output>(), |lanes, dst| unsafe {
+            self.0.write(F::widen(lanes), dst)
+        });
     }
 }
 

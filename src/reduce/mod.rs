@@ -5,39 +5,63 @@
 //! | | Result | Over no elements |
 //! |---|---|---|
 //! | [`Min`], [`Max`] | the element type | an error |
+//! | [`MinMax`] | two of those | an error |
+//! | [`All`], [`Any`], of `bool` | `bool` | `true` and `false` |
 //! | [`ArgMin`], [`ArgMax`] | `usize` | an error |
 //! | [`Sum`], [`Prod`] | [`Element::Sum`](crate::Element::Sum) | +0 and 1 |
-//! | [`Mean`], [`Var`] | [`Element::Real`](crate::Element::Real) | NaN |
+//! | [`Mean`], [`Var`], [`Std`], [`MeanSquares`] | [`Element::Real`](crate::Element::Real) | NaN |
+//! | [`SumSquares`], [`L1`], [`L2`] | the same | +0 |
+//! | [`LogSumExp`] | the same | -∞ |
+//!
+//! [`SkipNan`], [`Last`], [`Initial`] and [`IndexAs`] wrap these to change them.
 //!
 //! # Same bits
 //!
 //! Within one release, the same values in the same source layout give the same bits on every
-//! target and instruction set, at any address and into any destination; any NaN counts as the same
+//! target and instruction set, at any address, on any number of threads and into any destination; any NaN counts as the same
 //! as any other. The order of operations is otherwise unspecified, so float results may differ in
 //! their last bits between layouts, and between releases.
 
+// What each reduction means.
+mod extremes;
+pub(crate) mod index;
+mod moments;
+mod norms;
+mod ops;
+mod options;
+pub(crate) mod run;
+mod search;
+mod totals;
+
+// How a pass is planned, and the kernels that make it.
 mod across;
-mod along;
-mod arg;
+pub(crate) mod along;
+pub(crate) mod arg;
 mod arg_across;
 mod arg_along;
 mod brief;
-mod cascade;
+pub(crate) mod cascade;
 mod dispatch;
-mod fold;
+pub(crate) mod fold;
 mod folding;
 mod leaf;
-mod ops;
-mod plan;
+pub(crate) mod plan;
 mod route;
-mod scan;
+pub(crate) mod scan;
 mod strips;
 
 use core::mem::MaybeUninit;
 
-pub use ops::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+pub use index::Index;
+pub use ops::{
+    All, Any, ArgMax, ArgMin, L1, L2, LogSumExp, Max, Mean, MeanSquares, Min, MinMax, Prod, Std,
+    Sum, SumSquares, Var,
+};
+pub use options::{IndexAs, Initial, Last, SkipNan};
+pub use run::Reduction;
 
 use self::plan::Plan;
+use self::run::Serial;
 use crate::Error;
 use crate::layout::Rank;
 use crate::nest::Loop;
@@ -61,7 +85,12 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         let mut result = MaybeUninit::uninit();
         // SAFETY: `result` is a place for the one output, and after `Ok` that has been written.
         unsafe {
-            self.reduce_to(Target::flat(core::slice::from_mut(&mut result)), op, None)?;
+            self.reduce_to(
+                Target::flat(core::slice::from_mut(&mut result)),
+                op,
+                None,
+                |op, plan| op.run(plan, Serial),
+            )?;
             Ok(result.assume_init())
         }
     }
@@ -94,25 +123,30 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         axes: &[usize],
     ) -> Result<(), Error> {
         // SAFETY: a destination's elements are `Op::Output`s.
-        unsafe { self.reduce_to(dst.target(), op, Some(axes)) }
+        unsafe { self.reduce_to(dst.target(), op, Some(axes), |op, plan| op.run(plan, Serial)) }
     }
 
     /// # Safety
     /// `dst`'s elements must be places for an `Op::Output`. With no `axes` there is exactly one.
+    /// `run` must ask no more than [`Run::run`](run::Run::run) does, and write every output.
     #[inline]
-    unsafe fn reduce_to<Op: Reduction<T>>(
+    pub(crate) unsafe fn reduce_to<Op: Reduction<T>>(
         &self,
         dst: Target<'_>,
         op: Op,
         axes: Option<&[usize]>,
+        run: impl FnOnce(Op, &mut Plan<'_>),
     ) -> Result<(), Error> {
         let first = [self.as_ptr().cast_mut().cast(), dst.first];
         let mut nest = R::store(self.rank(), Loop::ONCE);
         let mut plan = Plan::single(first, size_of::<T>());
         if plan.rebuild(nest.as_mut(), &dst.layout, self.dims(), axes, Op::KIND)? {
-            // SAFETY: `rebuild` has checked that the plan reaches this view's elements and each of
-            // `dst`'s, whose exclusive borrow keeps the two apart.
-            unsafe { op.run(&mut plan) };
+            if plan.count.saturating_sub(1) > Op::LAST_POSITION {
+                return Err(Error::IndexOverflow { count: plan.count, max: Op::LAST_POSITION });
+            }
+            // `rebuild` has checked that the plan reaches this view's elements and each of `dst`'s,
+            // whose exclusive borrow keeps the two apart.
+            run(op, &mut plan);
         }
         Ok(())
     }

@@ -1,32 +1,11 @@
-//! The reductions that callers name, and the folds that they stand for.
+//! The reductions that callers name.
 
-use super::fold::Fold;
-use super::plan::{Kind, Plan};
-use super::{arg, folding};
-use crate::element::{Arith, Element, Greatest, Least, Monoid, Number, Plus, Times};
-
-/// A way to reduce elements of type `T`. This trait is sealed.
-pub trait Reduction<T>: Run<T> + Copy {
-    /// The type of each result.
-    type Output: Copy;
-}
-
-/// The private half of [`Reduction`].
-pub trait Run<T> {
-    const KIND: Kind;
-
-    /// # Safety
-    /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. The plan
-    /// was made for `KIND`.
-    unsafe fn run(self, plan: &mut Plan<'_>);
-}
-
-/// The smallest element. NaN wins, and -0 is less than +0.
+/// The smallest element. NaN wins, -0 is less than +0, and `false` is less than `true`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Min;
 
-/// The largest element. NaN wins, and +0 is greater than -0.
+/// The largest element. NaN wins, +0 is greater than -0, and `true` is greater than `false`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Max;
@@ -80,143 +59,56 @@ pub struct Var {
     pub ddof: usize,
 }
 
-macro_rules! reductions {
-    ($($op:ty: $output:ty, $kind:ident, |$this:tt, $plan:ident| $body:expr;)*) => {$(
-        impl<T: Element> Reduction<T> for $op {
-            type Output = $output;
-        }
-
-        impl<T: Element> Run<T> for $op {
-            const KIND: Kind = Kind::$kind;
-
-            #[inline(never)] // One copy serves every rank.
-            unsafe fn run(self, $plan: &mut Plan<'_>) {
-                let $this = self;
-                // SAFETY: passed on from the caller. Each kernel's output type is the one named
-                // beside it, and the centred fold runs only after its outputs have been written.
-                unsafe { $body }
-            }
-        }
-    )*};
+/// The standard deviation: the square root of [`Var`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Std {
+    /// 0 for the population's, 1 for the usual estimate from a sample.
+    pub ddof: usize,
 }
 
-reductions! {
-    Min: T, Element, |_, plan| folding::run::<T, _, 1>(Select(Least), plan);
-    Max: T, Element, |_, plan| folding::run::<T, _, 1>(Select(Greatest), plan);
-    ArgMin: usize, Position, |_, plan| arg::run::<T, Least>(plan);
-    ArgMax: usize, Position, |_, plan| arg::run::<T, Greatest>(plan);
-    Sum: T::Sum, Total, |_, plan| folding::run::<T, _, 1>(Total(zero(plan)), plan);
-    Prod: T::Sum, Total, |_, plan| folding::run::<T, _, 1>(Prod, plan);
-    Mean: T::Real, Total, |_, plan| folding::run::<T, _, 1>(Average::of(plan), plan);
-    Var: T::Real, Total, |var, plan| {
-        folding::run::<T, _, 1>(Average::of(plan), plan);
-        folding::run::<T, _, 2>(Deviations { count: plan.count, ddof: var.ddof }, plan);
-    };
-}
+/// `[`[`Min`]`, `[`Max`]`]`, from one pass over the elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct MinMax;
 
-/// What a sum starts from: +0, unless no axis is reduced and each element is to be kept as it is.
-#[inline]
-fn zero<N: Number>(plan: &Plan<'_>) -> N {
-    if plan.reduces { 0u8.cast_to() } else { N::PLUS_IDENTITY }
-}
+/// Whether every `bool` is true. Over no elements it is `true`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct All;
 
-/// The fold of [`Min`] and [`Max`].
-#[derive(Clone, Copy)]
-struct Select<M>(M);
+/// Whether some `bool` is true. Over no elements it is `false`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Any;
 
-impl<T: Element, M: Monoid> Fold<T, 1> for Select<M> {
-    type Lane = T;
-    type Total = T;
-    type Output = T;
-    type Join = M;
-    const SCANS: bool = true;
+/// Σx², as accurate as [`Sum`]. Integers are squared as floats, so they never wrap.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct SumSquares;
 
-    #[inline(always)]
-    fn finish(self, [extreme]: [T; 1]) -> T {
-        extreme
-    }
-}
+/// [`SumSquares`] over the number of elements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct MeanSquares;
 
-/// The fold of [`Sum`], with its [`zero`].
-#[derive(Clone, Copy)]
-struct Total<T: Element>(T::Sum);
+/// Σ|x|, as accurate as [`Sum`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct L1;
 
-impl<T: Element> Fold<T, 1> for Total<T> {
-    type Lane = T::Partial;
-    type Total = T::Sum;
-    type Output = T::Sum;
-    type Join = Plus;
+/// √Σx².
+///
+/// It is accurate whenever the norm itself is a normal number. Where the squares overflow or vanish,
+/// as they also do for a norm of 0, the elements are read a second time and scaled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct L2;
 
-    #[inline(always)]
-    fn finish(self, [sum]: [T::Sum; 1]) -> T::Sum {
-        if T::IS_FLOAT { sum.plus(self.0) } else { sum }
-    }
-}
-
-impl<T: Element> Fold<T, 1> for Prod {
-    type Lane = T::Sum;
-    type Total = T::Sum;
-    type Output = T::Sum;
-    type Join = Times;
-
-    #[inline(always)]
-    fn finish(self, [product]: [T::Sum; 1]) -> T::Sum {
-        product
-    }
-}
-
-/// The fold of [`Mean`].
-#[derive(Clone, Copy)]
-struct Average<T: Element> {
-    zero: T::Real,
-    count: usize,
-}
-
-impl<T: Element> Average<T> {
-    #[inline]
-    fn of(plan: &Plan<'_>) -> Self {
-        Self { zero: zero(plan), count: plan.count }
-    }
-}
-
-impl<T: Element> Fold<T, 1> for Average<T> {
-    type Lane = T::MeanPartial;
-    type Total = T::MeanTotal;
-    type Output = T::Real;
-    type Join = Plus;
-
-    #[inline(always)]
-    fn finish(self, [sum]: [T::MeanTotal; 1]) -> T::Real {
-        sum.per::<T::Real>(self.count).plus(self.zero)
-    }
-}
-
-/// The second pass of [`Var`]: the sums of the deviations from the mean, and of their squares.
-#[derive(Clone, Copy)]
-struct Deviations {
-    count: usize,
-    ddof: usize,
-}
-
-impl<T: Element> Fold<T, 2> for Deviations {
-    type Lane = T::Real;
-    type Total = T::Real;
-    type Output = T::Real;
-    type Join = Plus;
-    const CENTRED: bool = true;
-
-    #[inline(always)]
-    fn lift<A: Arith>(element: A, mean: A) -> [A; 2] {
-        let deviation = element.minus(mean);
-        [deviation, deviation.times(deviation)]
-    }
-
-    /// The deviations would sum to 0 but for the mean's rounding error, so their sum corrects it.
-    #[inline(always)]
-    fn finish(self, [sum, squares]: [T::Real; 2]) -> T::Real {
-        let excess = sum.times(sum.per(self.count));
-        // Squares that overflowed give infinity, where subtracting might give NaN.
-        let spread = if squares == Number::GREATEST { squares } else { squares.minus(excess) };
-        spread.greater(0u8.cast_to()).per(self.count.saturating_sub(self.ddof))
-    }
-}
+/// ln Σeˣ, which never overflows.
+///
+/// It reads the elements twice, to give `m + ln Σeˣ⁻ᵐ` for their maximum `m`. If that is infinite or
+/// NaN, so is the result. The logarithm is within 2e-5 of the exact one for `f32`, and 1e-13 for `f64`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct LogSumExp;

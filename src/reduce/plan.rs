@@ -108,6 +108,27 @@ impl<'a> Plan<'a> {
         Ok(true)
     }
 
+    /// Gives each element the position that it has when counted from the last.
+    pub fn count_positions_backwards(&mut self) {
+        for level in self.outer.iter_mut().chain([&mut self.run]) {
+            level.step[1] = level.step[1].wrapping_neg();
+        }
+        let origin = self.count.wrapping_sub(1).wrapping_sub(self.origin.addr());
+        let mut start = [self.first[0], core::ptr::without_provenance_mut(origin)];
+        self.run.reverse(&mut start);
+        [self.first[0], self.origin] = start;
+    }
+
+    /// Replaces each output with `change` of it.
+    ///
+    /// # Safety
+    /// The outputs must be initialised `N`s.
+    #[inline]
+    pub unsafe fn update<N: Copy>(&mut self, mut change: impl FnMut(N) -> N) {
+        // SAFETY: `kept` reaches the outputs.
+        nest::each(self.kept, self.first, |[_, dst]| unsafe { *dst.cast() = change(*dst.cast()) });
+    }
+
     /// Whether a run of elements of `size` bytes is long and dense enough to be dealt out to lanes.
     #[inline]
     pub fn suits_lanes(&self, size: usize) -> bool {

@@ -3,7 +3,7 @@
 //! A new extreme is rare in most data, so the fastest scalar loop only compares and branches: three
 //! instructions an element. Sorted data, where every element is one, takes the slow loop throughout.
 
-use crate::element::{Monoid, Number};
+use crate::element::{Monoid, Number, Stored};
 use crate::simd::SOFT_FLOAT;
 
 /// Elements that are tested before the loop counts.
@@ -17,24 +17,34 @@ pub fn beats<T: Number, M: Monoid>(new: T, old: T) -> bool {
     if SOFT_FLOAT { low.below_by_bits(high) } else { !(low >= high) }
 }
 
+/// What the element at `at` counts as.
+///
+/// # Safety
+/// It must be readable.
+#[inline(always)]
+pub unsafe fn read<T: Stored, M: Monoid>(at: *const T) -> T::Wide {
+    // SAFETY: passed on from the caller.
+    M::admit::<T::Wide, _>(unsafe { at.read() }.to_wide())
+}
+
 /// The first NaN or else the first extreme of `len` elements that are `stride` bytes apart, and its
 /// index. The two zeros tie.
 ///
 /// # Safety
 /// The elements must be readable.
 #[inline(always)]
-pub unsafe fn first_extreme<T: Number, M: Monoid>(
+pub unsafe fn first_extreme<T: Stored, M: Monoid>(
     first: *const T,
     len: usize,
     stride: isize,
-) -> (T, usize) {
-    let (mut best, mut index) = (M::identity::<T>(), 0);
+) -> (T::Wide, usize) {
+    let (mut best, mut index) = (M::identity::<T::Wide>(), 0);
     let (mut at, mut left) = (first, len);
     while left != 0 {
         macro_rules! any_beats {
             ($($i:literal)*) => {
                 // SAFETY: a whole batch is left.
-                unsafe { $(beats::<T, M>(at.byte_offset(stride.wrapping_mul($i)).read(), best))||* }
+                unsafe { $(beats::<_, M>(read::<T, M>(at.byte_offset(stride.wrapping_mul($i))), best))||* }
             };
         }
         while left > BATCH && !any_beats!(0 1 2 3 4 5 6 7) {
@@ -44,8 +54,8 @@ pub unsafe fn first_extreme<T: Number, M: Monoid>(
         let stop = left.saturating_sub(BATCH);
         while left != stop {
             // SAFETY: an element is left.
-            let value = unsafe { at.read() };
-            if beats::<T, M>(value, best) {
+            let value = unsafe { read::<T, M>(at) };
+            if beats::<_, M>(value, best) {
                 (best, index) = (value, len.wrapping_sub(left));
                 if value.is_unordered() {
                     return (best, index);
@@ -62,13 +72,14 @@ pub unsafe fn first_extreme<T: Number, M: Monoid>(
 /// # Safety
 /// The elements must be readable.
 #[inline(always)]
-pub unsafe fn extreme<T: Number, M: Monoid>(first: *const T, len: usize, stride: isize) -> T {
+pub unsafe fn extreme<T: Stored, M: Monoid>(first: *const T, len: usize, stride: isize) -> T::Wide {
     // SAFETY: passed on from the caller.
     let (mut best, index) = unsafe { first_extreme::<T, M>(first, len, stride) };
-    if T::IS_FLOAT && best == T::PLUS_IDENTITY {
+    if T::Wide::IS_FLOAT && best == Number::PLUS_IDENTITY {
         for i in index..len {
             // SAFETY: `i` is below `len`.
-            let value = unsafe { first.byte_offset(stride.wrapping_mul(i.cast_signed())).read() };
+            let value =
+                unsafe { read::<T, M>(first.byte_offset(stride.wrapping_mul(i.cast_signed()))) };
             if value == best {
                 best = M::join(best, value);
             }

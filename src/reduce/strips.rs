@@ -73,7 +73,7 @@ pub struct Shape {
 }
 
 impl Shape {
-    const BUFFERS: usize = 5;
+    const BUFFERS: usize = 6;
 
     /// The widest strips for which `column_bytes` a column fit the scratch, if any do.
     ///
@@ -248,24 +248,18 @@ impl Slots {
     }
 }
 
-/// Writes `value(column)` to each output that `columns` reaches from `dst`.
-///
-/// # Safety
-/// They must be places for an `N`.
+/// Calls `write` with each column's number and the output of `size` bytes that `columns` reaches
+/// from `dst`. The two branches differ only in that the first can be vectorised.
 #[inline(always)]
-pub unsafe fn write_outputs<N>(dst: *mut u8, columns: Loop<2>, value: impl Fn(usize) -> N) {
-    let (dst, step) = (dst.cast::<N>(), columns.step[1]);
-    // SAFETY: each column is below the loop's length, and the two branches differ only in that
-    // the first can be vectorised.
-    unsafe {
-        if step == size_of::<N>().cast_signed() {
-            for column in 0..columns.len {
-                dst.add(column).write(value(column));
-            }
-        } else {
-            for column in 0..columns.len {
-                dst.byte_offset(step * column.cast_signed()).write(value(column));
-            }
+pub fn each_output(dst: *mut u8, columns: Loop<2>, size: usize, write: impl Fn(usize, *mut u8)) {
+    let step = columns.step[1];
+    if step == size.cast_signed() {
+        for column in 0..columns.len {
+            write(column, dst.wrapping_add(column * size));
+        }
+    } else {
+        for column in 0..columns.len {
+            write(column, dst.wrapping_offset(step * column.cast_signed()));
         }
     }
 }

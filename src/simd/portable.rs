@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Bytes as _, u8x16, u16x8, u32x4, u64x2};
 
-use crate::element::{Arith, Monoid, Number, Registers, Token, Vector};
+use crate::element::{Arith, Monoid, Number, Registers, Stored, Token, Vector};
 use crate::simd::{BLOCK, Bytes};
 
 /// An instruction set, named by fearless_simd's token for it.
@@ -25,12 +25,22 @@ impl<S: Simd> Token for Set<S> {
 pub struct Lanes<V>(V);
 
 /// What fearless_simd leaves open for floats, or has no single instruction for.
-pub trait Float {
+pub trait Float: Sized {
     /// NaN in the lanes where `a` or `b` is, and `self` in the others.
     fn poisoned_by(self, a: Self, b: Self) -> Self;
 
     /// The minimum in which NaN wins and -0 < +0.
     fn minimum(self, other: Self) -> Self;
+
+    /// A vector of the binary16 numbers at `from`, if one instruction converts them. `self` is only
+    /// proof of the instruction set.
+    ///
+    /// # Safety
+    /// There must be a readable number for each lane.
+    #[inline(always)]
+    unsafe fn load_binary16(self, _from: *const u16) -> Option<Self> {
+        None
+    }
 }
 
 macro_rules! vector {
@@ -51,6 +61,18 @@ macro_rules! vector {
             fn times(self, other: Self) -> Self {
                 Self(self.0 * other.0)
             }
+            #[inline(always)]
+            fn filled<N: Number>(self, value: N) -> Self {
+                Self(SimdBase::splat(self.0.simd, value.cast_to::<$lane>()))
+            }
+            #[inline(always)]
+            fn mantissa_as_exponent(self) -> Self {
+                let mut lanes = self.0.to_array();
+                for lane in &mut lanes {
+                    *lane = lane.mantissa_as_exponent();
+                }
+                Self(SimdBase::load_array(self.0.simd, lanes))
+            }
             vector!(@extremes $kind);
         }
 
@@ -69,20 +91,21 @@ macro_rules! vector {
             }
 
             #[inline(always)]
-            unsafe fn load_lanes<T: Number>(token: Set<S>, from: *const T) -> Self {
+            unsafe fn load_lanes<T: Stored>(token: Set<S>, from: *const T) -> Self {
                 const LANES: usize = vector!(@bytes $($half)?) / size_of::<$lane>();
-                if const { T::IS_FLOAT == <$lane>::IS_FLOAT && size_of::<T>() == size_of::<$lane>() } {
+                if const { T::Wide::IS_FLOAT == <$lane>::IS_FLOAT && size_of::<T>() == size_of::<$lane>() } {
                     // SAFETY: the caller vouches for `LANES` aligned `T`s. They are of the lane type, or
                     // integers of its size, which a cast only reinterprets.
                     let lanes = unsafe { &*from.cast::<[$lane; LANES]>() };
                     return Self(SimdBase::from_slice(token.0, lanes));
                 }
+                vector!(@binary16 $kind, T, token, from);
                 // SAFETY: the caller vouches for `LANES` aligned `T`s.
                 let narrow = unsafe { &*from.cast::<[T; LANES]>() };
                 let mut lanes = [<$lane>::PLUS_IDENTITY; LANES];
                 let mut i = 0;
                 while i < LANES {
-                    lanes[i] = narrow[i].cast_to();
+                    lanes[i] = narrow[i].to_wide().cast_to();
                     i += 1;
                 }
                 Self(SimdBase::load_array(token.0, lanes))
@@ -127,7 +150,25 @@ macro_rules! vector {
     };
     (@bytes) => { BLOCK };
     (@bytes $half:ident) => { 2 * BLOCK };
+    (@binary16 Copy, $($_:tt)*) => {};
+    (@binary16 Float, $t:ident, $token:ident, $from:ident) => {
+        if $t::BINARY16 {
+            let any = Self::splat($token, Number::PLUS_IDENTITY).0;
+            // SAFETY: the caller of `load_lanes` vouches for the numbers.
+            if let Some(vector) = unsafe { any.load_binary16($from.cast()) } {
+                return Self(vector);
+            }
+        }
+    };
     (@extremes Copy) => {
+        #[inline(always)]
+        fn reversed(self) -> Self {
+            Self(!self.0)
+        }
+        #[inline(always)]
+        fn where_nan(self, _: Self, otherwise: Self) -> Self {
+            otherwise
+        }
         #[inline(always)]
         fn lesser(self, other: Self) -> Self {
             Self(self.0.min(other.0))
@@ -138,6 +179,14 @@ macro_rules! vector {
         }
     };
     (@extremes Float) => {
+        #[inline(always)]
+        fn reversed(self) -> Self {
+            Self(-self.0)
+        }
+        #[inline(always)]
+        fn where_nan(self, then: Self, otherwise: Self) -> Self {
+            Self(self.0.simd_eq(self.0).select(otherwise.0, then.0))
+        }
         #[inline(always)]
         fn lesser(self, other: Self) -> Self {
             Self(self.0.minimum(other.0))

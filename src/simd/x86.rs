@@ -97,7 +97,7 @@ pub fn stores_need_prefetch() -> bool {
 }
 
 macro_rules! floats {
-    ($($vector:ty: $min:ident, $or:ident, $unordered:expr;)*) => {$(
+    ($($vector:ty: $min:ident, $or:ident, $unordered:expr $(, $widen:ident)?;)*) => {$(
         impl Float for $vector {
             /// A true comparison is all ones, which is a NaN.
             #[inline(always)]
@@ -114,6 +114,14 @@ macro_rules! floats {
                 // SAFETY: the vector's token proves that the CPU has these instructions.
                 unsafe { $or($min(a, b), $min(b, a)) }.simd_into(self.simd)
             }
+
+            $(
+                #[inline(always)]
+                unsafe fn load_binary16(self, from: *const u16) -> Option<Self> {
+                    // SAFETY: the token proves F16C, and the caller vouches for eight numbers.
+                    Some(unsafe { $widen(_mm_loadu_si128(from.cast())) }.simd_into(self.simd))
+                }
+            )?
         }
     )*};
 }
@@ -123,7 +131,7 @@ floats! {
     f64x2<Sse2>: _mm_min_pd, _mm_or_pd, _mm_cmpunord_pd;
     f32x4<Avx2>: _mm_min_ps, _mm_or_ps, _mm_cmpunord_ps;
     f64x2<Avx2>: _mm_min_pd, _mm_or_pd, _mm_cmpunord_pd;
-    f32x8<Avx2>: _mm256_min_ps, _mm256_or_ps, _mm256_cmp_ps::<_CMP_UNORD_Q>;
+    f32x8<Avx2>: _mm256_min_ps, _mm256_or_ps, _mm256_cmp_ps::<_CMP_UNORD_Q>, _mm256_cvtph_ps;
     f64x4<Avx2>: _mm256_min_pd, _mm256_or_pd, _mm256_cmp_pd::<_CMP_UNORD_Q>;
 }
 

@@ -1,0 +1,90 @@
+//! The ways to join two values.
+
+use super::{Arith, Number};
+
+/// A commutative way to join two values, with a value that changes nothing.
+pub trait Monoid: Copy + Send + Sync + 'static {
+    /// Whether the result is always one of the operands. Order and repeats then do not matter.
+    const SELECTS: bool;
+
+    fn identity<N: Number>() -> N;
+
+    /// For a monoid that selects: whether it takes the lesser operand.
+    #[inline(always)]
+    fn descends() -> bool {
+        Self::identity::<i8>() > 0
+    }
+
+    fn join<A: Arith>(a: A, b: A) -> A;
+
+    /// What an element counts as.
+    #[inline(always)]
+    fn admit<N: Number, A: Arith>(element: A) -> A {
+        element
+    }
+}
+
+/// A monoid for which a NaN element counts as the identity.
+#[derive(Clone, Copy)]
+pub struct Skipping<M>(core::marker::PhantomData<M>);
+
+impl<M: Monoid> Monoid for Skipping<M> {
+    const SELECTS: bool = M::SELECTS;
+
+    #[inline(always)]
+    fn identity<N: Number>() -> N {
+        M::identity()
+    }
+    #[inline(always)]
+    fn join<A: Arith>(a: A, b: A) -> A {
+        M::join(a, b)
+    }
+    #[inline(always)]
+    fn admit<N: Number, A: Arith>(element: A) -> A {
+        element.where_nan(element.filled(M::identity::<N>()), element)
+    }
+}
+
+/// A faster form of a monoid that selects, for when NaN and the sign of zero do not matter.
+#[derive(Clone, Copy)]
+pub struct Loose<M>(core::marker::PhantomData<M>);
+
+impl<M: Monoid> Monoid for Loose<M> {
+    const SELECTS: bool = true;
+
+    #[inline(always)]
+    fn identity<N: Number>() -> N {
+        M::identity()
+    }
+    #[inline(always)]
+    fn join<A: Arith>(a: A, b: A) -> A {
+        a.loose_extreme(b, M::descends())
+    }
+}
+
+macro_rules! monoids {
+    ($($name:ident: $join:ident, $identity:ident, $selects:literal;)*) => {$(
+        #[derive(Clone, Copy)]
+        pub struct $name;
+
+        impl Monoid for $name {
+            const SELECTS: bool = $selects;
+
+            #[inline(always)]
+            fn identity<N: Number>() -> N {
+                N::$identity
+            }
+            #[inline(always)]
+            fn join<A: Arith>(a: A, b: A) -> A {
+                a.$join(b)
+            }
+        }
+    )*};
+}
+
+monoids! {
+    Plus: plus, PLUS_IDENTITY, false;
+    Times: times, TIMES_IDENTITY, false;
+    Least: lesser, GREATEST, true;
+    Greatest: greater, LEAST, true;
+}

@@ -1,0 +1,98 @@
+//! What it takes to be a reduction, and who runs its passes.
+
+use super::fold::Fold;
+use super::index::Index;
+use super::plan::{Kind, Plan};
+use super::{arg, folding};
+use crate::element::{Element, Monoid};
+
+/// A way to reduce elements of type `T`. This trait is sealed.
+pub trait Reduction<T>: Run<T> + Copy + Send + Sync {
+    /// The type of each result.
+    type Output: Copy + Send;
+}
+
+/// The private half of [`Reduction`].
+pub trait Run<T> {
+    const KIND: Kind;
+    /// The highest position that an output can hold.
+    const LAST_POSITION: usize = usize::MAX;
+
+    /// # Safety
+    /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. The plan
+    /// was made for `KIND`, and has no position past `LAST_POSITION`.
+    unsafe fn run(self, plan: &mut Plan<'_>, on: impl Executor);
+}
+
+/// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`.
+pub trait Executor: Copy {
+    /// # Safety
+    /// The reduction contract, for elements of `T` and outputs of `F::Output`.
+    unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>);
+
+    /// Finds the positions of extremes.
+    ///
+    /// # Safety
+    /// The reduction contract, for elements of `T`, outputs of `I` and [`Kind::Position`].
+    unsafe fn search<T: Element, M: Monoid, I: Index>(self, plan: &mut Plan<'_>);
+}
+
+/// The calling thread.
+#[derive(Clone, Copy)]
+pub struct Serial;
+
+impl Executor for Serial {
+    #[inline(always)]
+    unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>) {
+        // SAFETY: passed on from the caller.
+        unsafe { folding::run(fold, plan) }
+    }
+
+    #[inline(always)]
+    unsafe fn search<T: Element, M: Monoid, I: Index>(self, plan: &mut Plan<'_>) {
+        // SAFETY: passed on from the caller; a plan for positions has elements.
+        unsafe { arg::run::<T, M, I>(plan) }
+    }
+}
+
+/// Implements [`Reduction`] for every element type, as `Op => Output, Kind, |op, plan, on| passes`.
+///
+/// After `skipping`, the passes are for floats and follow the reduction that integers get instead.
+/// After `bool`, each line gives a fold of bytes.
+///
+/// The passes run in an `unsafe` block under the contract of [`Run::run`]. So each must write the
+/// output type that is named beside it, and may read the outputs only after one has written them.
+macro_rules! reductions {
+    (skipping $($op:ty => $output:ty, $kind:ident, |$this:tt, $plan:ident, $on:ident| $plain:expr, $passes:expr;)*) => {
+        reductions! {$(
+            $op => $output, $kind, |$this, $plan, $on| if const { T::Wide::IS_FLOAT } {
+                $passes
+            } else {
+                $crate::reduce::run::Run::<T>::run($plain, $plan, $on)
+            };
+        )*}
+    };
+    (bool $($op:ty => $kind:ident, |$this:tt| $fold:expr;)*) => {$(
+        reductions!(@ [] bool, $op, bool, $kind, $this, plan, on, on.fold($fold, plan));
+    )*};
+    (@ [$($generics:tt)*] $element:ty, $op:ty, $output:ty, $kind:ident, $this:tt, $plan:ident, $on:ident, $passes:expr) => {
+        impl<$($generics)*> $crate::reduce::Reduction<$element> for $op {
+            type Output = $output;
+        }
+
+        impl<$($generics)*> $crate::reduce::run::Run<$element> for $op {
+            const KIND: $crate::reduce::plan::Kind = $crate::reduce::plan::Kind::$kind;
+
+            #[inline(never)] // One copy serves every rank.
+            unsafe fn run(self, $plan: &mut $crate::reduce::plan::Plan<'_>, $on: impl Executor) {
+                let $this = self;
+                // SAFETY: passed on from the caller, under the rules in this macro's documentation.
+                unsafe { $passes }
+            }
+        }
+    };
+    ($($op:ty => $output:ty, $kind:ident, |$this:tt, $plan:ident, $on:ident| $passes:expr;)*) => {$(
+        reductions!(@ [T: Element] T, $op, $output, $kind, $this, $plan, $on, $passes);
+    )*};
+}
+pub(super) use reductions;

@@ -1,0 +1,112 @@
+//! The reductions that give a position, and their options.
+
+use super::index::Index;
+use super::ops::{ArgMax, ArgMin};
+use super::options::{IndexAs, Last, SkipNan};
+use super::plan::{Kind, Plan};
+use super::run::{Executor, Reduction, Run};
+use crate::element::{Element, Greatest, Least, Monoid, Number, Skipping};
+use crate::nest::{self, Pointers};
+
+/// [`ArgMin`] or [`ArgMax`], with any options.
+pub trait Search: Copy + Send + Sync {
+    type Join: Monoid;
+    const LAST: bool = false;
+    const SKIPS: bool = false;
+}
+
+impl Search for ArgMin {
+    type Join = Least;
+}
+
+impl Search for ArgMax {
+    type Join = Greatest;
+}
+
+impl<Op: Search> Search for Last<Op> {
+    type Join = Op::Join;
+    const LAST: bool = true;
+    const SKIPS: bool = Op::SKIPS;
+}
+
+impl<Op: Search> Search for SkipNan<Op> {
+    type Join = Op::Join;
+    const LAST: bool = Op::LAST;
+    const SKIPS: bool = true;
+}
+
+macro_rules! searches {
+    ($([$($generics:tt)*] $op:ty: $search:ty, $index:ty;)*) => {$(
+        impl<T: Element, $($generics)*> Reduction<T> for $op {
+            type Output = $index;
+        }
+
+        impl<T: Element, $($generics)*> Run<T> for $op {
+            const KIND: Kind = Kind::Position;
+            const LAST_POSITION: usize = <$index as super::index::Position>::MOST;
+
+            #[inline]
+            unsafe fn run(self, plan: &mut Plan<'_>, on: impl Executor) {
+                // SAFETY: passed on from the caller.
+                unsafe { run::<T, $search, $index>(plan, on) }
+            }
+        }
+    )*};
+}
+
+searches! {
+    [] ArgMin: Self, usize;
+    [] ArgMax: Self, usize;
+    [Op: Search] Last<Op>: Self, usize;
+    [Op: Search] SkipNan<Op>: Self, usize;
+    [Op: Search, I: Index] IndexAs<Op, I>: Op, I;
+}
+
+/// # Safety
+/// As for [`Run::run`], with outputs of `I`.
+#[inline(never)] // One copy serves every rank.
+unsafe fn run<T: Element, Op: Search, I: Index>(plan: &mut Plan<'_>, on: impl Executor) {
+    let last = plan.count.wrapping_sub(1);
+    if Op::LAST {
+        plan.count_positions_backwards();
+    }
+    // SAFETY: passed on from the caller. The outputs are read only after the search has written them.
+    unsafe {
+        if const { Op::SKIPS && T::Wide::IS_FLOAT } {
+            on.search::<T, Skipping<Op::Join>, I>(plan);
+            step_off_nans::<T, I>(plan);
+        } else {
+            on.search::<T, Op::Join, I>(plan);
+        }
+        if Op::LAST {
+            plan.update(|index: I| I::from_position(last.wrapping_sub(index.position())));
+        }
+    }
+}
+
+/// A skipped NaN ties with the infinity that loses to every number, so it can win at position 0.
+/// Those outputs move on to the first element that is not NaN, if there is one.
+///
+/// # Safety
+/// As for [`Executor::search`], with the outputs written.
+unsafe fn step_off_nans<T: Element, I: Index>(plan: &mut Plan<'_>) {
+    let Plan { run, ref mut outer, origin, .. } = *plan;
+    // SAFETY: it is given only elements.
+    let is_nan = |[src, _]: Pointers<2>| unsafe { src.cast::<T>().read() }.to_wide().is_unordered();
+    nest::each(plan.kept, plan.first, |[src, dst]| {
+        let backwards = outer.iter().filter(|level| level.step[1] < 0);
+        let at_zero =
+            backwards.fold([src, origin], |at, level| level.moved(at, level.len.wrapping_sub(1)));
+        // SAFETY: this is an output, and it has been written.
+        if unsafe { dst.cast::<I>().read() }.position() != 0 || !is_nan(at_zero) {
+            return;
+        }
+        let mut first = None;
+        nest::each(outer, [src, origin], |start| {
+            let found = (0..run.len).map(|step| run.moved(start, step)).find(|&at| !is_nan(at));
+            first = found.map(|[_, position]| position.addr()).into_iter().chain(first).min();
+        });
+        // SAFETY: this is an output.
+        unsafe { I::write(dst, first.unwrap_or(0)) };
+    });
+}
