@@ -145,6 +145,17 @@ pub enum Error {
         /// The stride that would allow it.
         expected: isize,
     },
+    /// There are no views to join, so the result has no shape.
+    #[non_exhaustive]
+    NoViews,
+    /// Padding that repeats elements was asked of an axis that has none.
+    #[non_exhaustive]
+    EmptyPadding {
+        /// The empty axis.
+        axis: usize,
+        /// The padding asked for, at both ends together.
+        width: usize,
+    },
     /// A reduction that has no value for zero elements was asked to reduce an empty axis.
     #[non_exhaustive]
     EmptyAxis {
@@ -220,6 +231,10 @@ impl fmt::Display for Error {
                     f,
                     "this needs a copy: axis {axis} has a stride of {stride} bytes, not {expected}"
                 )
+            }
+            Self::NoViews => f.write_str("there are no views to join"),
+            Self::EmptyPadding { axis, width } => {
+                write!(f, "axis {axis} is empty, so only a constant can pad it by {width}")
             }
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")

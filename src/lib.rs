@@ -49,6 +49,8 @@ pub mod simd;
 
 mod copy;
 
+mod assemble;
+
 mod map;
 
 pub mod reduce;
@@ -57,6 +59,7 @@ pub mod reduce;
 #[path = "../std-ext/mod.rs"]
 mod std_ext;
 
+pub use assemble::{Pad, concat_into};
 pub use bytemuck;
 pub use element::Element;
 pub use error::Error;

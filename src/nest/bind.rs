@@ -74,6 +74,17 @@ impl<'a> Strides<'a> {
     }
 }
 
+/// Writes the byte strides of an output that must have `shape`, a valid one, for operations that
+/// make their own nests. Returns the number of elements.
+#[inline]
+pub fn strides(strides: &mut [isize], output: Output<'_>, shape: &[usize]) -> Result<usize, Error> {
+    let mut given = Strides::new(output, shape.len())?;
+    for (stride, &len) in strides.iter_mut().zip(shape).rev() {
+        *stride = given.next(len)?;
+    }
+    given.finish()
+}
+
 /// The row-major walk over one layout.
 #[inline]
 pub fn over(nest: &mut [Loop<1>], dims: Dims<'_>) {

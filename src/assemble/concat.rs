@@ -1,0 +1,70 @@
+//! Joining views along an axis.
+
+use bytemuck::NoUninit;
+
+use super::{moved, paste};
+use crate::Error;
+use crate::layout::{Rank, check};
+use crate::nest::{Loop, bind};
+use crate::view::{Destination, ViewOf};
+
+/// Copies `views` to `dst`, one after another along `axis`, as NumPy's `concatenate` does.
+///
+/// There must be at least one view, and their other axes must agree. To stack views along a new
+/// axis, give each one that axis with [`insert_axis`](ViewOf::insert_axis).
+///
+/// ```
+/// use stridekit::{View, concat_into};
+///
+/// let left = View::new(&[1, 2, 3, 4], [2, 2])?;
+/// let right = View::new(&[8, 9], [2, 1])?;
+/// let mut joined = [0; 6];
+/// concat_into(&[left, right], 1, &mut joined)?;
+/// assert_eq!(joined, [1, 2, 8, 3, 4, 9]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+pub fn concat_into<T: NoUninit, R: Rank>(
+    views: &[ViewOf<'_, T, R>],
+    axis: usize,
+    dst: &mut (impl Destination<T> + ?Sized),
+) -> Result<(), Error> {
+    let (shape, dst) = (concat_shape(views, axis)?, dst.target());
+    let rank = shape.as_ref().len();
+    let (mut strides, mut nest) = (R::store(rank, 0), R::store(rank, Loop::ONCE));
+    bind::strides(strides.as_mut(), dst.layout, shape.as_ref())?;
+
+    let stride = strides.as_ref().get(axis).copied().unwrap_or(0);
+    let mut first = dst.first;
+    for view in views {
+        // SAFETY: every view has the rank of `shape`, and `dst` has that shape, whose `axis` is as
+        // long as theirs together. So these are elements of `dst`, which is borrowed exclusively.
+        unsafe { paste(nest.as_mut(), first, strides.as_ref(), view) };
+        first = moved(first, stride, view.dims().shape.get(axis).copied().unwrap_or(0));
+    }
+    Ok(())
+}
+
+/// The shape of `views` joined along `axis`. It is a valid one for elements of `T`.
+pub(crate) fn concat_shape<T, R: Rank>(
+    views: &[ViewOf<'_, T, R>],
+    axis: usize,
+) -> Result<R::Store<usize>, Error> {
+    let model = views.first().ok_or(Error::NoViews)?.dims();
+    let mut total = 0usize;
+    for view in views {
+        let dims = view.dims();
+        check::same_rank(model.rank(), dims.rank())?;
+        total = total.saturating_add(dims.axis(axis)?.0);
+        for ((other, expected, _), &actual) in model.axes().zip(dims.shape) {
+            if other != axis && actual != expected {
+                return Err(Error::ShapeMismatch { axis: other, expected, actual });
+            }
+        }
+    }
+    let mut shape = R::store(model.rank(), 0);
+    for (joined, (other, len, _)) in shape.as_mut().iter_mut().zip(model.axes()) {
+        *joined = if other == axis { total } else { len };
+    }
+    check::count(shape.as_ref(), size_of::<T>())?;
+    Ok(shape)
+}
