@@ -156,6 +156,22 @@ pub enum Error {
         /// The padding asked for, at both ends together.
         width: usize,
     },
+    /// The allocator has no room for a tensor's elements.
+    #[non_exhaustive]
+    AllocationFailed {
+        /// The size of the elements.
+        bytes: usize,
+    },
+    /// Strides are needed in elements, and one is not a whole number of them.
+    #[non_exhaustive]
+    FractionalStride {
+        /// The axis with that stride.
+        axis: usize,
+        /// The stride in bytes.
+        stride: isize,
+        /// The size of an element in bytes.
+        size: usize,
+    },
     /// A reduction that has no value for zero elements was asked to reduce an empty axis.
     #[non_exhaustive]
     EmptyAxis {
@@ -235,6 +251,13 @@ impl fmt::Display for Error {
             Self::NoViews => f.write_str("there are no views to join"),
             Self::EmptyPadding { axis, width } => {
                 write!(f, "axis {axis} is empty, so only a constant can pad it by {width}")
+            }
+            Self::AllocationFailed { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+            Self::FractionalStride { axis, stride, size } => {
+                write!(
+                    f,
+                    "stride {stride} of axis {axis} is not a multiple of the element size, {size}"
+                )
             }
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")

@@ -66,6 +66,10 @@ pub use error::Error;
 #[cfg(feature = "half")]
 pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
+#[cfg(feature = "alloc")]
+pub use std_ext::dynamic::{Dyn, DynLayout, DynView, DynViewMut};
+#[cfg(feature = "alloc")]
+pub use std_ext::tensor::{Refused, Tensor};
 pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
 
 #[cfg(doctest)]

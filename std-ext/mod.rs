@@ -1,4 +1,7 @@
 //! What needs an allocator or threads. Each part is behind a feature, and builds on the core.
 
+pub(crate) mod dynamic;
+pub(crate) mod tensor;
+
 #[cfg(feature = "rayon")]
 mod parallel;

@@ -71,7 +71,7 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// # Safety
     /// `dst`'s elements must be places for a `T`.
     #[inline]
-    unsafe fn copy_to(&self, dst: Target<'_>) -> Result<(), Error> {
+    pub(crate) unsafe fn copy_to(&self, dst: Target<'_>) -> Result<(), Error> {
         let mut nest = R::store(self.rank(), Loop::ONCE);
         let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
         let first = [dst.first, self.as_ptr().cast_mut().cast()];

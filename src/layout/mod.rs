@@ -12,6 +12,8 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 
 pub(crate) use dims::{Dims, DimsMut};
+#[cfg(feature = "alloc")]
+pub(crate) use rank::Sealed as SealedShape;
 pub(crate) use rank::Storage;
 pub use rank::{AddAxis, Fixed, MAX_RANK, Rank, RemoveAxis, Shape};
 pub use slice::Slice;
@@ -135,6 +137,28 @@ impl<R: Rank> LayoutOf<R> {
     #[inline]
     fn dims_mut(&mut self) -> DimsMut<'_> {
         DimsMut { shape: self.shape.as_mut(), strides: self.strides.as_mut() }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<R: Rank> LayoutOf<R> {
+    /// The layout of exactly `len` elements of `size` bytes, in row-major order. `R` must have
+    /// room for exactly the axes of `shape`.
+    #[inline]
+    pub(crate) fn dense(shape: &[usize], size: usize, len: usize) -> Result<Self, Error> {
+        let mut new = Self::starting_from(Dims { shape: &[], strides: &[] }, shape.len())?;
+        new.shape.as_mut().iter_mut().zip(shape).for_each(|(new, &len)| *new = len);
+        check::row_major(shape, new.strides.as_mut(), size, len)?;
+        Ok(new)
+    }
+
+    /// The same layout under `Q`, which must have room for exactly its axes.
+    #[inline]
+    pub(crate) fn with_rank<Q: Rank>(&self) -> LayoutOf<Q> {
+        let rank = self.rank();
+        let mut new = LayoutOf::<Q> { shape: Q::store(rank, 1), strides: Q::store(rank, 0) };
+        new.dims_mut().copy_from(self.dims());
+        new
     }
 }
 

@@ -5,7 +5,8 @@ pub const MAX_RANK: usize = 64;
 
 /// The number of axes of a view, as a type. This trait is sealed.
 pub trait Rank: Storage {
-    /// One value for each axis, as methods take and return it: `[X; N]` for [`Fixed<N>`].
+    /// One value for each axis, as methods take and return it: `[X; N]` for [`Fixed<N>`], and
+    /// `&[X]` for the dynamic rank.
     type List<'a, X: Copy + 'a>: AsRef<[X]> + Copy;
 
     #[doc(hidden)]
@@ -74,6 +75,8 @@ neighbours! {
 }
 
 /// A list of lengths whose type decides the rank of a new view. This trait is sealed.
+///
+/// An array gives a fixed rank. With the `alloc` feature, a reference gives the dynamic one.
 pub trait Shape: AsRef<[usize]> + Sealed {
     /// The rank of a view with this shape.
     type Rank: Rank;

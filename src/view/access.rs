@@ -96,7 +96,9 @@ impl<T, R: Rank> ViewMutOf<'_, T, R> {
     /// The element at `index`, or `None` if that is out of range.
     #[inline]
     pub fn get(&self, index: R::List<'_, usize>) -> Option<&T> {
-        self.view().get(index)
+        let offset = self.dims().offset(index.as_ref())?;
+        // SAFETY: the index is within the shape, and `&self` excludes every write.
+        Some(unsafe { self.first.byte_offset(offset).as_ref() })
     }
 
     /// The element at `index`, or `None` if that is out of range.
@@ -168,6 +170,6 @@ impl<T, const N: usize> IndexMut<[usize; N]> for ViewMut<'_, T, N> {
 #[cold]
 #[track_caller]
 #[expect(clippy::panic, reason = "`Index` has no other way to fail")]
-fn out_of_range(index: &[usize], shape: &[usize]) -> ! {
+pub(crate) fn out_of_range(index: &[usize], shape: &[usize]) -> ! {
     panic!("index {index:?} is out of range for shape {shape:?}")
 }

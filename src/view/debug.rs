@@ -1,6 +1,6 @@
 //! Printing views the way NumPy prints arrays.
 
-use core::fmt::{self, Debug, Formatter, Write};
+use core::fmt::{self, Debug, Display, Formatter, Write};
 
 use super::{ViewMutOf, ViewOf};
 use crate::layout::Rank;
@@ -23,14 +23,55 @@ const LINE_WIDTH: usize = 75;
 /// ```
 impl<T: Debug, R: Rank> Debug for ViewOf<'_, T, R> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        print(self, "View(", f)
+        debug_as("View(", self, f)
     }
 }
 
 impl<T: Debug, R: Rank> Debug for ViewMutOf<'_, T, R> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        print(&self.view(), "ViewMut(", f)
+        debug_as("ViewMut(", &self.view(), f)
     }
+}
+
+/// Prints the values alone, laid out and shortened as by `Debug`.
+///
+/// ```
+/// let view = stridekit::View::new(&[1.0, 2.5, 30.0, 4.0], [2, 2])?;
+/// assert_eq!(format!("{view:.1}"), "\
+/// [[ 1.0,  2.5],
+///  [30.0,  4.0]]");
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+impl<T: Display, R: Rank> Display for ViewOf<'_, T, R> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        print(self, 0, Displayed, f)
+    }
+}
+
+impl<T: Display, R: Rank> Display for ViewMutOf<'_, T, R> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Display::fmt(&self.view(), f)
+    }
+}
+
+/// Lets the code that prints with `Debug` print with `Display`.
+struct Displayed<'a, T>(&'a T);
+
+impl<T: Display> Debug for Displayed<'_, T> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Prints `opening`, the values, the shape and a closing parenthesis.
+pub(crate) fn debug_as<T: Debug, R: Rank>(
+    opening: &str,
+    view: &ViewOf<'_, T, R>,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    f.write_str(opening)?;
+    print(view, opening.len(), |element| element, f)?;
+    write!(f, ", shape={:?})", view.dims().shape)
 }
 
 /// How the walk got from one shown element to the next.
@@ -44,9 +85,9 @@ struct Move {
 
 /// Calls `visit` with each shown element, and the move that led to it. Returns whether the walk
 /// reached the end.
-fn walk<T, R: Rank>(
-    view: &ViewOf<'_, T, R>,
-    mut visit: impl FnMut(&T, Option<Move>) -> fmt::Result,
+fn walk<'a, T, R: Rank>(
+    view: &ViewOf<'a, T, R>,
+    mut visit: impl FnMut(&'a T, Option<Move>) -> fmt::Result,
 ) -> Result<bool, fmt::Error> {
     let shorten = view.len() > THRESHOLD;
     let mut index = R::store(view.rank(), 0usize);
@@ -73,24 +114,26 @@ fn walk<T, R: Rank>(
     Ok(false)
 }
 
-fn print<T: Debug, R: Rank>(
-    view: &ViewOf<'_, T, R>,
-    name: &str,
+/// Prints `show` of the values in nested brackets, starting at column `indent`.
+fn print<'a, T, R: Rank, S: Debug>(
+    view: &ViewOf<'a, T, R>,
+    indent: usize,
+    show: impl Fn(&'a T) -> S,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let (rank, precision) = (view.rank(), f.precision());
     let mut width = f.width().unwrap_or(0);
     walk(view, |element, _| {
-        width = width.max(measure(element, precision)?);
+        width = width.max(measure(&show(element), precision)?);
         Ok(())
     })?;
 
     let depth = if view.is_empty() { 1 } else { rank };
-    let margin = name.len().saturating_add(rank);
+    let margin = indent.saturating_add(rank);
     let mut column = margin;
-    f.write_str(name)?;
     repeat(f, '[', depth)?;
     let complete = walk(view, |element, arrival| {
+        let element = &show(element);
         match arrival {
             None => {}
             Some(Move { restarted: 0, skipped }) => {
@@ -122,8 +165,7 @@ fn print<T: Debug, R: Rank>(
     if !complete {
         f.write_str(", ...")?;
     }
-    repeat(f, ']', depth)?;
-    write!(f, ", shape={:?})", view.dims().shape)
+    repeat(f, ']', depth)
 }
 
 /// Makes room in a row for an item of `width` characters, and moves `column` past it.

@@ -6,10 +6,14 @@ mod debug;
 mod destination;
 mod geometry;
 mod iter;
+#[cfg(feature = "alloc")]
+mod parts;
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
 
+#[cfg(feature = "alloc")]
+pub(crate) use self::{access::out_of_range, debug::debug_as, destination::Place};
 pub use destination::Destination;
 pub(crate) use destination::{Target, assume_init};
 pub use iter::{Iter, IterMut};
