@@ -3,5 +3,7 @@
 pub(crate) mod dynamic;
 pub(crate) mod tensor;
 
+#[cfg(feature = "ndarray")]
+mod ndarray;
 #[cfg(feature = "rayon")]
 mod parallel;

@@ -3,6 +3,7 @@
 mod buffer;
 mod cloning;
 mod construct;
+mod join;
 mod ops;
 mod refused;
 mod traits;
