@@ -79,3 +79,7 @@ struct CompileFail;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "rayon"))]
+#[doc = include_str!("../docs/threads.md")]
+struct Threads;

@@ -1,6 +1,6 @@
 //! Applying a closure to every element.
 
-mod kernel;
+pub(crate) mod kernel;
 
 use core::mem::MaybeUninit;
 

@@ -1,7 +1,10 @@
 //! Copies, maps and reductions on the caller's rayon pool.
 
+mod copy;
 mod leaves;
+mod map;
 mod reduce;
+mod share;
 
 /// Less work than this does not repay waking a thread.
 const PART_BYTES: usize = 512 * 1024;
