@@ -3,6 +3,8 @@
 use stridekit::bytemuck::Pod;
 use stridekit::{View, ViewMut};
 
+use super::Rng;
+
 /// Lower ranks reach the crate with trailing axes of length 1, so that each kernel is built once.
 pub const RANK: usize = 6;
 
@@ -35,6 +37,21 @@ impl Geometry {
     pub fn strided(size: usize, shape: &[usize], strides: &[isize]) -> Self {
         let strides = strides.iter().map(|stride| stride * size as isize).collect();
         Self { size, shape: shape.to_vec(), strides, lead: 0 }
+    }
+
+    /// Disjoint elements, with the axes in a random order, and some reversed or spaced out.
+    pub fn scattered(rng: &mut Rng, size: usize, shape: &[usize]) -> Self {
+        let mut order: Vec<_> = (0..shape.len()).rev().collect();
+        if rng.below(2) == 0 {
+            (1..order.len()).for_each(|i| order.swap(i, rng.below(i + 1)));
+        }
+        let (mut strides, mut next) = (vec![0; shape.len()], 1);
+        for axis in order {
+            next += isize::from(rng.below(4) == 0);
+            strides[axis] = if rng.below(4) == 0 { -next } else { next };
+            next *= shape[axis].max(1) as isize;
+        }
+        Self::strided(size, shape, &strides)
     }
 
     pub fn permuted(&self, axes: &[usize]) -> Self {
