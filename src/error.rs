@@ -172,6 +172,22 @@ pub enum Error {
         /// The size of an element in bytes.
         size: usize,
     },
+    /// A quantisation scale is zero, negative, infinite or NaN.
+    #[non_exhaustive]
+    InvalidScale {
+        /// Its position in the list of scales, or 0 if there is one for the whole view.
+        index: usize,
+    },
+    /// A list of scales or zero points does not have one for each position of its axis.
+    #[non_exhaustive]
+    ParameterCount {
+        /// The axis.
+        axis: usize,
+        /// The axis's length.
+        expected: usize,
+        /// The list's length.
+        actual: usize,
+    },
     /// A reduction that has no value for zero elements was asked to reduce an empty axis.
     #[non_exhaustive]
     EmptyAxis {
@@ -258,6 +274,10 @@ impl fmt::Display for Error {
                     f,
                     "stride {stride} of axis {axis} is not a multiple of the element size, {size}"
                 )
+            }
+            Self::InvalidScale { index } => write!(f, "scale {index} is not positive and finite"),
+            Self::ParameterCount { axis, expected, actual } => {
+                write!(f, "axis {axis} needs {expected} scales and zero points, got {actual}")
             }
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")

@@ -53,6 +53,8 @@ mod assemble;
 
 mod map;
 
+mod convert;
+
 pub mod reduce;
 
 #[cfg(feature = "alloc")]
@@ -61,6 +63,7 @@ mod std_ext;
 
 pub use assemble::{Pad, concat_into};
 pub use bytemuck;
+pub use convert::Quantized;
 pub use element::Element;
 pub use error::Error;
 #[cfg(feature = "half")]
@@ -83,3 +86,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "rayon"))]
 #[doc = include_str!("../docs/threads.md")]
 struct Threads;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/operations.md")]
+struct Operations;

@@ -35,7 +35,7 @@ pub trait Stored: Copy + 'static {
     const BINARY16: bool = false;
 
     fn to_wide(self) -> Self::Wide;
-    /// The inverse of `to_wide`, for a value that that gives.
+    /// The nearest value, with ties to even. It undoes `to_wide`.
     fn from_wide(value: Self::Wide) -> Self;
 }
 

@@ -13,7 +13,8 @@ const BATCH: usize = 8;
 
 /// Calls `put(output, make(addresses))` once for each iteration of a nest that is not empty.
 ///
-/// The nest steps `[output]` of `A`s, `[output, A]` or `[output, A, B]`.
+/// The nest steps `[output]` of `A`s, `[output, A]` or `[output, A, B]`. A fourth operand is
+/// expected to be bytes, one for each `B`.
 #[inline]
 pub fn run<const K: usize, A, B, U>(
     nest: &mut [Loop<K>],
@@ -60,7 +61,7 @@ fn run_block<const K: usize, A, B, U>(
         };
     }
     special_case!(true, 1, 1);
-    special_case!(K == 3, 1, 0);
+    special_case!(K >= 3, 1, 0);
     special_case!(K == 3 && shuffles, 0, 1);
     // One channel of interleaved pixels, and that channel's parameter.
     special_case!(K > 1 && shuffles && size_of::<A>() <= 4, 3, 0);
@@ -123,7 +124,7 @@ const fn size<T>() -> isize {
 /// The byte steps of adjacent outputs, with the inputs `a` and `b` elements apart.
 const fn steps<const K: usize, A, B, U>(a: isize, b: isize) -> [isize; K] {
     let output = if K == 1 { size::<A>() } else { size::<U>() };
-    let all = [output, size::<A>().wrapping_mul(a), size::<B>().wrapping_mul(b)];
+    let all = [output, size::<A>().wrapping_mul(a), size::<B>().wrapping_mul(b), b];
     match all.first_chunk() {
         Some(steps) => *steps,
         None => [0; K],

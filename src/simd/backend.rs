@@ -1,6 +1,6 @@
 //! The back end of a target with no vector unit that the kernels know.
 
-use super::{Isa, Kernel};
+use super::{Binary16Row, Isa, Kernel};
 
 pub const HAS_VECTORS: bool = false;
 
@@ -28,6 +28,11 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
     body(false);
+}
+
+#[inline(always)]
+pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
+    None
 }
 
 #[inline(always)]

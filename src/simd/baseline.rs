@@ -20,7 +20,7 @@ pub use choice::{active, force};
 use fearless_simd::{Select, SimdFloat, SimdInto, f32x4, f64x2};
 use portable::{Float, OneBlock, Set};
 
-use super::{Isa, Kernel};
+use super::{Binary16Row, Isa, Kernel};
 
 pub const HAS_VECTORS: bool = true;
 
@@ -46,6 +46,11 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
     body(active() != Isa::Scalar);
+}
+
+#[inline(always)]
+pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
+    None
 }
 
 #[inline(always)]

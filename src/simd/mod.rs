@@ -4,8 +4,8 @@
 //! gives the same bits on each. [`Isa`] tells which one that is, and lets tests choose another.
 
 // All `cfg(target_*)` in the crate lives in this folder. Each back end offers the same items:
-// `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch` and
-// `stores_need_prefetch`.
+// `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
+// `stores_need_prefetch` and `binary16_row`.
 #[cfg_attr(target_feature = "sse2", path = "x86.rs")]
 #[cfg_attr(
     any(
@@ -19,7 +19,9 @@ mod bytes;
 
 use core::fmt;
 
-pub(crate) use backend::{HAS_VECTORS, dispatch, prefetch, stores_need_prefetch, widest};
+pub(crate) use backend::{
+    HAS_VECTORS, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
+};
 pub(crate) use bytes::{BLOCK, Bytes};
 
 use crate::element::Registers;
@@ -46,6 +48,20 @@ pub(crate) const CACHED: bool = HOSTED || cfg!(target_pointer_width = "64");
 /// Whether comparing floats is likely to be a library call.
 pub(crate) const SOFT_FLOAT: bool =
     !HOSTED && !cfg!(any(target_abi = "eabihf", target_feature = "sse2", target_feature = "neon"));
+
+/// Whether `as` is the fastest way from a float to an integer. On x86 it is not vectorised, since
+/// the instructions there do not saturate.
+pub(crate) const SATURATING_CASTS: bool = !cfg!(target_feature = "sse2");
+
+/// Converts `len` adjacent numbers from binary16 to `f32` or back, rounding ties to even.
+///
+/// # Safety
+/// They are readable at `src` and writable at `dst`, the two do not overlap, and `len` is at least
+/// [`BINARY16_LANES`].
+pub(crate) type Binary16Row = unsafe fn(dst: *mut u8, src: *const u8, len: usize);
+
+/// The numbers that a [`Binary16Row`] converts at once.
+pub(crate) const BINARY16_LANES: usize = 8;
 
 /// The bytes in a cache line. A wrong guess costs only speed.
 pub(crate) const LINE: usize = 64;

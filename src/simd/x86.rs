@@ -2,6 +2,8 @@
 
 #[path = "choice.rs"]
 mod choice;
+#[path = "f16c.rs"]
+mod f16c;
 #[path = "portable.rs"]
 mod portable;
 
@@ -15,7 +17,7 @@ use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4,
 pub use choice::{active, force};
 use portable::{Float, OneBlock, Set};
 
-use super::{BLOCK, Bytes, Isa, Kernel};
+use super::{BLOCK, Binary16Row, Bytes, Isa, Kernel};
 
 // Everything that `Avx2::assume_supported` asks for.
 cpufeatures::new!(
@@ -80,6 +82,12 @@ pub fn widest(body: impl FnOnce(bool)) {
         ),
         None => body(false),
     }
+}
+
+/// The conversion from binary16 if it `widens`, or else to it, where the instruction set has one.
+#[inline]
+pub fn binary16_row(widens: bool) -> Option<Binary16Row> {
+    avx2().and(Some(if widens { f16c::convert::<true> } else { f16c::convert::<false> }))
 }
 
 /// Asks for the cache line at `address`, which need not be valid.

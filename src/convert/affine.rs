@@ -1,0 +1,96 @@
+//! The arithmetic of quantisation, and the loops that bring each element its parameters.
+
+use crate::Error;
+use crate::element::Number;
+use crate::layout::Rank;
+use crate::map::kernel;
+use crate::nest::{Loop, Pointers, bind};
+use crate::view::{Destination, ViewOf};
+
+/// The division is a real one: multiplying by the reciprocal would round some ties the other way.
+#[inline(always)]
+pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
+    /// This many steps saturate from any zero point.
+    const FAR: f32 = 256.0;
+    /// Floats near this count in ones, so adding it rounds to even and leaves an integer in the bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+
+    let steps = x / scale;
+    let steps = if steps.is_nan() { 0.0 } else { steps };
+    let steps = if steps > -FAR { steps } else { -FAR };
+    let steps = if steps < FAR { steps } else { FAR };
+    let whole = (steps + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
+    let code = whole.wrapping_add(zero_point.cast_to());
+    code.max(Q::LEAST.cast_to()).min(Q::GREATEST.cast_to()).cast_to()
+}
+
+#[inline(always)]
+pub fn dequantize<Q: Number>(code: Q, scale: f32, zero_point: Q) -> f32 {
+    code.cast_to::<i32>().wrapping_sub(zero_point.cast_to()) as f32 * scale
+}
+
+/// Writes `f` of each element and the two parameters.
+#[inline]
+pub fn whole<T: Copy, U, Q: Copy, R: Rank>(
+    view: &ViewOf<'_, T, R>,
+    dst: &mut (impl Destination<U> + ?Sized),
+    scale: f32,
+    zero_point: Q,
+    f: impl Fn(T, f32, Q) -> U,
+) -> Result<(), Error> {
+    check_scales(&[scale])?;
+    view.map_into(dst, move |&x| f(x, scale, zero_point))
+}
+
+/// Writes `f` of each element and the parameters at its position on `axis`.
+#[inline]
+pub fn along<T: Copy, U, Q: Copy, R: Rank>(
+    view: &ViewOf<'_, T, R>,
+    dst: &mut (impl Destination<U> + ?Sized),
+    axis: usize,
+    scales: &[f32],
+    zero_points: &[Q],
+    f: impl Fn(T, f32, Q) -> U,
+) -> Result<(), Error> {
+    let (dst, dims) = (dst.target(), view.dims());
+    let (expected, _) = dims.axis(axis)?;
+    for actual in [scales.len(), zero_points.len()] {
+        if actual != expected {
+            return Err(Error::ParameterCount { axis, expected, actual });
+        }
+    }
+    check_scales(scales)?;
+    let mut strides = R::store(dims.rank(), 0);
+    if bind::strides(strides.as_mut(), dst.layout, dims.shape)? == 0 {
+        return Ok(());
+    }
+
+    let mut nest = R::store(dims.rank(), Loop::ONCE);
+    let axes = dims.axes().rev().zip(strides.as_ref().iter().rev());
+    for (level, ((other, len, from), &to)) in nest.as_mut().iter_mut().zip(axes) {
+        let step = |size: usize| if other == axis { size.cast_signed() } else { 0 };
+        *level = Loop::new(len, [to, from, step(size_of::<f32>()), step(size_of::<Q>())]);
+    }
+    let first = [
+        dst.first,
+        view.as_ptr().cast_mut().cast(),
+        scales.as_ptr().cast_mut().cast(),
+        zero_points.as_ptr().cast_mut().cast(),
+    ];
+    // SAFETY: the nest reaches the view's elements, and moves through the two lists only along
+    // `axis`, whose length they have.
+    let make = |[_, x, s, z]: Pointers<4>| unsafe { f(*x.cast(), *s.cast(), *z.cast()) };
+    // SAFETY: `bind` has checked that `dst` has the view's shape, so the nest reaches its elements.
+    let put = |place: *mut U, value| unsafe { *place = value };
+    kernel::run::<4, T, f32, U>(nest.as_mut(), first, make, put);
+    Ok(())
+}
+
+#[inline]
+fn check_scales(scales: &[f32]) -> Result<(), Error> {
+    let valid = 1..f32::INFINITY.to_bits();
+    match (0..scales.len()).zip(scales).find(|(_, scale)| !valid.contains(&scale.to_bits())) {
+        Some((index, _)) => Err(Error::InvalidScale { index }),
+        None => Ok(()),
+    }
+}
