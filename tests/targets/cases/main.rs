@@ -8,6 +8,8 @@
 mod runner;
 mod support;
 
+mod assemble;
+mod convert;
 mod copy;
 mod dispatch;
 mod limits;
@@ -15,4 +17,4 @@ mod map;
 mod reduce;
 mod same_bits;
 
-modules![copy, dispatch, limits, map, reduce, same_bits];
+modules![assemble, convert, copy, dispatch, limits, map, reduce, same_bits];

@@ -7,12 +7,14 @@ pub type Case = fn() -> Outcome;
 
 /// Registers a module's cases. One that is left out shows as dead code.
 macro_rules! cases {
-    ($($case:ident),* $(,)?) => {
+    ($($(#[$condition:meta])? $case:ident),* $(,)?) => {
         #[cfg(target_os = "none")]
-        pub const CASES: &[(&str, $crate::runner::Case)] = &[$((stringify!($case), $case)),*];
+        pub const CASES: &[(&str, $crate::runner::Case)] =
+            &[$($(#[$condition])? (stringify!($case), $case)),*];
 
         #[cfg(not(target_os = "none"))]
         mod on_every_isa {$(
+            $(#[$condition])?
             #[test]
             fn $case() {
                 $crate::runner::hosted(super::$case);

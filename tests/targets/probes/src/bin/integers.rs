@@ -1,16 +1,19 @@
-//! Copies and integer reductions, which must link no float, 128-bit or 64-bit-division helper.
+//! Copies, integer casts and integer reductions, which must link no float, 128-bit or
+//! 64-bit-division helper.
 #![no_std]
 #![no_main]
 
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::NoUninit;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Min, Reduction, Sum};
-use stridekit::{Element, Error};
+use stridekit::{Element, Error, Pad, concat_into};
 
 board::entry!(run);
 
 fn run() -> bool {
     keep([copy::<u8>(), copy::<u16>(), copy::<[u8; 3]>(), copy::<f32>(), copy::<u64>()]);
+    keep([assemble::<u8>(), assemble::<f32>()]);
+    keep([cast::<i64, u8>(), cast::<u64, i32>(), cast::<i8, u64>(), cast::<u32, i16>()]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
     true
@@ -20,6 +23,16 @@ fn copy<T: NoUninit>() -> Result<(), Error> {
     let view = source::<T, 3>()?.slice(unknown())?.permute(unknown())?;
     let view = view.rotate90(unknown(), unknown())?.reshape(unknown::<[usize; 2]>())?;
     view.copy_into(&mut destination::<T, 2>()?)
+}
+
+fn assemble<T: NoUninit>() -> Result<(), Error> {
+    let (view, mut target) = (source::<T, 3>()?, destination::<T, 3>()?);
+    view.pad_into(&mut target, unknown(), core::hint::black_box(Pad::Edge))?;
+    concat_into(&[view, source()?], unknown(), &mut target)
+}
+
+fn cast<T: Element, U: Element>() -> Result<(), Error> {
+    source::<T, 3>()?.cast_into(&mut destination::<U, 3>()?)
 }
 
 fn reductions<T: Element>() {

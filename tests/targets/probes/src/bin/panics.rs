@@ -9,7 +9,7 @@ use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
 use stridekit::simd::Isa;
-use stridekit::{Element, Error, Slice, View, ViewMut, s};
+use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
 
 board::entry!(run);
 
@@ -18,6 +18,14 @@ fn run() -> bool {
     keep([geometry, mutable_geometry, access, maps::<u8>, maps::<[u16; 3]>]);
     keep([copies::<u8, 3>, copies::<u16, 2>, copies::<u32, 8>, copies::<u64, 1>, copies::<u8, 0>]);
     keep([copies::<[u8; 2], 2>, copies::<[u8; 3], 2>, copies::<[u32; 5], 3>, copies::<(), 2>]);
+    keep([
+        assemblies::<u8, 3>,
+        assemblies::<[u16; 3], 8>,
+        assemblies::<u32, 0>,
+        assemblies::<(), 2>,
+    ]);
+    keep([casts::<i8>, casts::<u16>, casts::<i32>, casts::<u64>, casts::<f32>, casts::<f64>]);
+    keep([quantisation::<i8>, quantisation::<u8>]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
     keep([reductions::<f32>, reductions::<f64>]);
@@ -99,6 +107,31 @@ fn maps<T: Copy + Default>() -> Result<(), Error> {
     target.map_in_place(|x| keep(x));
     target.fill(unknown());
     Ok(())
+}
+
+fn assemblies<T: Pod, const N: usize>() -> Result<(), Error> {
+    let (view, mut target) = (source::<T, N>()?, destination::<T, N>()?);
+    let (widths, mode) = black_box(([(0, 0); N], Pad::Edge));
+    keep(view.pad_into(&mut target, widths, mode));
+    keep(view.pad_into(unknown::<&mut [T]>(), widths, mode));
+    concat_into(black_box(&[view][..]), unknown(), &mut target)
+}
+
+fn casts<T: Element>() {
+    keep([cast::<T, u8>, cast::<T, i32>, cast::<T, i64>, cast::<T, f32>, cast::<T, f64>]);
+}
+
+fn cast<T: Element, U: Element>() -> Result<(), Error> {
+    source::<T, 3>()?.cast_into(&mut destination::<U, 3>()?)
+}
+
+fn quantisation<Q: Quantized + Default>() -> Result<(), Error> {
+    let (values, mut codes) = (source::<f32, 3>()?, destination::<Q, 3>()?);
+    keep(values.quantize_into(&mut codes, unknown(), unknown()));
+    keep(values.quantize_axis_into(&mut codes, unknown(), unknown(), unknown()));
+    let (codes, mut values) = (source::<Q, 3>()?, destination::<f32, 3>()?);
+    keep(codes.dequantize_into(&mut values, unknown(), unknown()));
+    codes.dequantize_axis_into(&mut values, unknown(), unknown(), unknown())
 }
 
 fn reductions<T: Element>() {

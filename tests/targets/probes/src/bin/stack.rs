@@ -8,7 +8,7 @@ use core::hint::black_box;
 use board::println;
 use stridekit::bytemuck::{Pod, Zeroable};
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
-use stridekit::{Element, Error, View, ViewMut};
+use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
 
 board::entry!(run);
 
@@ -52,6 +52,10 @@ fn run() -> bool {
         & report("map", &[map::<u8>(), map::<f64>()])
         & report("zip", &[zip::<u8>(), zip::<f64>()])
         & report("fill", &[fill::<u8>(), fill::<f64>()])
+        & report("concat", &[concat::<u8>(), concat::<u64>()])
+        & report("pad", &[pad::<u8>(), pad::<u64>()])
+        & report("cast", &[cast::<f32, u8>(), cast::<u64, f32>(), cast::<f64, i64>()])
+        & report("affine", &[quantize(), dequantize()])
         & report("Min", &reduction!(Min))
         & report("Max", &reduction!(Max))
         & report("ArgMin", &reduction!(ArgMin))
@@ -116,6 +120,42 @@ fn fill<T: Pod>() -> Depth {
     deepest::<T, T>(false, &|_, dst, _| {
         dst.fill(black_box(T::zeroed()));
         Ok(())
+    })
+}
+
+fn concat<T: Pod>() -> Depth {
+    deepest::<T, T>(false, &|src, dst, _| {
+        concat_into(black_box(core::slice::from_ref(src)), 7, dst)
+    })
+}
+
+/// The destination has the source's shape, so a lone element is padded out to that.
+fn pad<T: Pod>() -> Depth {
+    let element = [T::zeroed()];
+    let one = View::new(&element, [1; 8]).unwrap();
+    deepest::<T, T>(false, &|_, dst, _| {
+        let widths = dst.shape().map(|len| (len / 2, (len - 1) / 2));
+        black_box(&one).pad_into(dst, widths, black_box(Pad::Reflect))
+    })
+}
+
+fn cast<T: Element, U: Element>() -> Depth {
+    deepest::<T, U>(false, &|src, dst, _| src.cast_into(dst))
+}
+
+fn quantize() -> Depth {
+    deepest::<f32, u8>(false, &|src, dst, _| {
+        let len = src.shape()[7];
+        src.quantize_into(dst, black_box(0.5), 0)?;
+        src.quantize_axis_into(dst, 7, &[0.5; 64][..len], &[0; 64][..len])
+    })
+}
+
+fn dequantize() -> Depth {
+    deepest::<i8, f32>(false, &|src, dst, _| {
+        let len = src.shape()[7];
+        src.dequantize_into(dst, black_box(0.5), 0)?;
+        src.dequantize_axis_into(dst, 7, &[0.5; 64][..len], &[0; 64][..len])
     })
 }
 
