@@ -90,3 +90,7 @@ struct Threads;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/operations.md")]
 struct Operations;
+
+#[cfg(all(doctest, feature = "ndarray"))]
+#[doc = include_str!("../docs/tensors.md")]
+struct Tensors;

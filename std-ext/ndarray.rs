@@ -9,7 +9,7 @@ use ndarray::{ArrayView, ArrayViewMut, Axis, Dimension, LayoutRef, ShapeBuilder,
 use super::dynamic::Dyn;
 use crate::Error;
 use crate::layout::check::{self, Access};
-use crate::layout::{Dims, LayoutOf, Rank, Storage};
+use crate::layout::{Dims, LayoutOf, Rank};
 use crate::view::{ViewMutOf, ViewOf};
 
 /// Refuses another rank than `R`, a rank above 64, and a broadcast past `isize::MAX` bytes.
@@ -72,8 +72,6 @@ fn import<T, R: Rank>(
     strides: &[isize],
     unique: bool,
 ) -> Result<LayoutOf<R>, Error> {
-    // Elements of size 0 cannot overlap, whatever strides ndarray has for them.
-    let unique = unique && size_of::<T>() != 0;
     let access = Access { size: size_of::<T>(), align: align_of::<T>(), in_bytes: false, unique };
     let (layout, _) = LayoutOf::<Dyn>::strided(shape, strides, access, None)?;
     // A fixed rank gives a store of its own length, whatever is asked for.

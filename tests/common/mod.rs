@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each suite uses a part")]
 
 pub mod geometry;
+pub mod heap;
 pub mod numbers;
 pub mod oracle;
 pub mod reduction;
