@@ -17,14 +17,46 @@ pub fn sqrt<N: Number>(x: N) -> N {
     }
 }
 
-#[inline]
-pub fn ln<N: Number>(x: N) -> N {
+#[inline(always)]
+pub fn inverse<N: Number>(x: N) -> N {
     if const { is_single::<N>() } {
-        libm::logf(x.cast_to()).cast_to()
+        x.cast_to::<f32>().recip().cast_to()
     } else {
-        libm::log(x.cast_to()).cast_to()
+        x.cast_to::<f64>().recip().cast_to()
     }
 }
+
+/// ln x, for `x` of 0 or from 1 to 2¹⁰⁰. libm's would link a panic where overflow is checked.
+///
+/// With `x = 2ⁿ m` and `s = (m - 1) / (m + 1)`, it is `n ln 2` plus the series of `2 artanh s`.
+#[inline]
+pub fn ln_of_count<N: Number>(x: N) -> N {
+    let one = N::TIMES_IDENTITY;
+    if x < one {
+        return N::LEAST;
+    }
+    let biased = (x.cast_to::<f32>() * core::f32::consts::SQRT_2).to_bits() >> 23;
+    let m = x.times(f32::from_bits(254u32.wrapping_sub(biased) << 23).cast_to());
+    let s = m.minus(one).times(inverse(m.plus(one)));
+    // `s` is at most 0.172.
+    let terms = if const { is_single::<N>() } { 5 } else { 11 };
+    let series = ODD_INVERSES
+        .iter()
+        .take(terms)
+        .rev()
+        .fold(N::PLUS_IDENTITY, |series, term| series.times(s.times(s)).plus(term.cast_to()));
+    let n = biased.cast_signed().wrapping_sub(127).cast_to::<N>();
+    n.times(core::f64::consts::LN_2.cast_to()).plus(series.times(s.plus(s)))
+}
+
+const ODD_INVERSES: [f64; 11] = {
+    let (mut terms, mut k) = ([1.0; 11], 0);
+    while k < terms.len() {
+        terms[k] /= (2 * k + 1) as f64;
+        k += 1;
+    }
+    terms
+};
 
 /// `x` without its sign, unless it is a zero.
 #[inline(always)]

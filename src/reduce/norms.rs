@@ -5,7 +5,7 @@ use super::fold::Fold;
 use super::ops::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::plan::Plan;
 use super::run::{Executor, Run, reductions};
-use crate::element::math::{abs, exp_of_negative, ln, sqrt};
+use crate::element::math::{abs, exp_of_negative, inverse, ln_of_count, sqrt};
 use crate::element::{Arith, Element, Greatest, Number, Plus};
 use crate::nest;
 
@@ -54,7 +54,7 @@ sums! {
     L1, false, |x, none| abs(x), |sum| sum;
     L2, true, |x, scale| x.times(scale).times(x.times(scale)), |sum| sqrt(sum).times(inverse(scale));
     LogSumExp, true, |x, max| exp_of_negative::<T::Real, A>(x.minus(max)), |sum| {
-        if abs(max) < Number::GREATEST { max.plus(ln(sum)) } else { max }
+        if abs(max) < Number::GREATEST { max.plus(ln_of_count(sum)) } else { max }
     };
 }
 
@@ -71,15 +71,6 @@ fn limits<N: Number>() -> [N; 2] {
 
 const fn two_to(exponent: i64) -> f64 {
     f64::from_bits((exponent + 1023).cast_unsigned() << 52)
-}
-
-#[inline(always)]
-fn inverse<N: Number>(scale: N) -> N {
-    if const { size_of::<N>() == size_of::<f32>() } {
-        scale.cast_to::<f32>().recip().cast_to()
-    } else {
-        scale.cast_to::<f64>().recip().cast_to()
-    }
 }
 
 /// Each output holds its scale before a pass. One whose scale stays 1 gets the same bits again.

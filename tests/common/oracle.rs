@@ -117,7 +117,7 @@ fn first_extreme(values: &[Value], toward: Ordering, signed_zeros: bool) -> usiz
 }
 
 /// Neumaier's compensated sum, which is good to the last bit or two.
-fn sum(values: impl Iterator<Item = f64>) -> f64 {
+pub fn sum(values: impl Iterator<Item = f64>) -> f64 {
     let (mut total, mut lost) = (0f64, 0f64);
     for x in values {
         let next = total + x;

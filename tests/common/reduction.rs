@@ -1,5 +1,7 @@
 //! Running a reduction on bytes, and checking it against the oracle.
 
+use std::fmt::Debug;
+
 use stridekit::bytemuck::Pod;
 use stridekit::reduce::Reduction;
 use stridekit::{Error, View};
@@ -7,7 +9,7 @@ use stridekit::{Error, View};
 use super::geometry::{Geometry, RANK};
 use super::numbers::{Type, Value};
 use super::oracle::Op;
-use super::{Buffer, GUARD, TRAILER, on_each_isa};
+use super::{Buffer, GUARD, Rng, TRAILER, on_each_isa};
 
 /// Calls the crate. Each suite has its own, so that it builds only the kernels that it needs.
 pub type Runner = fn(Op, &Source, &Geometry, &mut [u8]) -> Result<(), Error>;
@@ -55,6 +57,33 @@ impl Source {
         bytes: &mut [u8],
     ) -> Result<(), Error> {
         self.view::<T>().reduce_into(&mut dst.view_mut(bytes), op, &self.axes)
+    }
+
+    /// Reduces on every instruction set, requires them to agree, and asks `admits` about each result
+    /// and its elements.
+    #[track_caller]
+    pub fn check_that<T: Pod, R: Reduction<T, Output: Default + Debug>>(
+        &self,
+        op: R,
+        admits: impl Fn(R::Output, &[Value]) -> bool,
+    ) {
+        let outputs: usize = self.result_shape().iter().product();
+        let mut results = Vec::new();
+        on_each_isa(|isa| {
+            let mut all = vec![R::Output::default(); outputs];
+            self.view::<T>().reduce_into(&mut all, op, &self.axes).unwrap();
+            results.push((isa, all));
+        });
+        let name = std::any::type_name::<R>();
+        for (output, values) in self.values.chunks(self.values.len() / outputs).enumerate() {
+            let first = results[0].1[output];
+            assert!(admits(first, values), "output {output} of {name} of {self} is {first:?}");
+            for (isa, all) in &results[1..] {
+                // As text, zeros have signs and all NaNs are equal.
+                let [first, other] = [first, all[output]].map(|result| format!("{result:?}"));
+                assert_eq!(first, other, "{isa}: output {output} of {name} of {self}");
+            }
+        }
     }
 
     /// The shape of the results, with length 1 on the reduced axes.
@@ -220,5 +249,19 @@ pub const SINGLE: &[Case] = &[
     (&[300, 3], &[4, 1], &[0, 1]),
     (&[3, 5, 2, 7], &[-100, 19, 1, 2], &[0, 1, 2, 3]),
 ];
+
+/// Calls `test` with a source of `value(rng, count)` for each case of each route.
+pub fn on_each_route(
+    element: Type,
+    value: impl Fn(&mut Rng, usize) -> Value,
+    test: impl Fn(&Source),
+) {
+    let mut rng = Rng(1);
+    for (shape, strides, axes) in ROUTES.concat() {
+        let count = axes.iter().map(|&axis| shape[axis]).product();
+        let geometry = Geometry::strided(element.size(), shape, strides);
+        test(&Source::new(element, geometry, axes, &mut |_, _| value(&mut rng, count)));
+    }
+}
 
 pub const ROUTES: [&[Case]; 6] = [ALONG, ACROSS, STAGED, BRIEF, INTERLEAVED, SINGLE];

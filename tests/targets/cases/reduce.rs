@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
+use stridekit::reduce::*;
 use stridekit::{Element, Error, View, s};
 
 use crate::runner::Outcome;
@@ -14,6 +14,8 @@ cases![
     nan_wins_wherever_it_is,
     zeros_are_ordered_but_tie_for_position,
     empty_axes_give_identities_or_errors,
+    options_and_booleans,
+    norms_of_whole_numbers_are_exact,
 ];
 
 fn rows_and_columns_match_plain_loops() -> Outcome {
@@ -98,5 +100,32 @@ fn empty_axes_give_identities_or_errors() -> Outcome {
     assert_eq!((empty.reduce(Sum)?.to_bits(), empty.reduce(Prod)?), (0, 1.0));
     assert!(empty.reduce(Mean)?.is_nan() && empty.reduce(Var { ddof: 0 })?.is_nan());
     assert!(matches!(empty.reduce(Min), Err(Error::EmptyAxis { axis: 1, .. })));
+    Ok(())
+}
+
+fn options_and_booleans() -> Outcome {
+    let mut data: [f32; 71] = from_fn(|i| f32::from(noise(i) as i8));
+    (data[0], data[9], data[33], data[40], data[70]) = (f32::NAN, 200.0, -200.0, 200.0, f32::NAN);
+    let view = View::new(&data, [71])?;
+    assert_eq!(view.reduce(SkipNan(MinMax))?, [-200.0, 200.0]);
+    assert_eq!(view.reduce(SkipNan(ArgMax))?, 9);
+    assert_eq!(view.reduce(Last(SkipNan(ArgMax)))?, 40);
+    assert_eq!(view.reduce(Last(ArgMin).index_as::<i64>())?, 70);
+    assert_eq!(view.slice(s![1..9])?.reduce(Initial(Max, 150.0))?, 150.0);
+
+    let flags: [bool; 71] = from_fn(|i| i == 69);
+    let flags = View::new(&flags, [71])?;
+    assert!(flags.reduce(Any)? && !flags.reduce(All)? && !flags.slice(s![..69])?.reduce(Max)?);
+    Ok(())
+}
+
+fn norms_of_whole_numbers_are_exact() -> Outcome {
+    let data: [i8; 100] = from_fn(|i| [-3, 4, 3, -4][i % 4]);
+    let view = View::new(&data, [100])?;
+    assert_eq!((view.reduce(L1)?, view.reduce(SumSquares)?), (350.0, 1250.0));
+    assert_eq!(view.reduce(MeanSquares)?, 12.5);
+    assert_eq!(view.slice(s![..;2])?.reduce(Std { ddof: 0 })?, 3.0);
+    let huge = f32::from_bits((127 + 100) << 23);
+    assert_eq!(View::new(&[3.0 * huge, -4.0 * huge], [2])?.reduce(L2)?, 5.0 * huge);
     Ok(())
 }

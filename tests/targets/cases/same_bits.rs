@@ -1,15 +1,15 @@
-//! Float sums, means and variances hash to one value on every target and instruction set.
+//! Float sums, moments and norms hash to one value on every target and instruction set.
 //!
 //! The hashes pin an order of additions that is free to change between releases. After such a
 //! change, take the new ones from one target's failure; every other target must then agree.
 
-use stridekit::reduce::{Mean, Reduction, Sum, Var};
+use stridekit::reduce::{L2, LogSumExp, Mean, Reduction, SkipNan, Sum, Var};
 use stridekit::{Element, Error, View};
 
 use crate::runner::Outcome;
 use crate::support::noise;
 
-cases![f32_results, f64_results, integer_means_and_variances];
+cases![f32_results, f64_results, integer_means_and_variances, norms_and_exponentials];
 
 const LEN: usize = 6400;
 const MOST_OUTPUTS: usize = 40;
@@ -84,6 +84,18 @@ fn integer_means_and_variances() -> Outcome {
     )
 }
 
+fn norms_and_exponentials() -> Outcome {
+    let data: &[f32; LEN] = table!(|bits| f32::from_bits(bits & 0x83FF_FFFF | 0x4000_0000));
+    let mut hashes = [(); 3].map(|()| Fnv::new());
+    for &(shape, strides, offset, axes) in PROBLEMS {
+        let view = View::<f32, 3>::strided(data, shape, strides, offset)?;
+        hashes[0].add(view, L2, axes)?;
+        hashes[1].add(view, LogSumExp, axes)?;
+        hashes[2].add(view, SkipNan(Mean), axes)?;
+    }
+    expect(hashes.map(|hash| hash.0), [0x4147_1384, 0x3B54_E39F, 0x931D_BDA3])
+}
+
 const fn widen(bits: u32) -> u64 {
     (bits as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
@@ -97,7 +109,7 @@ fn expect<const N: usize>(hashes: [u32; N], pinned: [u32; N]) -> Outcome {
 /// Of every problem's sums, means and variances.
 #[inline(never)]
 fn hash<T: Element>(data: &[T; LEN]) -> Result<u32, Error> {
-    let mut hash = Fnv(0x811C_9DC5);
+    let mut hash = Fnv::new();
     for &(shape, strides, offset, axes) in PROBLEMS {
         let view = View::<T, 3>::strided(data, shape, strides, offset)?;
         hash.add(view, Sum, axes)?;
@@ -111,6 +123,10 @@ fn hash<T: Element>(data: &[T; LEN]) -> Result<u32, Error> {
 struct Fnv(u32);
 
 impl Fnv {
+    fn new() -> Self {
+        Self(0x811C_9DC5)
+    }
+
     #[inline(never)]
     fn add<T, Op>(&mut self, view: View<'_, T, 3>, op: Op, axes: &[usize]) -> Outcome
     where

@@ -7,7 +7,7 @@ use core::hint::black_box;
 
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+use stridekit::reduce::*;
 use stridekit::simd::Isa;
 use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
 
@@ -29,6 +29,8 @@ fn run() -> bool {
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
     keep([reductions::<f32>, reductions::<f64>]);
+    keep([norms_and_options::<i16>, norms_and_options::<f32>, norms_and_options::<f64>]);
+    keep([reduce::<bool, _>(All), reduce::<bool, _>(Max)]);
     keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
     true
 }
@@ -138,6 +140,14 @@ fn reductions<T: Element>() {
     keep([reduce::<T, _>(Min), reduce::<T, _>(Max), reduce::<T, _>(Sum), reduce::<T, _>(Prod)]);
     keep([reduce::<T, _>(ArgMin), reduce::<T, _>(ArgMax), reduce::<T, _>(Mean)]);
     keep(reduce::<T, _>(Var { ddof: unknown() }));
+}
+
+fn norms_and_options<T: Element>() {
+    keep([reduce::<T, _>(L1), reduce::<T, _>(L2), reduce::<T, _>(MeanSquares)]);
+    keep([reduce::<T, _>(LogSumExp), reduce::<T, _>(MinMax), reduce::<T, _>(SkipNan(Min))]);
+    keep(reduce::<T, _>(SkipNan(Std { ddof: unknown() })));
+    keep(reduce::<T, _>(Initial(SkipNan(Max), black_box(T::zeroed()))));
+    keep(reduce::<T, _>(Last(SkipNan(ArgMax)).index_as::<u32>()));
 }
 
 fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use core::hint::black_box;
 
 use board::println;
 use stridekit::bytemuck::{Pod, Zeroable};
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+use stridekit::reduce::*;
 use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
 
 board::entry!(run);
@@ -43,6 +43,12 @@ macro_rules! reduction {
     };
 }
 
+macro_rules! floats {
+    ($op:expr) => {
+        [reduce::<f32, _>($op), reduce::<f64, _>($op)]
+    };
+}
+
 fn run() -> bool {
     let control = board::stack_bytes(&mut || _ = black_box(&mut [0u8; 512]));
     assert!((512..600).contains(&control), "a buffer of 512 bytes measures {control}");
@@ -64,6 +70,12 @@ fn run() -> bool {
         & report("Prod", &reduction!(Prod))
         & report("Mean", &reduction!(Mean))
         & report("Var", &reduction!(Var { ddof: 1 }))
+        & report("Std", &floats!(Std { ddof: 1 }))
+        & report("MinMax", &[reduce::<i8, _>(MinMax), reduce::<f32, _>(MinMax)])
+        & report("L2", &floats!(L2))
+        & report("LogSumExp", &floats!(LogSumExp))
+        & report("SkipNan Std", &floats!(SkipNan(Std { ddof: 1 })))
+        & report("SkipNan Last", &floats!(SkipNan(Last(ArgMax))))
 }
 
 /// An element type, and the most bytes of stack that it took.
@@ -71,7 +83,7 @@ type Depth = (&'static str, usize);
 
 fn report(operation: &str, depths: &[Depth]) -> bool {
     let within = depths.iter().all(|&(_, bytes)| bytes <= BOUND);
-    board::print!("{:4} {operation:6}", if within { "ok" } else { "OVER" });
+    board::print!("{:4} {operation:12}", if within { "ok" } else { "OVER" });
     for (element, bytes) in depths {
         board::print!(" {element:>4} {bytes:4}");
     }
