@@ -130,9 +130,8 @@ impl ByLeaves {
                 let kept = nest::simplify(&mut kept, &mut first);
                 let (run, origin) = (Loop::new(count, [stride, 1]), core::ptr::null_mut());
                 let part = Plan { run, outer: &mut [], kept, first, origin, count, reduces: true };
-                let parts = self.parts.min(nest::count(part.kept));
                 // SAFETY: the caller vouches for the elements, and the slots are `Send`.
-                unsafe { by_outputs(&part, parts, work) };
+                unsafe { by_outputs(&part, self.parts, work) };
             }
         }
     }

@@ -3,13 +3,12 @@
 //! The order of an output's operations depends only on the reduced loops, so outputs can be shared
 //! out freely. Where there are too few of them, [`leaves`](super::leaves) shares out their parts.
 
-use alloc::vec::Vec;
 use core::mem::MaybeUninit;
-
-use rayon::prelude::*;
+use core::ptr;
 
 use super::leaves::ByLeaves;
-use crate::nest::{self, Loop};
+use super::share::{Nest, share};
+use crate::nest::{self, Loop, Pointers};
 use crate::reduce::Reduction;
 use crate::reduce::plan::Plan;
 use crate::reduce::run::Serial;
@@ -80,29 +79,19 @@ unsafe fn run<T: Sync, Op: Reduction<T>>(op: Op, plan: &mut Plan<'_>) {
 /// # Safety
 /// Other threads must be allowed to read the plan's elements and to write its outputs.
 pub unsafe fn by_outputs(plan: &Plan<'_>, parts: usize, work: &(dyn Fn(&mut Plan<'_>) + Sync)) {
-    struct Shared<'a, 'b>(&'a Plan<'b>);
-    // SAFETY: the plan itself is only read. The caller vouches for what it points to, and no two
-    // parts have an output in common.
-    unsafe impl Sync for Shared<'_, '_> {}
-
-    // The coarsest loop that gives every thread about the same, or else the longest.
-    let even = |len: usize| len.is_multiple_of(parts) || len >= 4 * parts;
-    let merit = |level: &Loop<2>| {
-        (even(level.len), if even(level.len) { level.step[0].unsigned_abs() } else { level.len })
+    // A shared nest has its output first.
+    let turn = |level: &mut Loop<2>| level.step.reverse();
+    let mut kept = Nest::from_slice(plan.kept);
+    kept.iter_mut().for_each(turn);
+    let Plan { run, count, reduces, first: [src, dst], .. } = *plan;
+    let (outer, origin) = (&*plan.outer, plan.origin.addr());
+    let part = |kept: &mut [Loop<2>], [dst, src]: Pointers<2>| {
+        kept.iter_mut().for_each(turn);
+        let (mut outer, mut first) = (Nest::from_slice(outer), [src, dst]);
+        let (kept, origin) =
+            (nest::simplify(kept, &mut first), ptr::without_provenance_mut(origin));
+        work(&mut Plan { run, outer: &mut outer, kept, first, origin, count, reduces });
     };
-    let cut = (0..plan.kept.len()).max_by_key(|&at| merit(&plan.kept[at]));
-    let len = cut.map_or(1, |at| plan.kept[at].len);
-    let (share, shared) = (len.div_ceil(parts), &Shared(plan));
-
-    (0..len.div_ceil(share)).into_par_iter().for_each(move |part| {
-        let plan = { shared }.0;
-        let (mut outer, mut kept, mut first): (Vec<_>, Vec<_>, _) =
-            (plan.outer.to_vec(), plan.kept.to_vec(), plan.first);
-        if let Some(at) = cut {
-            first = kept[at].moved(first, part * share);
-            kept[at].len = share.min(len - part * share);
-        }
-        let kept = nest::simplify(&mut kept, &mut first);
-        work(&mut Plan { outer: &mut outer, kept, first, ..*plan });
-    });
+    // SAFETY: passed on from the caller; no two iterations of `kept` have the same output.
+    unsafe { share(&mut kept, [dst, src], parts, &part) }
 }
