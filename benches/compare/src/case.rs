@@ -3,6 +3,10 @@
 use crate::options::Options;
 use crate::race::{Entry, Times, WrongResult};
 
+/// The names of the baselines of a case on two threads: our serial form, and memcpy on both.
+pub const ONE_THREAD: &str = "one thread";
+pub const SHARED_MEMCPY: &str = "memcpy, 2 threads";
+
 type Run = dyn Fn(&Options) -> Result<Times, WrongResult>;
 
 /// A named job. It allocates nothing until it runs.
@@ -61,5 +65,24 @@ impl Outcome {
     /// Our speed over that of memcpy or of a plain read.
     pub fn of_limit(&self) -> f64 {
         self.times.limit.seconds / self.times.ours
+    }
+
+    /// The nanoseconds that we take beyond the limit's time.
+    pub fn overhead(&self) -> f64 {
+        (self.times.ours - self.times.limit.seconds) * 1e9
+    }
+
+    /// For a case on two threads, our speed over ours on one.
+    pub fn gain(&self) -> Option<f64> {
+        Some(self.baseline(ONE_THREAD)? / self.times.ours)
+    }
+
+    /// The same for memcpy, where it was timed.
+    pub fn memcpy_gain(&self) -> Option<f64> {
+        Some(self.times.limit.seconds / self.baseline(SHARED_MEMCPY)?)
+    }
+
+    fn baseline(&self, name: &str) -> Option<f64> {
+        self.times.baselines.iter().find(|entry| entry.name == name).map(|entry| entry.seconds)
     }
 }

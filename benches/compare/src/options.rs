@@ -16,6 +16,7 @@ Groups (the default is the first three):
   ttc                 the 57 transpositions of the TTC and HPTT papers, 200 MiB each
   sweep               random shapes, layouts, widths and alignments; lists the worst cases
   scale               how the time per element changes from 64 MiB to 640 MiB
+  extension           dynamic ranks, owned tensors, two threads, f16 and casts
 
 Options:
   --check             exit with 1 if a target is missed

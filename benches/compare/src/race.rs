@@ -31,6 +31,8 @@ pub struct Times {
     pub limit: Entry,
     /// Fastest first.
     pub peers: Vec<Entry>,
+    /// Further times that a target may refer to by name.
+    pub baselines: Vec<Entry>,
 }
 
 pub struct WrongResult {
@@ -52,6 +54,16 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
         peers: impl FnOnce() -> Vec<Contender<'a, O>>,
         options: &Options,
     ) -> Result<Times, WrongResult> {
+        self.run_beside(Vec::new(), peers, options)
+    }
+
+    /// Also times `baselines`, which like the limits are neither checked nor ranked.
+    pub fn run_beside(
+        self,
+        baselines: Vec<Contender<'a, O>>,
+        peers: impl FnOnce() -> Vec<Contender<'a, O>>,
+        options: &Options,
+    ) -> Result<Times, WrongResult> {
         let mut dst = Buffer::random(self.expected.len(), self.dst_shift, |_| O::default());
         let mut all = vec![self.ours];
         if !options.no_peers {
@@ -69,6 +81,8 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
 
         let peers = 1..all.len();
         all.extend(self.limits);
+        let limits = peers.end..all.len();
+        all.extend(baselines);
         let mut entries: Vec<Entry> =
             all.iter().map(|c| Entry { name: c.name, seconds: f64::INFINITY }).collect();
         if !options.verify {
@@ -79,11 +93,12 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
         }
         let by_time = |a: &Entry, b: &Entry| a.seconds.total_cmp(&b.seconds);
         entries[peers.clone()].sort_by(by_time);
-        entries[peers.end..].sort_by(by_time);
+        entries[limits.clone()].sort_by(by_time);
         Ok(Times {
             ours: entries[0].seconds,
-            limit: entries[peers.end],
+            limit: entries[limits.start],
             peers: entries[peers].to_vec(),
+            baselines: entries[limits.end..].to_vec(),
         })
     }
 }

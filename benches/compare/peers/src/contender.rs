@@ -21,7 +21,7 @@ impl<'a, O> Contender<'a, O> {
     }
 
     /// A contender whose API allocates its result. `export` copies the last one out, untimed.
-    pub(crate) fn allocating<R>(
+    pub fn allocating<R>(
         name: &'static str,
         mut make: impl FnMut() -> R + 'a,
         export: impl Fn(&R, &mut [O]) + 'a,

@@ -8,6 +8,7 @@ pub mod copy;
 mod layout;
 pub mod limit;
 pub mod map;
+pub mod owned;
 mod plane;
 pub mod reduce;
 

@@ -1,6 +1,7 @@
 //! The cases and their targets.
 
 mod copy;
+mod extension;
 mod reduce;
 mod sweep;
 
@@ -20,6 +21,7 @@ pub enum Group {
     Ttc,
     Sweep,
     Scale,
+    Extension,
 }
 
 impl Group {
@@ -32,6 +34,7 @@ impl Group {
             "ttc" => Self::Ttc,
             "sweep" => Self::Sweep,
             "scale" => Self::Scale,
+            "extension" => Self::Extension,
             _ => return None,
         })
     }
@@ -45,6 +48,7 @@ impl Group {
             Self::Ttc => vec![copy::public_suite()],
             Self::Sweep => sweep::families(seed),
             Self::Scale => vec![scale()],
+            Self::Extension => extension::families(),
         }
     }
 }

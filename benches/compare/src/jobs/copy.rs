@@ -26,6 +26,25 @@ pub fn case<T: Sample + Element + NoUninit>(label: &str, layout: Layout, shifts:
     })
 }
 
+/// The copy to a new allocation, which is timed with it. No stride may be negative.
+pub fn to_tensor(label: &str, layout: Layout) -> Case {
+    Case::new(format!("f32 to_tensor {label}"), move |options| {
+        let data = Buffer::random(layout.buffer_len, 0, <f32 as Sample>::from_bits);
+        let src = view::<f32, 2>(&data, &layout).into_dyn();
+        let race = Race {
+            ours: Contender::allocating(
+                "stridekit",
+                move || black_box(&src).to_tensor().unwrap(),
+                |result, dst| dst.copy_from_slice(result.as_slice()),
+            ),
+            limits: vec![limit::memcpy(&data)],
+            expected: layout.positions().map(|at| data[at]).collect(),
+            dst_shift: 0,
+        };
+        race.run(|| peers::owned::to_tensor(&data, &layout), options)
+    })
+}
+
 fn ours<'a, T: NoUninit, const N: usize>(data: &'a [T], layout: &Layout) -> Contender<'a, T> {
     let src = view::<T, N>(data, layout);
     Contender::new("stridekit", move |dst, calls| {

@@ -1,10 +1,14 @@
 //! How stridekit does each kind of job, what the right result is, and who else takes part.
 //!
 //! Views are built outside the timing, for every contender. Our validation and planning are inside.
+//! Only [`dynamic`] times the building too.
 
+pub mod cast;
 pub mod copy;
+pub mod dynamic;
 pub mod map;
 pub mod reduce;
+pub mod threads;
 
 use peers::Layout;
 use stridekit::View;

@@ -124,7 +124,7 @@ fn rarely_high(bits: u32) -> u32 {
     (4 * bits.leading_zeros() + bits % 4).min(120)
 }
 
-fn least<T: Copy + PartialOrd>(lane: &[T]) -> T {
+pub fn least<T: Copy + PartialOrd>(lane: &[T]) -> T {
     lane.iter().fold(lane[0], |least, &x| if x < least { x } else { least })
 }
 

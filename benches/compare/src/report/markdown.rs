@@ -1,6 +1,6 @@
 //! The report as Markdown tables.
 
-use super::{case_cells, family_cells};
+use super::{case_cells, family_cells, remark};
 use crate::family::Standing;
 
 const FAMILIES: &str = "\
@@ -29,7 +29,10 @@ pub fn tables(standings: &[Standing<'_>], setting: &str) -> String {
         families += &format!("| {family} | {} |\n", family_cells(standing).join(" | "));
         for (k, outcome) in standing.outcomes.iter().enumerate() {
             let family = if k == 0 { family } else { "" };
-            let cells = case_cells(outcome).join(" | ");
+            let mut cells = case_cells(outcome).join(" | ");
+            if let Some(remark) = remark(outcome, standing.family.target) {
+                cells += &format!(" ({remark})");
+            }
             cases += &format!("| {family} | `{}` | {cells} |\n", outcome.name);
         }
         for (outcome, growth) in standing.growths() {

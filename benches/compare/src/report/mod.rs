@@ -8,12 +8,15 @@ use stridekit::simd::Isa;
 
 use crate::case::Outcome;
 use crate::family::{Standing, Target, Verdict};
+use crate::groups::Group;
 use crate::options::Options;
 
 /// The CPU, the instruction set and the peers.
 pub fn setting(options: &Options) -> String {
     let peers = if options.no_peers { "none".to_owned() } else { peers::names().join(", ") };
-    format!("{}. Peers: {peers}.", machine())
+    let threaded = options.groups.contains(&Group::Extension);
+    let exception = if threaded { " unless a case says otherwise" } else { "" };
+    format!("{}{exception}. Peers: {peers}.", machine())
 }
 
 /// Such as `12 cases`.
@@ -70,6 +73,15 @@ fn case_cells(outcome: &Outcome) -> [String; 5] {
     ]
 }
 
+/// What a case is judged by, where its row does not show that.
+fn remark(outcome: &Outcome, target: Target) -> Option<String> {
+    if let Target::Overhead(_) = target {
+        return Some(format!("{:+.1} ns", outcome.overhead()));
+    }
+    let memcpy = outcome.memcpy_gain().map(|gain| format!(", memcpy {gain:.2}x"));
+    Some(format!("{:.2}x one thread{}", outcome.gain()?, memcpy.unwrap_or_default()))
+}
+
 /// The mean ratio, the worst ratio, the mean fraction of the limit, the target and the verdict.
 fn family_cells(standing: &Standing<'_>) -> [String; 5] {
     let mut verdict = match standing.verdict() {
@@ -99,6 +111,9 @@ fn target(target: Target) -> String {
         Target::Ndarray { ratio, .. } => format!("{ratio}x ndarray"),
         Target::Single(ratio) => format!("{ratio}x"),
         Target::Growth(most) => format!("growth within {most}x"),
+        Target::EachOfLimit(least) => format!("each {least} of limit"),
+        Target::Overhead(most) => format!("within {most} ns"),
+        Target::Threads { gain, of_memcpy } => format!("{gain}x or {of_memcpy} memcpy's"),
         Target::Survey => "-".to_owned(),
     }
 }

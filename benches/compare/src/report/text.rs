@@ -1,9 +1,10 @@
 //! The report on the terminal.
 
-use super::{case_cells, case_count, duration, family_cells, ratio};
+use super::{case_cells, case_count, duration, family_cells, ratio, remark};
 use crate::case::Outcome;
 use crate::family::{Family, Standing, Target, Verdict};
 use crate::options::Options;
+use crate::race::Times;
 
 /// How many cases of a survey are listed as its worst.
 const WORST: usize = 10;
@@ -25,7 +26,8 @@ pub fn case(outcome: &Outcome, family: &Family, options: &Options) {
     }
     println!("{}", case_line(outcome, family));
     if options.all {
-        for entry in [&outcome.times.limit].into_iter().chain(&outcome.times.peers) {
+        let Times { limit, baselines, peers, .. } = &outcome.times;
+        for entry in [limit].into_iter().chain(baselines).chain(peers) {
             let ratio = ratio(Some(entry.seconds / outcome.times.ours));
             let cells = ["", entry.name, &duration(entry.seconds), &ratio, ""];
             println!("{}", case_row("", family, cells.map(String::from)).trim_end());
@@ -87,8 +89,9 @@ fn last_line(standings: &[Standing<'_>]) -> String {
 fn case_line(outcome: &Outcome, family: &Family) -> String {
     let line = case_row(&format!("  {}", outcome.name), family, case_cells(outcome));
     let rival = family.target.rival();
-    match outcome.ratio_to(rival) {
-        Some(ratio) if !rival.is_empty() => format!("{line}  ({ratio:.2}x {rival})"),
+    match (outcome.ratio_to(rival), remark(outcome, family.target)) {
+        (Some(ratio), _) if !rival.is_empty() => format!("{line}  ({ratio:.2}x {rival})"),
+        (_, Some(remark)) => format!("{line}  ({remark})"),
         _ => line,
     }
 }

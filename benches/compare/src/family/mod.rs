@@ -20,6 +20,12 @@ pub enum Target {
     /// The cases are pairs of a small and a large input, the first pair a plain copy. From small to
     /// large, no time of ours may grow by more than this factor over what memcpy's does.
     Growth(f64),
+    /// This fraction of the memory limit, in every case.
+    EachOfLimit(f64),
+    /// No case may take more than these nanoseconds longer than its limit.
+    Overhead(f64),
+    /// In every case, a second thread gives this gain, or this fraction of the gain it gives memcpy.
+    Threads { gain: f64, of_memcpy: f64 },
     /// None. The report lists the worst cases.
     Survey,
 }
@@ -46,7 +52,7 @@ impl Target {
         match self {
             Self::Speed { ratio, .. } => ratio,
             Self::Ndarray { ratio, .. } | Self::Single(ratio) => Some(ratio),
-            Self::Growth(_) | Self::Survey => None,
+            _ => None,
         }
     }
 
@@ -127,10 +133,21 @@ impl Standing<'_> {
                 let steep = self.growths().into_iter().filter(|(_, growth)| *growth > most);
                 steep.map(|(case, growth)| format!("{} grows {growth:.2}x", case.name)).collect()
             }
+            (Target::EachOfLimit(least), _) => self.failing(|case| case.of_limit() >= least),
+            (Target::Overhead(most), _) => self.failing(|case| case.overhead() <= most),
+            (Target::Threads { gain, of_memcpy }, _) => self.failing(|case| {
+                let least = case.memcpy_gain().map_or(gain, |memcpy| gain.min(of_memcpy * memcpy));
+                case.gain().is_some_and(|ours| ours >= least)
+            }),
             (Target::Growth(_) | Target::Survey, _) | (_, None) => return Verdict::Open,
             (target, Some(ratio)) => self.speed_misses(target, ratio),
         };
         if misses.is_empty() { Verdict::Met } else { Verdict::Missed(misses) }
+    }
+
+    /// The names of the cases that do not pass.
+    fn failing(&self, passes: impl Fn(&Outcome) -> bool) -> Vec<String> {
+        self.outcomes.iter().filter(|case| !passes(case)).map(|case| case.name.clone()).collect()
     }
 
     fn speed_misses(&self, target: Target, ratio: f64) -> Vec<String> {
@@ -157,64 +174,4 @@ fn geometric_mean(values: &[f64]) -> f64 {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::race::{Entry, Times};
-
-    /// Whether cases with these ratios to one peer and fractions of the limit meet `target`.
-    fn meets(target: Target, peer: &'static str, cases: &[(f64, f64)]) -> bool {
-        let outcome = |&(ratio, of_limit)| {
-            let limit = Entry { name: "memcpy", seconds: of_limit };
-            let peers = vec![Entry { name: peer, seconds: ratio }];
-            Outcome { name: String::new(), times: Times { ours: 1.0, limit, peers } }
-        };
-        let family = &Family::new("", target, []);
-        let standing = Standing { family, outcomes: cases.iter().map(outcome).collect() };
-        matches!(standing.verdict(), Verdict::Met)
-    }
-
-    #[test]
-    fn the_mean_is_geometric() {
-        assert!(meets(Target::ratio(1.9), "loop", &[(1.0, 0.1), (4.0, 0.1)]));
-        assert!(!meets(Target::ratio(2.1), "loop", &[(1.0, 0.1), (4.0, 0.1)]));
-    }
-
-    #[test]
-    fn both_parts_of_a_target_count() {
-        assert!(meets(Target::both(0.7, 2.5), "loop", &[(2.6, 0.8)]));
-        assert!(!meets(Target::both(0.7, 2.5), "loop", &[(2.6, 0.6)]));
-        assert!(!meets(Target::both(0.7, 2.5), "loop", &[(2.4, 0.8)]));
-    }
-
-    #[test]
-    fn the_memory_limit_excuses_the_ratio_but_not_a_lost_case() {
-        assert!(meets(Target::ratio(2.0), "loop", &[(1.0, 0.91)]));
-        assert!(!meets(Target::ratio(2.0), "loop", &[(0.9, 0.91), (9.0, 0.91)]));
-    }
-
-    #[test]
-    fn a_target_without_a_floor_allows_a_lost_case() {
-        let cases = [(0.5, 0.1), (4.0, 0.1)];
-        assert!(meets(Target::Ndarray { ratio: 1.0, floor: false }, "ndarray", &cases));
-        assert!(!meets(Target::Ndarray { ratio: 1.0, floor: true }, "ndarray", &cases));
-    }
-
-    #[test]
-    fn growth_is_relative_to_memcpy() {
-        let meets = |large: f64| {
-            let outcome = |(ours, memcpy)| {
-                let limit = Entry { name: "memcpy", seconds: memcpy };
-                Outcome { name: String::new(), times: Times { ours, limit, peers: Vec::new() } }
-            };
-            let times = [(1.0, 1.0), (20.0, 20.0), (3.0, 1.0), (large, 1.0)];
-            let cases = times.map(|_| Case::new(String::new(), |_| unreachable!()));
-            let family = &Family::new("", Target::Growth(1.3), cases);
-            matches!(
-                Standing { family, outcomes: times.map(outcome).into() }.verdict(),
-                Verdict::Met
-            )
-        };
-        assert!(meets(3.0 * 20.0 * 1.25));
-        assert!(!meets(3.0 * 20.0 * 1.35));
-    }
-}
+mod tests;
