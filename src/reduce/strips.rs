@@ -98,7 +98,7 @@ impl Shape {
             .checked_div(column_bytes + staged_rows * size)?;
         // A stage is written, read and replaced while its source passes through L1 too.
         let widest =
-            if staged_rows == 0 { STRIP_BYTES } else { (STAGE_BYTES / staged_rows).max(4 * LINE) };
+            STAGE_BYTES.checked_div(staged_rows).map_or(STRIP_BYTES, |bytes| bytes.max(4 * LINE));
         let most = room.min(widest.checked_div(size)?);
         if all.len <= most {
             return Some(Self { columns: all.len, lanes, least: 0, staged_rows });
