@@ -4,7 +4,7 @@ mod concat;
 mod pad;
 
 pub use concat::concat_into;
-#[allow(unused_imports, reason = "only the allocating forms need it")]
+#[cfg(feature = "alloc")]
 pub(crate) use concat::concat_shape;
 pub use pad::Pad;
 

@@ -19,16 +19,33 @@ const BATCH: usize = 8;
 pub fn run<const K: usize, A, B, U>(
     nest: &mut [Loop<K>],
     first: Pointers<K>,
-    mut make: impl FnMut(Pointers<K>) -> U,
+    make: impl FnMut(Pointers<K>) -> U,
     put: impl Fn(*mut U, U) + Copy,
 ) {
+    let mut slot = Some(make);
     plan(nest, first, &mut |block| {
-        let (block, make) = (*block, &mut make);
+        let (block, slot) = (*block, &mut slot);
         simd::widest(
             #[inline(always)]
-            move |shuffles| run_block::<K, A, B, U>(block, shuffles, make, put),
+            move |shuffles| {
+                // Behind a pointer, what the closure captured might change with every store. The
+                // compiler would load it again for each element, and not vectorise.
+                let mut local = if is_small(slot) { slot.take() } else { None };
+                if let Some(make) = if is_small(slot) { &mut local } else { &mut *slot } {
+                    run_block::<K, A, B, U>(block, shuffles, make, put);
+                }
+                if is_small(slot) {
+                    *slot = local;
+                }
+            },
         );
     });
+}
+
+/// Whether a closure is worth moving into registers for each block.
+#[inline(always)]
+const fn is_small<F>(_: &F) -> bool {
+    CACHED && size_of::<F>() <= 128
 }
 
 fn plan<const K: usize>(

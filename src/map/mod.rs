@@ -64,7 +64,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
         if bind::unary(nest.as_mut(), dst.layout, self.dims())? != 0 {
             // SAFETY: `bind` has checked that the nest reaches this view's elements, which are
             // readable for `'a`.
-            let make = |[_, x]: nest::Pointers<2>| f(unsafe { &*x.cast() });
+            let make = move |[_, x]: nest::Pointers<2>| f(unsafe { &*x.cast() });
             let first = [dst.first, self.as_ptr().cast_mut().cast()];
             kernel::run::<2, T, T, U>(nest.as_mut(), first, make, put);
         }
@@ -112,7 +112,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
         if bind::binary(nest, dst.layout, a, b)? != 0 {
             // SAFETY: `bind` has checked that the nest reaches the two views' elements, which are
             // readable for `'a` and `'b`.
-            let make = |[_, x, y]: nest::Pointers<3>| unsafe { f(&*x.cast(), &*y.cast()) };
+            let make = move |[_, x, y]: nest::Pointers<3>| unsafe { f(&*x.cast(), &*y.cast()) };
             // SAFETY: likewise it reaches `dst`'s elements, which are valid `U`s to overwrite.
             let put = |place: *mut U, value| unsafe { *place = value };
             let first =
@@ -142,7 +142,7 @@ impl<T, R: Rank> ViewMutOf<'_, T, R> {
         let mut nest = R::store(self.rank(), Loop::ONCE);
         nest::over(nest.as_mut(), self.dims());
         // SAFETY: the nest reaches each element once, and `&mut self` excludes every other access.
-        let make = |[x]: nest::Pointers<1>| f(unsafe { &mut *x.cast() });
+        let make = move |[x]: nest::Pointers<1>| f(unsafe { &mut *x.cast() });
         kernel::run::<1, T, T, ()>(nest.as_mut(), [self.as_mut_ptr().cast()], make, |_, ()| {});
     }
 
