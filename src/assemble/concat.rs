@@ -45,6 +45,7 @@ pub fn concat_into<T: NoUninit, R: Rank>(
 }
 
 /// The shape of `views` joined along `axis`. It is a valid one for elements of `T`.
+#[inline(never)]
 pub(crate) fn concat_shape<T, R: Rank>(
     views: &[ViewOf<'_, T, R>],
     axis: usize,

@@ -66,6 +66,6 @@ fn halves_round_once() -> Outcome {
     check(&singles, bf16::from_f32_const)?;
     check(&singles.map(f16::from_f32_const), f16::to_f32_const)?;
     // Each lies just above a tie, by less than `f32` can tell.
-    check(&[2049.000_000_001f64; LEN], |_| f16::from_f32_const(2050.0))?;
+    check(&[2_049.000_000_001_f64; LEN], |_| f16::from_f32_const(2050.0))?;
     check(&[(257u64 << 54) + 1; LEN], |_| bf16::from_f32_const((258u64 << 54) as f32))
 }
