@@ -66,6 +66,10 @@ pub unsafe fn strided<T: Copy, const UNROLL: usize>([mut dst, mut src]: Pointers
     };
     for _ in 0..row.len / UNROLL {
         (0..UNROLL).for_each(|_| step());
+        if !CACHED {
+            // This stops the compiler unrolling further, with an offset on the stack for each element.
+            core::hint::black_box(());
+        }
     }
     (0..row.len % UNROLL).for_each(|_| step());
 }
