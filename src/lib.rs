@@ -24,8 +24,12 @@
 //!
 //! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases.
 //!
+//! The `alloc` feature adds dynamic ranks and an owned tensor, `rayon` threads, `half` 16-bit
+//! floats, and `ndarray` conversions to that crate's views.
+//!
 //! Bad input returns an [`Error`] before anything is written. Nothing here panics but indexing
-//! with `[]`, and nothing allocates. On a microcontroller, an optimised call of rank up to 8 takes
+//! with `[]`, and without `alloc` nothing allocates.
+//! On a microcontroller, an optimised call of rank up to 8 takes
 //! at most 1 KiB of stack. Under a desktop, server or mobile operating system it may take about
 //! 80 KiB, or 200 KiB in a debug build.
 #![no_std]

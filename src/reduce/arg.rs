@@ -70,7 +70,7 @@ impl<T: Element, M: Monoid, I: Index> Kernels<T> for Search<M, I> {
 
     #[inline(always)]
     unsafe fn along<S: Registers>(self, isa: S, plan: &mut Plan<'_>) {
-        // SAFETY: passed on from the caller. Scalars are given the run's own stride.
+        // SAFETY: passed on from the caller; `needs` has asked for a group. Scalars are given the run's own stride.
         unsafe {
             if const { <T::Wide as Native>::In::<S>::LANES > 1 } {
                 arg_along::run::<T, M, I, <T::Wide as Native>::In<S>>(isa, plan);

@@ -6,8 +6,9 @@ use super::ops::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::plan::Plan;
 use super::run::{Executor, Run, reductions};
 use crate::element::math::{abs, exp_of_negative, inverse, ln_of_count, sqrt};
-use crate::element::{Arith, Element, Greatest, Number, Plus};
+use crate::element::{Arith, Element, Greatest, Number, Plus, Scalar, Token};
 use crate::nest;
+use crate::simd::HOSTED;
 
 reductions! {
     SumSquares => T::Real, Total, |_, plan, on| on.fold::<T, _, 1>(SumSquares, plan);
@@ -53,9 +54,19 @@ sums! {
     SumSquares, false, |x, none| x.times(x), |sum| sum;
     L1, false, |x, none| abs(x), |sum| sum;
     L2, true, |x, scale| x.times(scale).times(x.times(scale)), |sum| sqrt(sum).times(inverse(scale));
-    LogSumExp, true, |x, max| exp_of_negative::<T::Real, A>(x.minus(max)), |sum| {
+    LogSumExp, true, |x, max| exp::<T::Real, A>(x.minus(max)), |sum| {
         if abs(max) < Number::GREATEST { max.plus(ln_of_count(sum)) } else { max }
     };
+}
+
+/// On a small stack this stays a call, or the loops around it would keep all its constants there.
+#[inline(always)]
+fn exp<N: Number, A: Arith>(x: A) -> A {
+    if HOSTED {
+        exp_of_negative::<N, A>(x)
+    } else {
+        Scalar.enter(move || exp_of_negative::<N, A>(x))
+    }
 }
 
 /// A norm below the first may have lost squares to underflow. The second is a power of two that

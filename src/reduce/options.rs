@@ -15,6 +15,8 @@ use super::search::Search;
 /// | [`Sum`](super::Sum), [`Prod`](super::Prod) | 0 and 1 |
 /// | [`Mean`](super::Mean), [`Var`](super::Var), [`Std`](super::Std) | NaN |
 ///
+/// A sum or a mean of zeros is then +0, even if no axis is reduced.
+///
 /// ```
 /// use stridekit::View;
 /// use stridekit::reduce::{ArgMax, Mean, SkipNan};

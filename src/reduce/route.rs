@@ -18,7 +18,8 @@ const SHORT_STRIP: usize = 4;
 /// Which kernel runs a plan.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Route {
-    /// One output at a time, with vectors along the run, whose elements are adjacent and fill one.
+    /// One output at a time, with vectors along the run, whose elements are adjacent and number at
+    /// least the first of [`Needs::along`].
     Along,
     /// A strip of the outputs of `kept[0]` at a time, with a vector lane for each.
     ///
@@ -58,7 +59,8 @@ impl Needs {
     #[inline]
     pub fn route(self, plan: &mut Plan<'_>) -> Route {
         let dense = plan.run.step[0].unsigned_abs() == self.size;
-        if dense && plan.run.len >= if HOSTED { self.along[1] } else { LONG_RUN } {
+        let preferred = if HOSTED { self.along[1] } else { LONG_RUN };
+        if dense && plan.run.len >= preferred.max(self.along[0]) {
             Route::Along
         } else if HOSTED {
             self.route_short(plan, dense)

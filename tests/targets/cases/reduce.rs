@@ -16,6 +16,8 @@ cases![
     empty_axes_give_identities_or_errors,
     options_and_booleans,
     norms_of_whole_numbers_are_exact,
+    #[cfg(feature = "half")]
+    halves_reduce_as_f32,
 ];
 
 fn rows_and_columns_match_plain_loops() -> Outcome {
@@ -127,5 +129,18 @@ fn norms_of_whole_numbers_are_exact() -> Outcome {
     assert_eq!(view.slice(s![..;2])?.reduce(Std { ddof: 0 })?, 3.0);
     let huge = f32::from_bits((127 + 100) << 23);
     assert_eq!(View::new(&[3.0 * huge, -4.0 * huge], [2])?.reduce(L2)?, 5.0 * huge);
+    Ok(())
+}
+
+#[cfg(feature = "half")]
+fn halves_reduce_as_f32() -> Outcome {
+    use stridekit::half::{bf16, f16};
+
+    let whole: [i8; 300] = from_fn(|i| noise(i) as i8 | 64);
+    let view = View::new(&whole, [300])?;
+    let halves: [f16; 300] = from_fn(|i| whole[i].into());
+    assert_eq!(View::new(&halves, [300])?.reduce(Sum)?, view.reduce(Sum)? as f32);
+    let halves: [bf16; 300] = from_fn(|i| whole[i].into());
+    assert_eq!(View::new(&halves, [300])?.reduce(Min)?, view.reduce(Min)?.into());
     Ok(())
 }
