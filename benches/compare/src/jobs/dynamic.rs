@@ -1,6 +1,6 @@
 //! Small jobs at a dynamic rank. Their limit is the same job at a fixed rank.
 //!
-//! A call makes a view, permutes it and does the work. Neither form knows the shape in advance.
+//! Neither form knows the shape in advance.
 
 use std::hint::black_box;
 
@@ -12,12 +12,13 @@ use crate::case::Case;
 use crate::data::{Buffer, Sample};
 use crate::race::Race;
 
-/// A copy, a map and a reduction of a row-major source, permuted by `axes`.
-pub fn cases<const N: usize>(shape: [usize; N], axes: [usize; N]) -> [Case; 3] {
+/// A copy, a map and a reduction of a row-major source, permuted by `axes`. With `chained`, making
+/// the view and permuting it are timed too.
+pub fn cases<const N: usize>(shape: [usize; N], axes: [usize; N], chained: bool) -> [Case; 3] {
     [
-        case::<Copying, N>(shape, axes),
-        case::<Halving, N>(shape, axes),
-        case::<Maxima, N>(shape, axes),
+        case::<Copying, N>(shape, axes, chained),
+        case::<Halving, N>(shape, axes, chained),
+        case::<Maxima, N>(shape, axes, chained),
     ]
 }
 
@@ -25,7 +26,7 @@ pub fn cases<const N: usize>(shape: [usize; N], axes: [usize; N]) -> [Case; 3] {
 trait Job {
     const NAME: &str;
 
-    fn run<R: Rank>(src: ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error>;
+    fn run<R: Rank>(src: &ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error>;
 
     /// The results that one row along the last axis gives.
     fn oracle(row: &[f32]) -> Vec<f32>;
@@ -36,7 +37,7 @@ struct Copying;
 impl Job for Copying {
     const NAME: &str = "copy";
 
-    fn run<R: Rank>(src: ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
+    fn run<R: Rank>(src: &ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
         src.copy_into(dst)
     }
 
@@ -50,7 +51,7 @@ struct Halving;
 impl Job for Halving {
     const NAME: &str = "map";
 
-    fn run<R: Rank>(src: ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
+    fn run<R: Rank>(src: &ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
         src.map_into(dst, |x| x * 0.5)
     }
 
@@ -64,7 +65,7 @@ struct Maxima;
 impl Job for Maxima {
     const NAME: &str = "max";
 
-    fn run<R: Rank>(src: ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
+    fn run<R: Rank>(src: &ViewOf<f32, R>, dst: &mut [f32]) -> Result<(), Error> {
         src.reduce_into(dst, Max, &[src.rank() - 1])
     }
 
@@ -73,22 +74,33 @@ impl Job for Maxima {
     }
 }
 
-fn case<J: Job, const N: usize>(shape: [usize; N], axes: [usize; N]) -> Case {
-    Case::new(format!("f32 dynamic {} rank {N}", J::NAME), move |options| {
+fn case<J: Job, const N: usize>(shape: [usize; N], axes: [usize; N], chained: bool) -> Case {
+    let before = if chained { "new, permute, " } else { "" };
+    Case::new(format!("f32 dynamic {before}{} rank {N}", J::NAME), move |options| {
         let layout = Layout::dense(&shape).permute(&axes);
         let data = &Buffer::random(layout.buffer_len, 0, <f32 as Sample>::from_bits)[..];
         let permuted: Vec<f32> = layout.positions().map(|at| data[at]).collect();
         let dynamic = |dst: &mut [f32]| {
             let src = DynView::new(black_box(data), black_box(&shape[..]))?;
-            J::run(src.permute(black_box(&axes[..]))?, dst)
+            J::run(&src.permute(black_box(&axes[..]))?, dst)
         };
         let fixed = |dst: &mut [f32]| {
             let src = View::new(black_box(data), *black_box(&shape))?;
-            J::run(src.permute(*black_box(&axes))?, dst)
+            J::run(&src.permute(*black_box(&axes))?, dst)
+        };
+        let view = &View::new(data, shape).unwrap().permute(axes).unwrap();
+        let dyn_view = &view.into_dyn();
+        let (ours, limit) = if chained {
+            (contender("stridekit", dynamic), contender("fixed rank", fixed))
+        } else {
+            (
+                contender("stridekit", |dst| J::run(black_box(dyn_view), dst)),
+                contender("fixed rank", |dst| J::run(black_box(view), dst)),
+            )
         };
         let race = Race {
-            ours: contender("stridekit", dynamic),
-            limits: vec![contender("fixed rank", fixed)],
+            ours,
+            limits: vec![limit],
             expected: permuted.chunks(layout.shape[N - 1]).flat_map(J::oracle).collect(),
             dst_shift: 0,
         };
