@@ -45,8 +45,9 @@ pub trait Vector: Arith {
     /// Bit `i` tells whether lane `i` equals `other`'s.
     fn equal_lanes(self, other: Self) -> u32;
 
-    /// `then` where `self` is not NaN and does not equal `new`; elsewhere `otherwise`.
-    fn where_replaced(self, new: Self, then: Self, otherwise: Self) -> Self;
+    /// Of two pairs of a value and its position, `new` in the lanes where its value is the first NaN
+    /// or is strictly more extreme, and `old` in the others.
+    fn leader<M: Monoid>(old: [Self; 2], new: [Self; 2]) -> [Self; 2];
 
     /// `then` where `new` is strictly more extreme than `self`; elsewhere `otherwise`.
     fn where_passed<M: Monoid>(self, new: Self, then: Self, otherwise: Self) -> Self;
@@ -159,8 +160,9 @@ impl<N: Number> Vector for N {
     }
 
     #[inline(always)]
-    fn where_replaced(self, new: N, then: N, otherwise: N) -> N {
-        if self != new && !self.is_unordered() { then } else { otherwise }
+    fn leader<M: Monoid>(old: [N; 2], new: [N; 2]) -> [N; 2] {
+        let holds = if M::descends() { old[0] <= new[0] } else { new[0] <= old[0] };
+        if holds || old[0].is_unordered() { old } else { new }
     }
 
     #[inline(always)]

@@ -139,8 +139,8 @@ unsafe fn by_steps<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJAC
     let (mut found, mut position) = (splat(0u8.cast_to()), splat(0u8.cast_to()));
     for _ in 0..run.len {
         // SAFETY: the step is one of the run's.
-        let new = M::join(best, M::admit::<T::Wide, V>(unsafe { batch.load(at) }));
-        (best, found) = (new, best.where_replaced(new, position, found));
+        let new = M::admit::<T::Wide, V>(unsafe { batch.load(at) });
+        [best, found] = V::leader::<M>([best, found], [new, position]);
         (position, at) =
             (position.plus(splat(Number::TIMES_IDENTITY)), at.wrapping_offset(run.step[0]));
     }

@@ -107,8 +107,8 @@ impl<T: Element, M: Monoid, I: Index, V: Vector<Lane = T::Wide>> Strip for Leade
                 };
                 let (mut at, mut row) = (first.cast::<T>().add(slots.start(slot)), start);
                 for _ in 0..count {
-                    let new = M::join(best, M::admit::<T::Wide, V>(V::load_lanes(token, at)));
-                    (best, best_row) = (new, best.where_replaced(new, row, best_row));
+                    let new = M::admit::<T::Wide, V>(V::load_lanes(token, at));
+                    [best, best_row] = V::leader::<M>([best, best_row], [new, row]);
                     (at, row) = (at.wrapping_byte_offset(stride), row.plus(one));
                 }
                 best.store_lanes(values);

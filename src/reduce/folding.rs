@@ -150,18 +150,26 @@ unsafe fn rows<
     let (none, lanes) = (V::splat(batch.token, F::Join::identity()), F::lanes::<V>());
     let (used, count) = (lanes / V::LANES, V::LANES.min(MOST_GATHERED));
     let mut sums = [[[none; P]; ORDER_LANES]; MOST_GATHERED];
-    let mut step = 0;
-    while step < len {
-        let at = first.wrapping_add(step.min(len - lanes) * size_of::<T>());
-        for lane in 0..count {
-            for vector in 0..used {
-                let at = at.wrapping_add(vector * V::LANES * size_of::<T>());
-                // SAFETY: this is a part of a step that lies within the `len` elements.
-                let elements = unsafe { batch.load_along(lane, at) };
-                let lifted = F::lift(elements, V::splat(batch.token, centre(lane)));
-                sums[lane][vector] = F::join(sums[lane][vector], lifted);
+    macro_rules! take {
+        ($step:expr, |$sum:pat_param, $lifted:ident| $joined:expr) => {
+            let at = first.wrapping_add($step * size_of::<T>());
+            for lane in 0..count {
+                for vector in 0..used {
+                    let at = at.wrapping_add(vector * V::LANES * size_of::<T>());
+                    // SAFETY: this is a part of a step that lies within the `len` elements.
+                    let elements = unsafe { batch.load_along(lane, at) };
+                    let $lifted = F::lift(elements, V::splat(batch.token, centre(lane)));
+                    let $sum = sums[lane][vector];
+                    sums[lane][vector] = $joined;
+                }
             }
-        }
+        };
+    }
+    // Joining the first step to the identity would be a third of the work of a short row.
+    take!(0, |_, lifted| lifted);
+    let mut step = lanes;
+    while step < len {
+        take!(step.min(len - lanes), |sum, lifted| F::join(sum, lifted));
         step += lanes;
     }
     let mut rows = [[none; MOST_GATHERED]; P];

@@ -130,9 +130,10 @@ macro_rules! vector {
             }
 
             #[inline(always)]
-            fn where_replaced(self, new: Self, then: Self, otherwise: Self) -> Self {
-                let replaced = self.0.simd_ne(new.0) & self.0.simd_eq(self.0);
-                Self(replaced.select(then.0, otherwise.0))
+            fn leader<M: Monoid>([old, was]: [Self; 2], [new, is]: [Self; 2]) -> [Self; 2] {
+                let holds = if M::descends() { old.0.simd_le(new.0) } else { new.0.simd_le(old.0) };
+                let passed = !holds & old.0.simd_eq(old.0);
+                [Self(passed.select(new.0, old.0)), Self(passed.select(is.0, was.0))]
             }
 
             #[inline(always)]
