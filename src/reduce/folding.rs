@@ -134,7 +134,6 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
 /// # Safety
 /// They must be elements of the batch, and make at least a step.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "the indices also place the vectors in memory")]
 unsafe fn rows<
     T: Element,
     F: Fold<T, P>,
