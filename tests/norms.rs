@@ -123,7 +123,9 @@ fn the_standard_deviation_is_the_root_of_the_variance() {
         |rng, _| Float(300.0 + rng.signed_unit()),
         |src| {
             src.check_that::<f32, _>(Std { ddof: 1 }, |out, all| {
-                Op::Var(1).expect(Type::F32, all).admits(Float(f64::from(out).powi(2)))
+                // qemu 7.2 gets s390x's instruction for a widening product wrong.
+                let root = std::hint::black_box(f64::from(out));
+                Op::Var(1).expect(Type::F32, all).admits(Float(root * root))
             });
         },
     );
