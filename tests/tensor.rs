@@ -7,7 +7,6 @@ mod common;
 use std::cell::Cell;
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
 
 use common::heap::{Capped, without_allocating};
 use stridekit::reduce::Max;
@@ -120,28 +119,26 @@ fn a_type_shaped_like_a_number_is_still_cloned() -> Result<(), Error> {
 }
 
 /// Counts its drops, and panics when it is cloned with no fuel left.
-struct Tracked(Rc<Counts>);
+struct Tracked(u8);
 
-#[derive(Default)]
-struct Counts {
-    fuel: Cell<usize>,
-    alive: Cell<isize>,
+// Not on the heap, where the elements that a panic leaks would make a sanitizer report them.
+thread_local! {
+    static FUEL: Cell<usize> = const { Cell::new(0) };
+    static ALIVE: Cell<isize> = const { Cell::new(0) };
 }
 
 impl Clone for Tracked {
     fn clone(&self) -> Self {
-        let Some(fuel) = self.0.fuel.get().checked_sub(1) else {
-            std::panic::resume_unwind(Box::new(()))
-        };
-        self.0.fuel.set(fuel);
-        self.0.alive.set(self.0.alive.get() + 1);
-        Self(Rc::clone(&self.0))
+        let Some(fuel) = FUEL.get().checked_sub(1) else { std::panic::resume_unwind(Box::new(())) };
+        FUEL.set(fuel);
+        ALIVE.set(ALIVE.get() + 1);
+        Self(self.0)
     }
 }
 
 impl Drop for Tracked {
     fn drop(&mut self) {
-        self.0.alive.set(self.0.alive.get() - 1);
+        ALIVE.set(ALIVE.get() - 1);
     }
 }
 
@@ -159,16 +156,17 @@ fn elements_drop_once_and_never_twice_after_a_panic() -> Result<(), Error> {
         |x| Tensor::stack(&[x.view(), x.view()], 2),
     ];
     for make in makers {
-        let counts = Rc::new(Counts { fuel: Cell::new(100), alive: Cell::new(1) });
-        let source = Tensor::full(&[2, 3], Tracked(Rc::clone(&counts)))?;
+        FUEL.set(100);
+        ALIVE.set(1);
+        let source = Tensor::full(&[2, 3], Tracked(0))?;
         drop(make(&source)?);
         drop(make(&source)?.into_vec());
-        assert_eq!(counts.alive.get(), 6);
+        assert_eq!(ALIVE.get(), 6);
 
-        counts.fuel.set(4);
+        FUEL.set(4);
         assert!(catch_unwind(AssertUnwindSafe(|| make(&source).is_ok())).is_err());
         drop(source);
-        assert!((0..=4).contains(&counts.alive.get()));
+        assert!((0..=4).contains(&ALIVE.get()));
     }
     Ok(())
 }
