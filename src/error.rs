@@ -202,6 +202,69 @@ pub enum Error {
         /// The highest index of that type.
         max: usize,
     },
+    /// A graph has more nodes, inputs or axes than its capacity.
+    #[non_exhaustive]
+    Capacity {
+        /// What there are too many of.
+        what: &'static str,
+        /// How many fit.
+        capacity: usize,
+    },
+    /// A node was used with a graph that it does not belong to.
+    #[non_exhaustive]
+    ForeignNode,
+    /// A program was given another number of inputs than it takes.
+    #[non_exhaustive]
+    InputCount {
+        /// The number of inputs needed.
+        expected: usize,
+        /// The number given.
+        actual: usize,
+    },
+    /// An input is not laid out as it was when the program was compiled.
+    #[non_exhaustive]
+    LayoutMismatch {
+        /// The input.
+        input: usize,
+        /// The first axis whose length or stride differs, or that only one of the two has.
+        axis: usize,
+    },
+    /// The scratch buffer is shorter than the program needs.
+    #[non_exhaustive]
+    ScratchTooShort {
+        /// The number of elements needed.
+        expected: usize,
+        /// The number given.
+        actual: usize,
+    },
+    /// A device has no room for an array, or its pool is at its limit.
+    #[non_exhaustive]
+    DeviceOutOfMemory {
+        /// The size asked for.
+        bytes: usize,
+    },
+    /// A device or its driver reported a failure.
+    #[non_exhaustive]
+    DeviceFailed {
+        /// What it was asked to do.
+        operation: &'static str,
+        /// Its own status code.
+        code: i32,
+    },
+    /// The GPU driver is not installed, or is too old.
+    #[non_exhaustive]
+    NoDriver,
+    /// The driver has no such GPU.
+    #[non_exhaustive]
+    NoDevice {
+        /// The GPU asked for.
+        ordinal: usize,
+        /// The number of GPUs.
+        count: usize,
+    },
+    /// An array's device memory is lent to a DLPack consumer, which has not given it back.
+    #[non_exhaustive]
+    Exported,
 }
 
 impl fmt::Display for Error {
@@ -287,6 +350,32 @@ impl fmt::Display for Error {
                     f,
                     "the reduced axes have {count} positions, and the index type ends at {max}"
                 )
+            }
+            Self::Capacity { what, capacity } => {
+                write!(f, "the graph has room for only {capacity} {what}")
+            }
+            Self::ForeignNode => f.write_str("the node belongs to another graph"),
+            Self::InputCount { expected, actual } => {
+                write!(f, "expected {expected} inputs, got {actual}")
+            }
+            Self::LayoutMismatch { input, axis } => {
+                write!(f, "input {input} differs from the compiled layout at axis {axis}")
+            }
+            Self::ScratchTooShort { expected, actual } => {
+                write!(f, "the program needs {expected} elements of scratch, got {actual}")
+            }
+            Self::DeviceOutOfMemory { bytes } => {
+                write!(f, "cannot allocate {bytes} bytes on the device")
+            }
+            Self::DeviceFailed { operation, code } => {
+                write!(f, "{operation} failed on the device with code {code}")
+            }
+            Self::NoDriver => f.write_str("the GPU driver is not installed, or is too old"),
+            Self::NoDevice { ordinal, count } => {
+                write!(f, "there is no GPU {ordinal}: the driver has {count}")
+            }
+            Self::Exported => {
+                f.write_str("the device memory is exported, and its consumer still holds it")
             }
         }
     }

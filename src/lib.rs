@@ -37,6 +37,8 @@
 
 #[cfg(feature = "alloc")]
 extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
 
 // A module imports only from those above it.
 mod error;
@@ -61,6 +63,12 @@ mod convert;
 
 pub mod reduce;
 
+pub mod program;
+
+pub mod dlpack;
+
+pub mod managed;
+
 #[cfg(feature = "alloc")]
 #[path = "../std-ext/mod.rs"]
 mod std_ext;
@@ -73,6 +81,8 @@ pub use error::Error;
 #[cfg(feature = "half")]
 pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
+#[cfg(feature = "cuda")]
+pub use std_ext::cuda;
 #[cfg(feature = "alloc")]
 pub use std_ext::dynamic::{Dyn, DynLayout, DynView, DynViewMut};
 #[cfg(feature = "alloc")]
@@ -98,3 +108,15 @@ struct Operations;
 #[cfg(all(doctest, feature = "ndarray"))]
 #[doc = include_str!("../docs/tensors.md")]
 struct Tensors;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/programs.md")]
+struct Programs;
+
+#[cfg(all(doctest, feature = "alloc"))]
+#[doc = include_str!("../docs/dlpack.md")]
+struct Dlpack;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/managed.md")]
+struct Managed;

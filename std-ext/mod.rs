@@ -3,7 +3,14 @@
 pub(crate) mod dynamic;
 pub(crate) mod tensor;
 
+#[cfg(feature = "cuda")]
+pub mod cuda;
+pub mod dlpack;
+#[cfg(feature = "std")]
+pub mod managed;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 #[cfg(feature = "rayon")]
 mod parallel;
+#[cfg(feature = "std")]
+pub mod program;

@@ -12,9 +12,14 @@ mod assemble;
 mod convert;
 mod copy;
 mod dispatch;
+mod dlpack;
 mod limits;
+mod managed;
 mod map;
+mod program;
 mod reduce;
 mod same_bits;
 
-modules![assemble, convert, copy, dispatch, limits, map, reduce, same_bits];
+modules![
+    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits
+];
