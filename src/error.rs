@@ -237,6 +237,101 @@ pub enum Error {
         /// The number given.
         actual: usize,
     },
+    /// A DLPack tensor has another major version than 1.
+    #[non_exhaustive]
+    UnsupportedVersion {
+        /// Its major version.
+        major: u32,
+        /// Its minor version.
+        minor: u32,
+    },
+    /// A pointer that a DLPack tensor needs is null.
+    #[non_exhaustive]
+    NullPointer {
+        /// What it should point to.
+        what: &'static str,
+    },
+    /// A DLPack tensor has a negative number of axes.
+    #[non_exhaustive]
+    NegativeRank {
+        /// That number.
+        rank: i32,
+    },
+    /// An axis of a DLPack tensor has a negative length.
+    #[non_exhaustive]
+    NegativeLength {
+        /// The axis.
+        axis: usize,
+        /// Its length, or `isize::MIN` if that is greater.
+        len: isize,
+    },
+    /// An export has a negative stride, which some DLPack consumers abort on.
+    #[non_exhaustive]
+    NegativeStride {
+        /// The axis with that stride.
+        axis: usize,
+        /// The stride in elements, or `isize::MIN` if that is greater.
+        stride: isize,
+    },
+    /// A length or a stride does not fit the `i64` that DLPack keeps it in.
+    #[non_exhaustive]
+    DimensionOverflow {
+        /// Its axis.
+        axis: usize,
+    },
+    /// The elements of a DLPack tensor would lie past either end of the address space.
+    #[non_exhaustive]
+    AddressOverflow,
+    /// A DLPack type has no bits, no lanes, or a width that its code does not allow.
+    #[non_exhaustive]
+    InvalidType {
+        /// The type's code.
+        code: u8,
+        /// The width of a lane.
+        bits: u8,
+        /// The number of lanes.
+        lanes: u16,
+    },
+    /// The elements of a DLPack tensor are not of the type asked for.
+    #[non_exhaustive]
+    TypeMismatch {
+        /// The Rust type asked for.
+        expected: &'static str,
+        /// The code of the tensor's type.
+        code: u8,
+        /// The width of a lane.
+        bits: u8,
+        /// The number of lanes.
+        lanes: u16,
+    },
+    /// A boolean element of a DLPack tensor is neither 0 nor 1.
+    #[non_exhaustive]
+    InvalidBool {
+        /// Its position in row-major order.
+        index: usize,
+        /// Its byte.
+        value: u8,
+    },
+    /// A view was asked of a DLPack tensor in memory that the CPU cannot reach.
+    #[non_exhaustive]
+    NotOnHost {
+        /// The kind of device.
+        device_type: i32,
+        /// Which device of that kind.
+        device_id: i32,
+    },
+    /// A mutable view was asked of a read-only DLPack tensor.
+    #[non_exhaustive]
+    ReadOnly,
+    /// An export needs a flag, and DLPack's legacy ABI has none.
+    #[non_exhaustive]
+    LegacyFlag {
+        /// What the flag would say.
+        what: &'static str,
+    },
+    /// An export's elements have another owner, and a DLPack consumer may write to them.
+    #[non_exhaustive]
+    SharedOwner,
     /// A device has no room for an array, or its pool is at its limit.
     #[non_exhaustive]
     DeviceOutOfMemory {
@@ -364,6 +459,44 @@ impl fmt::Display for Error {
             Self::ScratchTooShort { expected, actual } => {
                 write!(f, "the program needs {expected} elements of scratch, got {actual}")
             }
+            Self::UnsupportedVersion { major, minor } => {
+                write!(f, "DLPack version {major}.{minor} is not supported, only 1.x")
+            }
+            Self::NullPointer { what } => write!(f, "the pointer to the {what} is null"),
+            Self::NegativeRank { rank } => write!(f, "rank {rank} is negative"),
+            Self::NegativeLength { axis, len } => {
+                write!(f, "axis {axis} has a negative length, {len}")
+            }
+            Self::NegativeStride { axis, stride } => {
+                write!(f, "stride {stride} of axis {axis} is negative, so export a copy")
+            }
+            Self::DimensionOverflow { axis } => {
+                write!(f, "the length or stride of axis {axis} does not fit i64")
+            }
+            Self::AddressOverflow => {
+                f.write_str("the elements would lie outside the address space")
+            }
+            Self::InvalidType { code, bits, lanes } => {
+                write!(f, "DLPack has no type of code {code} with {lanes} x {bits} bits")
+            }
+            Self::TypeMismatch { expected, code, bits, lanes } => write!(
+                f,
+                "expected {expected}, got DLPack type code {code} with {lanes} x {bits} bits"
+            ),
+            Self::InvalidBool { index, value } => {
+                write!(f, "element {index} is the byte {value}, which is not a bool")
+            }
+            Self::NotOnHost { device_type, device_id } => write!(
+                f,
+                "the tensor is on device {device_id} of DLPack type {device_type}, not on the host"
+            ),
+            Self::ReadOnly => f.write_str("the tensor is read-only"),
+            Self::LegacyFlag { what } => {
+                write!(f, "DLPack's legacy ABI cannot mark a tensor as {what}")
+            }
+            Self::SharedOwner => f.write_str(
+                "the elements are shared and a consumer may write to them, so export a copy",
+            ),
             Self::DeviceOutOfMemory { bytes } => {
                 write!(f, "cannot allocate {bytes} bytes on the device")
             }

@@ -1,1 +1,44 @@
-//! dlpack
+//! The half of DLPack that allocates: exports, and views of any rank.
+
+mod block;
+mod export;
+mod metadata;
+mod owner;
+mod parts;
+
+pub use metadata::Metadata;
+pub use owner::Owner;
+
+use super::dynamic::{DynView, DynViewMut};
+use crate::Error;
+use crate::dlpack::{Abi, Borrowed, Descriptor, Handle, Viewable};
+
+impl Descriptor {
+    /// A view of the elements.
+    ///
+    /// The host must be able to reach them, and they must be of type `T` and aligned for it. For a
+    /// view of `bool`, every element is read, and must be 0 or 1. `[u8; K]` views any elements of
+    /// `K` bytes.
+    #[inline]
+    pub fn view<T: Viewable>(&self) -> Result<DynView<'_, T>, Error> {
+        self.view_of()
+    }
+}
+
+impl<M: Abi> Handle<M> {
+    /// Like [`Descriptor::view`], and also refuses a tensor that is read-only or
+    /// [may overlap itself](crate::ViewMutOf::strided).
+    #[inline]
+    pub fn view_mut<T: Viewable>(&mut self) -> Result<DynViewMut<'_, T>, Error> {
+        self.lend_mut()
+    }
+}
+
+impl Borrowed<'_> {
+    /// Like [`Descriptor::view`], and also refuses a tensor that is read-only or
+    /// [may overlap itself](crate::ViewMutOf::strided).
+    #[inline]
+    pub fn view_mut<T: Viewable>(&mut self) -> Result<DynViewMut<'_, T>, Error> {
+        self.lend_mut()
+    }
+}

@@ -69,6 +69,12 @@ impl<T> Buffer<T> {
         unsafe { slice::from_raw_parts_mut(self.room.as_mut_ptr().byte_add(self.offset), self.len) }
     }
 
+    /// Keeps the memory, but no longer owns what is in it.
+    #[inline]
+    pub fn forget_elements(&mut self) {
+        self.len = 0;
+    }
+
     pub fn into_vec(mut self) -> Vec<T> {
         let mut vec = mem::take(&mut self.room);
         let (offset, len) = (mem::take(&mut self.offset), mem::take(&mut self.len));

@@ -15,6 +15,7 @@ pub use refused::Refused;
 
 use self::buffer::Buffer;
 use super::dynamic::{DynLayout, DynView, DynViewMut};
+use crate::layout::Dims;
 
 /// Owned elements in row-major order, with any rank from 0 to 64.
 ///
@@ -122,6 +123,20 @@ impl<T> Tensor<T> {
     /// tensor allocated are first moved from their 64-byte boundary to the start of their memory.
     pub fn into_vec(self) -> Vec<T> {
         self.buffer.into_vec()
+    }
+
+    /// Gives up the elements. They stay in place until the drop, which does not look at them.
+    ///
+    /// # Safety
+    /// The tensor no longer meets its invariant, so it may only be dropped.
+    #[inline]
+    pub(crate) unsafe fn forget_elements(&mut self) {
+        self.buffer.forget_elements();
+    }
+
+    #[inline]
+    pub(crate) fn dims(&self) -> Dims<'_> {
+        self.layout.dims()
     }
 
     /// Where the element at `index` lies in the buffer.

@@ -16,8 +16,8 @@ use crate::Error;
 /// assert_eq!(refused.into_inner(), [1, 2, 3]);
 /// ```
 pub struct Refused<V> {
-    pub(super) error: Error,
-    pub(super) value: V,
+    pub(crate) error: Error,
+    pub(crate) value: V,
 }
 
 impl<V> Refused<V> {

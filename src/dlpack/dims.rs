@@ -1,0 +1,123 @@
+//! Lengths and strides as DLPack has them: 64 bits wide on every target, and counted in elements.
+#![forbid(unsafe_code)]
+
+use crate::Error;
+use crate::layout::{Dims, MAX_RANK};
+
+const LIMIT: usize = isize::MAX as usize;
+
+/// How many bytes the elements reach below and above the start of the first. The sum fits `isize`.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub below: usize,
+    pub above: usize,
+}
+
+/// Checks that elements of `size` bytes can be laid out so on this target, by the rules for views.
+///
+/// Returns `None` if there are no elements. No `strides` means row-major. A stride that is never
+/// stepped along may be anything.
+#[inline]
+pub fn reach(shape: &[i64], strides: Option<&[i64]>, size: usize) -> Result<Option<Reach>, Error> {
+    let (mut bytes, mut empty) = (size, false);
+    for (axis, &len) in (0..shape.len()).zip(shape).rev() {
+        bytes = bytes.saturating_mul(length(axis, len)?.max(1));
+        if bytes > LIMIT {
+            return Err(Error::Overflow { axis, len: magnitude(len) });
+        }
+        empty |= len == 0;
+    }
+    if empty {
+        return Ok(None);
+    }
+    let Some(strides) = strides else { return Ok(Some(Reach { below: 0, above: bytes })) };
+
+    let (mut below, mut total) = (0usize, size);
+    for ((axis, &len), &stride) in (0..MAX_RANK).zip(shape).zip(strides) {
+        let len = magnitude(len);
+        // The bytes of all the elements fit, so those of one axis do.
+        let span = magnitude(stride).saturating_mul(len.wrapping_sub(1).wrapping_mul(size));
+        total = total.saturating_add(span);
+        if total > LIMIT {
+            return Err(Error::Overflow { axis, len });
+        }
+        if stride < 0 {
+            below = below.wrapping_add(span);
+        }
+    }
+    Ok(Some(Reach { below, above: total.wrapping_sub(below) }))
+}
+
+/// Writes the row-major stride of each axis that `pick` accepts by its length. A length of 0
+/// counts as 1, as it does in PyTorch.
+#[inline]
+pub fn row_major(
+    shape: &[i64],
+    strides: &mut [i64],
+    pick: impl Fn(i64) -> bool,
+) -> Result<(), Error> {
+    let mut next = 1usize;
+    for ((axis, &len), stride) in (0..shape.len()).zip(shape).zip(strides).rev() {
+        if pick(len) {
+            *stride = next as i64;
+        }
+        next = next.saturating_mul(length(axis, len)?.max(1));
+        if next > LIMIT {
+            return Err(Error::Overflow { axis, len: magnitude(len) });
+        }
+    }
+    Ok(())
+}
+
+/// Gives the axes that are never stepped along their row-major strides. Consumers look at those
+/// too, to refuse negative ones or to tell whether a tensor is contiguous.
+#[inline]
+pub fn make_canonical(shape: &[i64], strides: &mut [i64], empty: bool) -> Result<(), Error> {
+    row_major(shape, strides, |len| empty || len == 1)
+}
+
+/// Refuses a negative stride, on which PyTorch aborts the process.
+#[inline]
+pub fn forwards(strides: &[i64]) -> Result<(), Error> {
+    match (0..MAX_RANK).zip(strides).find(|(_, stride)| **stride < 0) {
+        Some((axis, &stride)) => Err(Error::NegativeStride { axis, stride: clamp(stride) }),
+        None => Ok(()),
+    }
+}
+
+/// Writes the layout of a view whose elements have `size` bytes, in the form that all consumers
+/// take. Both lists have one place for each axis.
+#[inline]
+pub fn describe(
+    dims: Dims<'_>,
+    size: usize,
+    shape: &mut [i64],
+    strides: &mut [i64],
+) -> Result<(), Error> {
+    let places = shape.iter_mut().zip(&mut *strides);
+    for ((axis, len, stride), (new_len, new_stride)) in dims.axes().zip(places) {
+        let Some(0) = stride.unsigned_abs().checked_rem(size) else {
+            return Err(Error::FractionalStride { axis, stride, size });
+        };
+        *new_len = len as i64;
+        *new_stride = stride.checked_div(size.cast_signed()).unwrap_or(0) as i64;
+    }
+    make_canonical(shape, strides, dims.count() == 0)?;
+    forwards(strides)
+}
+
+#[inline]
+fn length(axis: usize, len: i64) -> Result<usize, Error> {
+    if len < 0 { Err(Error::NegativeLength { axis, len: clamp(len) }) } else { Ok(magnitude(len)) }
+}
+
+/// The absolute value, or `usize::MAX` if that is less.
+#[inline]
+fn magnitude(value: i64) -> usize {
+    usize::try_from(value.unsigned_abs()).unwrap_or(usize::MAX)
+}
+
+#[inline]
+fn clamp(negative: i64) -> isize {
+    isize::try_from(negative).unwrap_or(isize::MIN)
+}

@@ -1,0 +1,91 @@
+//! Typed views of a tensor's elements.
+
+use core::any::type_name;
+
+use super::{DLDataType, DLDevice, Descriptor, Viewable};
+use crate::Error;
+use crate::layout::{Rank, Storage, check};
+use crate::view::{View, ViewMutOf, ViewOf};
+
+/// The shape and the byte strides of a view.
+type Lists<R> = (<R as Storage>::Store<usize>, <R as Storage>::Store<isize>);
+
+impl Descriptor {
+    /// A view of the elements, which must have exactly `N` axes. With the `alloc` feature, `view`
+    /// takes any rank.
+    ///
+    /// The host must be able to reach them, and they must be of type `T` and aligned for it. For a
+    /// view of `bool`, every element is read, and must be 0 or 1. `[u8; K]` views any elements of
+    /// `K` bytes.
+    #[inline]
+    pub fn fixed_view<T: Viewable, const N: usize>(&self) -> Result<View<'_, T, N>, Error> {
+        self.view_of()
+    }
+
+    pub(crate) fn view_of<T: Viewable, R: Rank>(&self) -> Result<ViewOf<'_, T, R>, Error> {
+        let (shape, strides) = self.prepare::<T, R>()?;
+        // SAFETY: by the invariant the elements are in one allocation and stay unchanged, and
+        // `prepare` has shown that each is a valid `T` on the host.
+        unsafe { ViewOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides)) }
+    }
+
+    /// # Safety
+    /// If `writable`, the elements must be writable with any bytes, and nothing else may use them
+    /// while `self` is borrowed.
+    pub(crate) unsafe fn view_mut_of<T: Viewable, R: Rank>(
+        &self,
+        writable: bool,
+    ) -> Result<ViewMutOf<'_, T, R>, Error> {
+        if !writable {
+            return Err(Error::ReadOnly);
+        }
+        let (shape, strides) = self.prepare::<T, R>()?;
+        // SAFETY: as in `view_of`, and the caller has the elements to itself.
+        unsafe {
+            ViewMutOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides))
+        }
+    }
+
+    /// The layout, if the elements are on the host and each holds the bytes of a valid `T`.
+    fn prepare<T: Viewable, R: Rank>(&self) -> Result<Lists<R>, Error> {
+        if !self.device().is_host_accessible() {
+            let DLDevice { device_type, device_id } = self.device();
+            return Err(Error::NotOnHost { device_type, device_id });
+        }
+        if !T::accepts(self.dtype()) {
+            let DLDataType { code, bits, lanes } = self.dtype();
+            return Err(Error::TypeMismatch { expected: type_name::<T>(), code, bits, lanes });
+        }
+        let (mut shape, mut strides) = (R::store(self.rank(), 0), R::store(self.rank(), 0));
+        self.write_layout(size_of::<T>(), shape.as_mut(), strides.as_mut())?;
+        if T::IS_BOOL {
+            // SAFETY: by the invariant, as the elements are single bytes on the host.
+            let bytes: ViewOf<'_, u8, R> = unsafe {
+                ViewOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides))
+            }?;
+            if let Some((index, &value)) = (0..usize::MAX).zip(bytes.iter()).find(|(_, x)| **x > 1)
+            {
+                return Err(Error::InvalidBool { index, value });
+            }
+        }
+        Ok((shape, strides))
+    }
+
+    /// Every number fits, by the invariant, but for the strides that a view ignores.
+    fn write_layout(
+        &self,
+        size: usize,
+        shape: &mut [usize],
+        strides: &mut [isize],
+    ) -> Result<(), Error> {
+        check::same_rank(shape.len(), self.rank())?;
+        shape.iter_mut().zip(self.shape()).for_each(|(new, &len)| *new = len as usize);
+        let Some(given) = self.strides() else {
+            return check::row_major(shape, strides, size, self.len());
+        };
+        for (new, &stride) in strides.iter_mut().zip(given) {
+            *new = (stride as isize).wrapping_mul(size.cast_signed());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! The one allocation of an export: the managed struct, the owner, and the lengths and strides.
+
+use alloc::alloc::{Layout, alloc, dealloc};
+use core::mem::{self, MaybeUninit};
+use core::ptr::{self, NonNull};
+use core::slice;
+
+use crate::Error;
+use crate::dlpack::{Abi, DLTensor, Handle, IS_SUBBYTE_TYPE_PADDED, READ_ONLY};
+use crate::layout::MAX_RANK;
+use crate::std_ext::tensor::Refused;
+
+/// The start of a block. The lengths and strides follow it, up to where `manager_ctx` points.
+#[repr(C)]
+struct Head<M, O> {
+    managed: M,
+    owner: O,
+    lists: [i64; 0],
+}
+
+/// A block with its owner in place and no managed struct yet. Dropping it drops the owner.
+struct Block<M, O> {
+    head: NonNull<Head<M, O>>,
+    layout: Layout,
+}
+
+/// Moves `owner` into a new block with `places` for lengths and strides, and has `describe` make
+/// the tensor.
+///
+/// The owner is lent only once it is where it will stay, so elements that lie inside it are as
+/// good as any. After that it is not touched, which might invalidate pointers from it, until it is
+/// dropped or handed back.
+///
+/// # Safety
+/// A tensor that `describe` returns must be as [`Handle::from_raw`] requires and accepts, with
+/// these `flags`, for as long as the two borrows last.
+#[inline(always)] // For an array, this makes the sizes constants.
+pub unsafe fn build<M: Abi, O: Send + 'static>(
+    owner: O,
+    places: usize,
+    flags: u64,
+    describe: impl FnOnce(&mut O, &mut [MaybeUninit<i64>]) -> Result<DLTensor, Error>,
+) -> Result<Handle<M>, Refused<O>> {
+    let block = match check_flags::<M>(flags).and_then(|()| allocate::<M, O>(places)) {
+        Ok((head, layout)) => Block { head, layout },
+        Err(error) => return Err(Refused { error, value: owner }),
+    };
+    let (head, layout) = (block.head, block.layout);
+    // SAFETY: the new allocation has room for a head and, after it, `places` aligned values.
+    let (resident, lists) = unsafe {
+        let resident = &raw mut (*head.as_ptr()).owner;
+        resident.write(owner);
+        (resident, slice::from_raw_parts_mut(head.add(1).cast().as_ptr(), places))
+    };
+    // SAFETY: the owner has just been written, and nothing else refers to it.
+    let tensor = describe(unsafe { &mut *resident }, lists);
+    mem::forget(block);
+    match tensor {
+        // SAFETY: the struct is at the start of the head. The borrows last until `delete`, which
+        // suits this block, and can run on any thread and at any time as `O` is `Send + 'static`.
+        Ok(tensor) => unsafe {
+            let end = head.byte_add(layout.size()).cast().as_ptr();
+            head.cast().write(M::assemble(tensor, flags, end, delete::<M, O>));
+            Ok(Handle::trust(head.cast(), flags & READ_ONLY == 0))
+        },
+        // SAFETY: the borrows have ended, and the block is not used again.
+        Err(error) => unsafe {
+            let value = resident.read();
+            dealloc(head.cast().as_ptr(), layout);
+            Err(Refused { error, value })
+        },
+    }
+}
+
+/// Refuses the flags that a legacy consumer would go wrong without.
+#[inline]
+fn check_flags<M: Abi>(flags: u64) -> Result<(), Error> {
+    if !M::HAS_FLAGS && flags & READ_ONLY != 0 {
+        Err(Error::LegacyFlag { what: "read-only" })
+    } else if !M::HAS_FLAGS && flags & IS_SUBBYTE_TYPE_PADDED != 0 {
+        Err(Error::LegacyFlag { what: "padded" })
+    } else {
+        Ok(())
+    }
+}
+
+#[inline]
+fn allocate<M, O>(places: usize) -> Result<(NonNull<Head<M, O>>, Layout), Error> {
+    if places > 2 * MAX_RANK {
+        return Err(Error::RankTooHigh { rank: places / 2 });
+    }
+    let bytes = size_of::<Head<M, O>>() + places * size_of::<i64>();
+    let failed = Error::AllocationFailed { bytes };
+    let layout = Layout::from_size_align(bytes, align_of::<Head<M, O>>()).map_err(|_| failed)?;
+    // SAFETY: the size is not 0, as that of `M` is not.
+    let head = NonNull::new(unsafe { alloc(layout) }).ok_or(failed)?;
+    Ok((head.cast(), layout))
+}
+
+/// # Safety
+/// `managed` must be null, or come from [`build`] with these types and not be used again.
+unsafe extern "C" fn delete<M: Abi, O>(managed: *mut M) {
+    let Some(managed) = NonNull::new(managed) else { return };
+    // SAFETY: `build` made the context the block's end, so this is the layout that it allocated.
+    let layout = unsafe {
+        let bytes = managed.as_ref().context().addr() - managed.addr().get();
+        Layout::from_size_align_unchecked(bytes, align_of::<Head<M, O>>())
+    };
+    drop(Block::<M, O> { head: managed.cast(), layout });
+}
+
+impl<M, O> Drop for Block<M, O> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the block holds an owner and was allocated with this layout.
+        unsafe {
+            ptr::drop_in_place(&raw mut (*self.head.as_ptr()).owner);
+            dealloc(self.head.cast().as_ptr(), self.layout);
+        }
+    }
+}
+
+/// Initialises `places`, for code that takes plain integers.
+#[inline]
+pub fn zeroed(places: &mut [MaybeUninit<i64>]) -> &mut [i64] {
+    places.fill(MaybeUninit::new(0));
+    // SAFETY: every place has just been written.
+    unsafe { crate::view::assume_init(places) }
+}

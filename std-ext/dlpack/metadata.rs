@@ -1,0 +1,198 @@
+//! What an export says about its elements, and how that gets into its block.
+
+use core::ffi::c_void;
+use core::mem::MaybeUninit;
+use core::{ptr, slice};
+
+use super::block::zeroed;
+use crate::Error;
+use crate::dlpack::dims::{self, Reach};
+use crate::dlpack::{DLDataType, DLDevice, DLTensor};
+use crate::layout::{MAX_RANK, check};
+use crate::view::assume_init;
+
+/// The shape, strides, offset and flags of an export. Strides count elements.
+///
+/// The lists may be arrays or slices. Copied ones may be of any integer types `L` and `S`, and are
+/// converted straight into the allocation that holds the managed tensor. Borrowed ones stay where
+/// they are. Nothing is checked until the export.
+///
+/// ```
+/// use stridekit::dlpack::{Metadata, READ_ONLY, Versioned};
+///
+/// let shape: [u32; 2] = [2, 2];
+/// let corner = Metadata::strided(&shape, &[3, 1]).byte_offset(4).flags(READ_ONLY);
+/// let handle = Versioned::export(vec![1i32, 2, 3, 4, 5, 6], corner)?;
+/// assert!(handle.view::<i32>()?.iter().eq(&[2, 3, 5, 6]));
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Metadata<'a, L = i64, S = i64> {
+    lists: Lists<'a, L, S>,
+    pub(super) byte_offset: u64,
+    pub(super) flags: u64,
+    allow_negative: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Lists<'a, L, S> {
+    Compact(&'a [L]),
+    Copied(&'a [L], &'a [S]),
+    /// Whatever `'a` is, these outlive the export.
+    Borrowed(&'a [i64], &'a [i64]),
+}
+
+impl<'a, L> Metadata<'a, L> {
+    /// Copies `shape`, and computes row-major strides.
+    #[inline]
+    pub const fn compact(shape: &'a [L]) -> Self {
+        Self::new(Lists::Compact(shape))
+    }
+}
+
+impl<'a> Metadata<'a> {
+    /// Points to `shape` and `strides`, with no copy. A consumer may keep a tensor for any time,
+    /// hence `'static`.
+    #[inline]
+    pub const fn borrowed(shape: &'static [i64], strides: &'static [i64]) -> Self {
+        Self::new(Lists::Borrowed(shape, strides))
+    }
+
+    /// Like [`borrowed`](Self::borrowed), for lists that the compiler cannot see to last.
+    ///
+    /// # Safety
+    ///
+    /// Both must stay valid and unchanged until every tensor that is exported with them has been
+    /// deleted. They may lie behind an `Arc` that the owner holds, but not in the owner or in a
+    /// `Box` of its own, since the owner is moved.
+    #[inline]
+    pub const unsafe fn borrowed_unchecked(shape: &'a [i64], strides: &'a [i64]) -> Self {
+        Self::new(Lists::Borrowed(shape, strides))
+    }
+}
+
+impl<'a, L, S> Metadata<'a, L, S> {
+    /// Copies `shape` and `strides`.
+    #[inline]
+    pub const fn strided(shape: &'a [L], strides: &'a [S]) -> Self {
+        Self::new(Lists::Copied(shape, strides))
+    }
+
+    /// Puts element `[0, 0, …]` that many bytes into the data.
+    #[inline]
+    pub const fn byte_offset(self, byte_offset: u64) -> Self {
+        Self { byte_offset, ..self }
+    }
+
+    /// Sets the flags, which are otherwise 0.
+    ///
+    /// The legacy ABI has none. It refuses [`READ_ONLY`](crate::dlpack::READ_ONLY) and
+    /// [`IS_SUBBYTE_TYPE_PADDED`](crate::dlpack::IS_SUBBYTE_TYPE_PADDED), and drops the others.
+    #[inline]
+    pub const fn flags(self, flags: u64) -> Self {
+        Self { flags, ..self }
+    }
+
+    /// Lets negative strides through. NumPy takes them, but **PyTorch aborts the process**.
+    #[inline]
+    pub const fn allow_negative_strides(self) -> Self {
+        Self { allow_negative: true, ..self }
+    }
+
+    #[inline]
+    const fn new(lists: Lists<'a, L, S>) -> Self {
+        Self { lists, byte_offset: 0, flags: 0, allow_negative: false }
+    }
+}
+
+impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
+    /// How many values the block has to hold.
+    #[inline(always)]
+    pub(super) fn places(&self) -> usize {
+        match self.lists {
+            Lists::Compact(shape) | Lists::Copied(shape, _) => shape.len().saturating_mul(2),
+            Lists::Borrowed(..) => 0,
+        }
+    }
+
+    /// The tensor exactly as given, with any copied lists in `places`. Its rank is at most 64,
+    /// and both its lists are readable.
+    #[inline(always)] // For an array, this makes the copies a few moves.
+    pub(super) fn write(
+        &self,
+        places: &mut [MaybeUninit<i64>],
+        data: *mut c_void,
+        device: DLDevice,
+        dtype: DLDataType,
+    ) -> Result<DLTensor, Error> {
+        let (first_half, second_half) = places.split_at_mut(places.len() / 2);
+        let (rank, shape, strides) = match self.lists {
+            Lists::Compact(shape) => {
+                let (shape, strides) = (convert(shape, first_half)?, zeroed(second_half));
+                dims::row_major(shape, strides, |_| true)?;
+                (shape.len(), shape.as_mut_ptr(), strides.as_mut_ptr())
+            }
+            Lists::Copied(shape, strides) => {
+                let (shape, strides) =
+                    (convert(shape, first_half)?, convert(strides, second_half)?);
+                (shape.len(), shape.as_mut_ptr(), strides.as_mut_ptr())
+            }
+            Lists::Borrowed(shape, strides) => {
+                check::same_rank(shape.len(), strides.len())?;
+                (shape.len(), shape.as_ptr().cast_mut(), strides.as_ptr().cast_mut())
+            }
+        };
+        if rank > MAX_RANK {
+            return Err(Error::RankTooHigh { rank });
+        }
+        let (ndim, byte_offset) = (rank as i32, self.byte_offset);
+        Ok(DLTensor { data, device, ndim, dtype, shape, strides, byte_offset })
+    }
+
+    /// Validates `tensor` and puts it in the form that all consumers take. Returns how far its
+    /// elements reach, if there are any.
+    ///
+    /// # Safety
+    /// `tensor` must come from this value's [`write`](Self::write), with its places still borrowed.
+    #[inline]
+    pub(super) unsafe fn finish(&self, tensor: &mut DLTensor) -> Result<Option<Reach>, Error> {
+        // SAFETY: `write` made both lists readable.
+        let reach = unsafe { tensor.validate() }?;
+        let rank = tensor.ndim as usize;
+        if let Lists::Copied(..) = self.lists {
+            // SAFETY: these are the two halves of the places, which nothing else is using.
+            let (shape, strides) = unsafe {
+                let shape = slice::from_raw_parts(tensor.shape, rank);
+                (shape, slice::from_raw_parts_mut(tensor.strides, rank))
+            };
+            dims::make_canonical(shape, strides, reach.is_none())?;
+        }
+        if !self.allow_negative {
+            // SAFETY: `write` made the list readable.
+            dims::forwards(unsafe { slice::from_raw_parts(tensor.strides, rank) })?;
+        }
+        if reach.is_none() {
+            (tensor.data, tensor.byte_offset) = (ptr::null_mut(), 0);
+        } else if tensor.device.has_addresses() {
+            // Some consumers ignore the offset. `validate` has shown that the sum fits.
+            tensor.data = tensor.data.wrapping_byte_add(tensor.byte_offset as usize);
+            tensor.byte_offset = 0;
+        }
+        Ok(reach)
+    }
+}
+
+/// Converts `values` into as many `places`.
+#[inline(always)]
+fn convert<'p, I: Copy + TryInto<i64>>(
+    values: &[I],
+    places: &'p mut [MaybeUninit<i64>],
+) -> Result<&'p mut [i64], Error> {
+    check::same_rank(places.len(), values.len())?;
+    for (axis, (place, &value)) in places.iter_mut().zip(values).enumerate() {
+        place.write(value.try_into().map_err(|_| Error::DimensionOverflow { axis })?);
+    }
+    // SAFETY: the lengths are equal, so the loop has written every place.
+    Ok(unsafe { assume_init(places) })
+}
