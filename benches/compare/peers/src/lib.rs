@@ -5,6 +5,8 @@
 
 mod contender;
 pub mod copy;
+pub mod dlpack;
+pub mod heap;
 mod layout;
 pub mod limit;
 pub mod map;
@@ -20,7 +22,8 @@ pub const ALL: bool = cfg!(feature = "all");
 
 /// The names of the peers in this build.
 pub fn names() -> Vec<&'static str> {
-    let mut names = vec!["rten-tensor", "ndarray", "transpose", "fast_transpose", "argminmax"];
+    let mut names =
+        vec!["rten-tensor", "ndarray", "transpose", "fast_transpose", "argminmax", "dlpark"];
     if ALL {
         names.extend(["tract-core", "strided-perm", "strided-basic"]);
     }

@@ -22,6 +22,8 @@ pub enum Target {
     Growth(f64),
     /// This fraction of the memory limit, in every case.
     EachOfLimit(f64),
+    /// No case may take more than this many times as long as its fastest peer.
+    EachWithin(f64),
     /// No case may take more than these nanoseconds longer than its limit.
     Overhead(f64),
     /// In every case, a second thread gives this gain, or this fraction of the gain it gives memcpy.
@@ -134,6 +136,9 @@ impl Standing<'_> {
                 steep.map(|(case, growth)| format!("{} grows {growth:.2}x", case.name)).collect()
             }
             (Target::EachOfLimit(least), _) => self.failing(|case| case.of_limit() >= least),
+            (Target::EachWithin(most), Some(_)) => {
+                self.failing(|case| case.ratio().is_some_and(|ratio| ratio * most >= 1.0))
+            }
             (Target::Overhead(most), _) => self.failing(|case| case.overhead() <= most),
             (Target::Threads { gain, of_memcpy }, _) => self.failing(|case| {
                 let least = case.memcpy_gain().map_or(gain, |memcpy| gain.min(of_memcpy * memcpy));

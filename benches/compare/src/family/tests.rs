@@ -39,6 +39,12 @@ fn the_mean_is_geometric() {
 }
 
 #[test]
+fn one_slow_case_misses_a_target_for_each() {
+    assert!(meets(Target::EachWithin(1.1), "dlpark", &[(0.91, 0.1), (2.0, 0.1)]));
+    assert!(!meets(Target::EachWithin(1.1), "dlpark", &[(0.90, 0.95), (2.0, 0.95)]));
+}
+
+#[test]
 fn both_parts_of_a_target_count() {
     assert!(meets(Target::both(0.7, 2.5), "loop", &[(2.6, 0.8)]));
     assert!(!meets(Target::both(0.7, 2.5), "loop", &[(2.6, 0.6)]));

@@ -1,6 +1,7 @@
 //! The cases and their targets.
 
 mod copy;
+mod dlpack;
 mod extension;
 mod reduce;
 mod sweep;
@@ -22,6 +23,7 @@ pub enum Group {
     Sweep,
     Scale,
     Extension,
+    Dlpack,
 }
 
 impl Group {
@@ -35,6 +37,7 @@ impl Group {
             "sweep" => Self::Sweep,
             "scale" => Self::Scale,
             "extension" => Self::Extension,
+            "dlpack" => Self::Dlpack,
             _ => return None,
         })
     }
@@ -49,6 +52,7 @@ impl Group {
             Self::Sweep => sweep::families(seed),
             Self::Scale => vec![scale()],
             Self::Extension => extension::families(),
+            Self::Dlpack => dlpack::families(),
         }
     }
 }

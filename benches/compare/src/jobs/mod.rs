@@ -5,6 +5,7 @@
 
 pub mod cast;
 pub mod copy;
+pub mod dlpack;
 pub mod dynamic;
 pub mod map;
 pub mod reduce;

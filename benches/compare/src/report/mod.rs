@@ -112,6 +112,7 @@ fn target(target: Target) -> String {
         Target::Single(ratio) => format!("{ratio}x"),
         Target::Growth(most) => format!("growth within {most}x"),
         Target::EachOfLimit(least) => format!("each {least} of limit"),
+        Target::EachWithin(most) => format!("each within {most}x"),
         Target::Overhead(most) => format!("within {most} ns"),
         Target::Threads { gain, of_memcpy } => format!("{gain}x or {of_memcpy} memcpy's"),
         Target::Survey => "-".to_owned(),
