@@ -1,0 +1,261 @@
+//! Keeping the two sides in step: what each kind of use has to move, and what it leaves stale.
+//!
+//! A side is marked current only after its transfer has succeeded, and a transfer writes only what
+//! is stale. So a failure, or a device that panics, loses nothing.
+
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
+use super::memory::Memory;
+use super::runs::{Runs, Sides};
+use super::{Device, Side};
+use crate::Error;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Read,
+    Update,
+    Overwrite,
+}
+
+/// An array without its element type or its device. Every range given to a method lies within it.
+// Invariants: `runs` covers `memory.layout`. Where a side is current, or within its `initialised`
+// range, it has a buffer and those bytes have been written. An exported array is current on the
+// device alone.
+pub struct Mirror<B> {
+    pub memory: Memory<B>,
+    pub runs: Runs,
+    /// For the host and the device, a range that an overwrite need not clear.
+    initialised: (Range<usize>, Range<usize>),
+}
+
+impl<B> Mirror<B> {
+    /// `current` must be true of all of `memory`.
+    #[inline]
+    pub fn new(memory: Memory<B>, current: Sides) -> Self {
+        let size = memory.layout.size();
+        let all_if = |side| 0..if current.has(side) { size } else { 0 };
+        let initialised = (all_if(Side::Host), all_if(Side::Device));
+        Self { memory, runs: Runs::new(size, current), initialised }
+    }
+
+    #[inline]
+    pub fn all(&self) -> Range<usize> {
+        0..self.memory.layout.size()
+    }
+
+    /// Readies `bytes` for a borrow. If they are not empty, `side` then has them initialised.
+    #[inline]
+    pub fn prepare(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        side: Side,
+        access: Access,
+        bytes: Range<usize>,
+    ) -> Result<(), Error> {
+        let ready = self.runs.everywhere().has(side)
+            && (access == Access::Read || !self.runs.anywhere().has(side.other()));
+        if ready { Ok(()) } else { self.bring(device, side, access, bytes) }
+    }
+
+    #[cold]
+    fn bring(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        side: Side,
+        access: Access,
+        bytes: Range<usize>,
+    ) -> Result<(), Error> {
+        let after = |now: Sides| match access {
+            Access::Read => now.with(side),
+            Access::Update | Access::Overwrite => Sides::only(side),
+        };
+        if self.runs.within(bytes.clone()).all(|(_, now)| now == after(now)) {
+            return Ok(());
+        }
+        if self.memory.is_exported(device) {
+            return self.glimpse(device, access, bytes);
+        }
+        self.memory.allocate(device, side)?;
+        while !self.runs.can_cut(&bytes) {
+            self.join(device)?;
+        }
+        for (piece, now) in self.runs.clone().within(bytes.clone()) {
+            if now.has(side) {
+                continue;
+            }
+            let known = self.initialised(side);
+            if access != Access::Overwrite {
+                self.refresh(device, side, piece.clone(), now)?;
+                // This cuts only where `can_cut` has allowed for.
+                self.runs.update(piece, |now| now.with(side));
+            } else if piece.start < known.start || known.end < piece.end {
+                self.refresh(device, side, piece, Sides::NONE)?;
+            }
+        }
+        self.runs.update(bytes.clone(), after);
+        let known = self.initialised(side);
+        if bytes.start <= known.end && known.start <= bytes.end {
+            *known = known.start.min(bytes.start)..known.end.max(bytes.end);
+        } else if bytes.len() > known.len() {
+            *known = bytes;
+        }
+        Ok(())
+    }
+
+    /// A host borrow of an exported array. The consumer may write at any time, so what is fetched
+    /// does not count as current, and a write here could be lost.
+    fn glimpse(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        access: Access,
+        bytes: Range<usize>,
+    ) -> Result<(), Error> {
+        // `is_exported` is the device's word, and a device is not trusted to keep the invariant.
+        if access != Access::Read || self.runs.everywhere() != Sides::only(Side::Device) {
+            return Err(Error::Exported);
+        }
+        self.memory.allocate(device, Side::Host)?;
+        self.refresh(device, Side::Host, bytes, Sides::only(Side::Device))
+    }
+
+    fn initialised(&mut self, side: Side) -> &mut Range<usize> {
+        match side {
+            Side::Host => &mut self.initialised.0,
+            Side::Device => &mut self.initialised.1,
+        }
+    }
+
+    /// Writes `piece`, which is not empty, on `side`, which has a buffer: from the other side if
+    /// `current` has that, and else as zeros.
+    fn refresh(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        side: Side,
+        piece: Range<usize>,
+        current: Sides,
+    ) -> Result<(), Error> {
+        // SAFETY: as above, and a current side has a buffer with those bytes written.
+        unsafe {
+            if current.has(side.other()) {
+                self.memory.fetch(device, side, piece)
+            } else {
+                self.memory.zero(device, side, piece)
+            }
+        }
+    }
+
+    /// Makes room for another run, by making the shortest one like its neighbour.
+    fn join(&mut self, device: &impl Device<Buffer = B>) -> Result<(), Error> {
+        if let Some((run, now, wanted)) = self.runs.cheapest_join() {
+            for side in Side::BOTH.into_iter().filter(|&side| wanted.has(side) && !now.has(side)) {
+                self.refresh(device, side, run.clone(), now)?;
+            }
+            self.runs.update(run, |_| wanted);
+        }
+        Ok(())
+    }
+
+    /// Frees `side`, after moving what only it has.
+    pub fn evict(&mut self, device: &impl Device<Buffer = B>, side: Side) -> Result<(), Error> {
+        if side == Side::Device && self.memory.is_exported(device) {
+            return Err(Error::Exported);
+        }
+        for (run, now) in self.runs.clone().iter().filter(|&(_, now)| now == Sides::only(side)) {
+            self.memory.allocate(device, side.other())?;
+            self.refresh(device, side.other(), run, now)?;
+        }
+        let moved = |now| if now == Sides::NONE { now } else { Sides::only(side.other()) };
+        self.runs.update(self.all(), moved);
+        *self.initialised(side) = 0..0;
+        self.memory.release(device, side);
+        Ok(())
+    }
+
+    /// Gives a new array as much of `src` as it can hold, on the sides where `src` has it.
+    pub fn copy_from(&mut self, device: &impl Device<Buffer = B>, src: &Self) -> Result<(), Error> {
+        let size = self.all().end;
+        let kept = size.min(src.all().end);
+        // Until the end, `runs` covers too little. The caller drops the array if this fails.
+        self.runs = Runs::new(0, Sides::NONE);
+        for (piece, now) in src.runs.within(0..kept) {
+            for side in Side::BOTH.into_iter().filter(|&side| now.has(side)) {
+                self.memory.allocate(device, side)?;
+                // SAFETY: `piece` lies in both arrays, and `src` is current there.
+                unsafe { self.memory.copy(device, side, piece.clone(), &src.memory) }?;
+            }
+            self.runs.push(piece.end, now);
+        }
+        if kept < size {
+            if self.runs.is_full() {
+                self.join(device)?;
+            }
+            self.runs.push(size, Sides::NONE);
+        }
+        Ok(())
+    }
+
+    /// Fills `dst` from byte `at` on, from wherever each run is current. Nothing is marked.
+    pub fn read(
+        &self,
+        device: &impl Device<Buffer = B>,
+        at: usize,
+        mut dst: &mut [MaybeUninit<u8>],
+    ) -> Result<(), Error> {
+        for (piece, now) in self.runs.within(at..at.wrapping_add(dst.len())) {
+            // The pieces are as long as `dst` together.
+            let Some(dst) = dst.split_off_mut(..piece.len()) else { break };
+            match Side::BOTH.into_iter().find(|&side| now.has(side)) {
+                // SAFETY: that side is current in `piece`.
+                Some(side) => unsafe { self.memory.read(device, side, piece, dst) }?,
+                None => dst.fill(MaybeUninit::new(0)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes one element, at byte `at`, on each side where it is current. `old` is room for one.
+    pub fn write(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        at: usize,
+        element: &[u8],
+        old: &mut [MaybeUninit<u8>],
+    ) -> Result<(), Error> {
+        let bytes = at..at.wrapping_add(element.len());
+        // Runs end between elements, so this one holds all of `bytes`.
+        let Some((run, mut now)) = self.runs.iter().find(|(run, _)| run.contains(&at)) else {
+            return Ok(());
+        };
+        if now == Sides::NONE {
+            let only_device = self.memory.has(Side::Device) && !self.memory.has(Side::Host);
+            let side = if only_device { Side::Device } else { Side::Host };
+            self.prepare(device, side, Access::Update, bytes.clone())?;
+            now = Sides::only(side);
+        }
+        let memory = &mut self.memory;
+        // SAFETY: each side is touched only if it is current in `bytes`. `read` fills `old`.
+        unsafe {
+            if now == Sides::only(Side::Device) {
+                // There is no other copy, and an upload that fails may leave half of an element.
+                memory.read(device, Side::Device, bytes.clone(), old)?;
+                return memory.write(device, Side::Device, bytes.clone(), element).inspect_err(
+                    |_| {
+                        let _ = memory.write(
+                            device,
+                            Side::Device,
+                            bytes,
+                            crate::view::assume_init(old),
+                        );
+                    },
+                );
+            }
+            if now == Sides::BOTH {
+                memory
+                    .write(device, Side::Device, bytes.clone(), element)
+                    .inspect_err(|_| self.runs.update(run, |now| now.without(Side::Device)))?;
+            }
+            memory.write(device, Side::Host, bytes, element)
+        }
+    }
+}

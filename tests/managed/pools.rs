@@ -1,0 +1,145 @@
+//! The manager's pools, counters and callback.
+
+use std::sync::mpsc;
+
+use stridekit::Error;
+use stridekit::bytemuck::{Pod, Zeroable};
+use stridekit::managed::{Event, Managed, Manager, Side, Simulated};
+
+use crate::common::heap::without_allocating;
+use crate::strict::Strict;
+
+const SIDES: [Side; 2] = [Side::Host, Side::Device];
+
+#[test]
+fn the_callback_and_the_counters_give_every_size() -> Result<(), Error> {
+    let (sender, events) = mpsc::channel();
+    let manager = Manager::with_callback(Simulated::new(), move |e| sender.send(e).unwrap());
+    let mut array = Managed::<u32, _>::new(&manager, 25)?;
+    array.host_mut()?.fill(1);
+    array.device_mut()?.fill(2);
+    array.range(..10)?.host()?;
+    let [host, device] = SIDES.map(|side| manager.counters(side));
+    assert_eq!((host.allocations, host.used_bytes, host.moves, host.moved_bytes), (1, 100, 1, 40));
+    assert_eq!((device.frees, device.used_bytes, device.moved_bytes), (0, 100, 100));
+    drop(array);
+    let expected = [
+        Event::Allocated { side: Side::Host, bytes: 100 },
+        Event::Allocated { side: Side::Device, bytes: 100 },
+        Event::Moved { to: Side::Device, bytes: 100 },
+        Event::Moved { to: Side::Host, bytes: 40 },
+        Event::Freed { side: Side::Device, bytes: 100 },
+        Event::Freed { side: Side::Host, bytes: 100 },
+    ];
+    assert_eq!(events.try_iter().collect::<Vec<_>>(), expected);
+    Ok(())
+}
+
+#[test]
+fn a_reused_buffer_costs_no_allocation_and_shows_nothing_of_its_last_user() -> Result<(), Error> {
+    let manager = Manager::new(Simulated::new());
+    let use_once = || {
+        let mut array = Managed::<u8, _>::new(&manager, 1000)?;
+        assert!(array.host_overwrite()?.view().iter().all(|&x| x == 0));
+        assert_eq!(array.device_overwrite()?, [0; 1000]);
+        array.device_mut()?.fill(9);
+        array.host().map(drop)
+    };
+    use_once()?;
+    without_allocating(use_once)?;
+    assert_eq!(SIDES.map(|side| manager.counters(side).reuses), [1, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_block_fits_its_request_and_wastes_at_most_an_eighth() -> Result<(), Error> {
+    let manager = Manager::new(Simulated::new());
+    for bytes in (1..3000).chain((12..25).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1)) {
+        Managed::<u8, _>::new(&manager, bytes)?;
+        let block = manager.counters(Side::Host).pooled_bytes;
+        assert!((bytes..=64.max(bytes + bytes / 8)).contains(&block), "{block} for {bytes}");
+        manager.trim(Side::Host, 0);
+    }
+    let largest = Managed::<u8, _>::new(&manager, isize::MAX as usize);
+    assert!(matches!(largest, Err(Error::AllocationFailed { .. })));
+    Ok(())
+}
+
+#[test]
+fn a_pool_keeps_to_its_limit_and_trims_the_largest_first() -> Result<(), Error> {
+    for side in SIDES {
+        let device = Strict::default();
+        let manager = Manager::new(&device);
+        let held = || (manager.counters(side).pooled_bytes, device.live.borrow().len());
+        manager.set_pool_limit(side, 1000);
+        drop([512, 256, 1024, 128].map(|len| Managed::<u8, _>::new_on(&manager, len, side)));
+        assert_eq!(held(), (896, 3));
+        manager.trim(side, 500);
+        assert_eq!(held(), (384, 2));
+        manager.set_pool_limit(side, 0);
+        Managed::<u8, _>::new_on(&manager, 1, side)?;
+        assert_eq!(held(), (0, 0));
+    }
+    Ok(())
+}
+
+#[test]
+fn idle_buffers_make_way_when_memory_runs_out() -> Result<(), Error> {
+    let manager = Manager::new(Simulated::with_memory(1024));
+    let new = |len| Managed::<u8, _>::new_on(&manager, len, Side::Device);
+    new(512)?;
+    let _all = new(1024)?;
+    assert_eq!(manager.counters(Side::Device).pooled_bytes, 0);
+    assert!(matches!(new(1), Err(Error::DeviceOutOfMemory { bytes: 1, .. })));
+    Ok(())
+}
+
+#[test]
+fn an_exported_buffer_is_not_pooled() -> Result<(), Error> {
+    let device = Strict::default();
+    let manager = Manager::new(&device);
+    device.exported.set(true);
+    Managed::<u8, _>::new_on(&manager, 100, Side::Device)?;
+    assert_eq!((manager.counters(Side::Device).pooled_bytes, device.live.borrow().len()), (0, 0));
+    Ok(())
+}
+
+#[test]
+fn elements_aligned_beyond_a_block_go_past_the_pool() -> Result<(), Error> {
+    #[derive(Clone, Copy)]
+    #[repr(C, align(4096))]
+    struct Page([u8; 4096]);
+    // SAFETY: it is 4096 bytes and no padding.
+    unsafe impl Zeroable for Page {}
+    // SAFETY: likewise.
+    unsafe impl Pod for Page {}
+
+    let manager = Manager::new(Simulated::new());
+    let mut pages = Managed::<Page, _>::new(&manager, 2)?;
+    assert!(pages.host()?.as_ptr().is_aligned() && pages.device()?.as_ptr().is_aligned());
+    drop(pages);
+    assert_eq!(SIDES.map(|side| manager.counters(side).pooled_bytes), [0, 0]);
+    Ok(())
+}
+
+#[test]
+#[cfg(not(target_family = "wasm"))]
+fn threads_share_a_manager_and_pass_arrays() {
+    let manager = Manager::new(Simulated::new());
+    let work = |value: u32| {
+        let mut array = Managed::new(manager.clone(), 64).unwrap();
+        for len in 65..300 {
+            array.device_overwrite().unwrap().fill(value);
+            array.resize(len).unwrap();
+        }
+        array
+    };
+    std::thread::scope(|scope| {
+        for (value, thread) in [1, 2, 3].map(|value| (value, scope.spawn(move || work(value)))) {
+            let values = thread.join().unwrap().into_vec().unwrap();
+            assert_eq!(values, [vec![value; 298], vec![0]].concat());
+        }
+    });
+    let counters = manager.counters(Side::Device);
+    assert_eq!((counters.allocations, counters.frees, counters.used_bytes), (708, 708, 0));
+}
