@@ -332,6 +332,12 @@ pub enum Error {
     /// An export's elements have another owner, and a DLPack consumer may write to them.
     #[non_exhaustive]
     SharedOwner,
+    /// A caller's own code refused, with [`Error::custom`].
+    #[non_exhaustive]
+    Custom {
+        /// Why it did.
+        reason: &'static str,
+    },
     /// A device has no room for an array, or its pool is at its limit.
     #[non_exhaustive]
     DeviceOutOfMemory {
@@ -360,6 +366,13 @@ pub enum Error {
     /// An array's device memory is lent to a DLPack consumer, which has not given it back.
     #[non_exhaustive]
     Exported,
+}
+
+impl Error {
+    /// An error of your own, for code that this crate calls, such as a cache's build function.
+    pub const fn custom(reason: &'static str) -> Self {
+        Self::Custom { reason }
+    }
 }
 
 impl fmt::Display for Error {
@@ -449,6 +462,7 @@ impl fmt::Display for Error {
             Self::Capacity { what, capacity } => {
                 write!(f, "the graph has room for only {capacity} {what}")
             }
+            Self::Custom { reason } => f.write_str(reason),
             Self::ForeignNode => f.write_str("the node belongs to another graph"),
             Self::InputCount { expected, actual } => {
                 write!(f, "expected {expected} inputs, got {actual}")

@@ -1,62 +1,48 @@
 //! Functions of floats that give the same bits on every target, in a scalar or in a vector.
+//!
+//! They use only operations that round correctly, with no branch and no table. The error bounds
+//! are those of [`Node`](crate::program::Node)'s methods.
 
 use core::f64::consts::LOG2_E;
 
-use super::{Arith, Number};
+use super::{Arith, Number, Real};
+
+/// ln 2 in two parts. The first is so short that its product with an exponent is exact.
+const LN_2: [f64; 2] = [0.693_145_751_953_125, 1.428_606_820_309_417_2e-6];
 
 const fn is_single<N>() -> bool {
     size_of::<N>() == size_of::<f32>()
 }
 
-#[inline]
-pub fn sqrt<N: Number>(x: N) -> N {
-    if const { is_single::<N>() } {
-        libm::sqrtf(x.cast_to()).cast_to()
-    } else {
-        libm::sqrt(x.cast_to()).cast_to()
-    }
+#[inline(always)]
+fn by_width<N, X>(single: X, double: X) -> X {
+    if const { is_single::<N>() } { single } else { double }
+}
+
+/// Gives a function of floats to code that knows only that it has a [`Number`].
+macro_rules! on_numbers {
+    ($($name:ident: $function:expr;)*) => {$(
+        #[inline]
+        pub fn $name<N: Number>(x: N) -> N {
+            if const { is_single::<N>() } {
+                $function(x.cast_to::<f32>()).cast_to()
+            } else {
+                $function(x.cast_to::<f64>()).cast_to()
+            }
+        }
+    )*};
+}
+
+on_numbers! {
+    sqrt: Real::root;
+    inverse: recip;
+    ln_of_number: ln;
 }
 
 #[inline(always)]
-pub fn inverse<N: Number>(x: N) -> N {
-    if const { is_single::<N>() } {
-        x.cast_to::<f32>().recip().cast_to()
-    } else {
-        x.cast_to::<f64>().recip().cast_to()
-    }
+pub fn recip<V: Real>(x: V) -> V {
+    x.filled(1.0).over(x)
 }
-
-/// ln x, for `x` of 0 or from 1 to 2¹⁰⁰. libm's would link a panic where overflow is checked.
-///
-/// With `x = 2ⁿ m` and `s = (m - 1) / (m + 1)`, it is `n ln 2` plus the series of `2 artanh s`.
-#[inline]
-pub fn ln_of_count<N: Number>(x: N) -> N {
-    let one = N::TIMES_IDENTITY;
-    if x < one {
-        return N::LEAST;
-    }
-    let biased = (x.cast_to::<f32>() * core::f32::consts::SQRT_2).to_bits() >> 23;
-    let m = x.times(f32::from_bits(254u32.wrapping_sub(biased) << 23).cast_to());
-    let s = m.minus(one).times(inverse(m.plus(one)));
-    // `s` is at most 0.172.
-    let terms = if const { is_single::<N>() } { 5 } else { 11 };
-    let series = ODD_INVERSES
-        .iter()
-        .take(terms)
-        .rev()
-        .fold(N::PLUS_IDENTITY, |series, term| series.times(s.times(s)).plus(term.cast_to()));
-    let n = biased.cast_signed().wrapping_sub(127).cast_to::<N>();
-    n.times(core::f64::consts::LN_2.cast_to()).plus(series.times(s.plus(s)))
-}
-
-const ODD_INVERSES: [f64; 11] = {
-    let (mut terms, mut k) = ([1.0; 11], 0);
-    while k < terms.len() {
-        terms[k] /= (2 * k + 1) as f64;
-        k += 1;
-    }
-    terms
-};
 
 /// `x` without its sign, unless it is a zero.
 #[inline(always)]
@@ -64,13 +50,20 @@ pub fn abs<A: Arith>(x: A) -> A {
     x.loose_extreme(x.reversed(), false)
 }
 
-/// eˣ in lanes of `N`, for `x` of at most 0. A result that would be subnormal is raised to about the
-/// least normal number, and that for a NaN is unspecified.
-///
-/// With `x = n ln 2 + r`, it is 2ⁿ times Taylor's series for eʳ.
+/// The polynomial in `x` whose coefficients are `terms`, from the constant one up.
 #[inline(always)]
-pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
-    /// The series's coefficients. `|r|` is at most 0.35, so `f32` needs 8 of them.
+fn polynomial<A: Arith>(x: A, terms: &[f64]) -> A {
+    let [lower @ .., highest] = terms else { return x };
+    let mut sum = x.filled(*highest);
+    for &term in lower.iter().rev() {
+        sum = sum.times(x).plus(x.filled(term));
+    }
+    sum
+}
+
+/// The coefficients of Taylor's series for eʳ, as many as `N` needs while `|r|` is at most 0.35.
+#[inline(always)]
+fn exp_terms<N>() -> &'static [f64] {
     const TERMS: [f64; 14] = {
         let (mut terms, mut k) = ([1.0; 14], 1);
         while k < terms.len() {
@@ -79,24 +72,122 @@ pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
         }
         terms
     };
-    /// ln 2 in two parts. The first is so short that its product with `n` is exact.
-    const LN_2: [f64; 2] = [0.693_145_751_953_125, 1.428_606_820_309_417_2e-6];
+    by_width::<N, &[f64]>(&TERMS[..8], &TERMS)
+}
 
-    let constant = |value: f64| x.filled(value);
-    // Adding `rounder` leaves n, with the exponent's bias, in the low bits of the mantissa.
-    let (least, rounder, terms) = if const { is_single::<N>() } {
-        (-87.0, 8_388_608.0 + 127.0, &TERMS[..8])
-    } else {
-        (-708.0, 4_503_599_627_370_496.0 + 1023.0, &TERMS[..])
+/// Adding this rounds a number to a whole `n`, and leaves that in the low bits of the mantissa with
+/// the exponent's bias. [`Arith::mantissa_as_exponent`] then gives 2ⁿ.
+#[inline(always)]
+fn rounder<N>() -> f64 {
+    by_width::<N, _>(8_388_608.0 + 127.0, 4_503_599_627_370_496.0 + 1023.0)
+}
+
+/// `[n + rounder, r]` such that `x = n ln 2 + r`, with `n` whole and `|r|` at most 0.35.
+#[inline(always)]
+fn split_by_ln_2<N, A: Arith>(x: A) -> [A; 2] {
+    let rounder = x.filled(rounder::<N>());
+    let biased = x.times(x.filled(LOG2_E)).plus(rounder);
+    let n = biased.minus(rounder);
+    [biased, x.minus(n.times(x.filled(LN_2[0]))).minus(n.times(x.filled(LN_2[1])))]
+}
+
+/// eʳ - 1 for the `r` of [`split_by_ln_2`].
+#[inline(always)]
+fn exp_minus_one<V: Real>(r: V) -> V {
+    let terms = exp_terms::<V::Lane>().get(2..).unwrap_or_default();
+    polynomial(r, terms).times(r.times(r)).plus(r)
+}
+
+/// A quicker [`exp`] in lanes of `N`, for `x` of at most 0. A result that would be subnormal is
+/// raised to about the least normal number, and that for a NaN is unspecified.
+#[inline(always)]
+pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
+    let x = x.loose_extreme(x.filled(by_width::<N, _>(-87.0, -708.0)), false);
+    let [biased, r] = split_by_ln_2::<N, A>(x);
+    polynomial(r, exp_terms::<N>()).times(biased.mantissa_as_exponent())
+}
+
+#[inline(always)]
+pub fn exp<V: Real>(x: V) -> V {
+    let (zero, one) = (x.filled(0.0), x.filled(1.0));
+    // Beyond these the result is 0 or infinite.
+    let [least, most] = by_width::<V::Lane, _>([-104.0, 89.0], [-746.0, 710.0]);
+    let (least, most) = (x.filled(least), x.filled(most));
+    let within = most.where_below(x, most, x.where_below(least, least, x));
+    let [biased, r] = split_by_ln_2::<V::Lane, V>(within);
+
+    // 2ⁿ may be out of range, so it is applied in two parts, of which only the second rounds.
+    let shift = x.where_below(zero, x.filled(-64.0), one.plus(one));
+    let rest = x.filled(rounder::<V::Lane>()).plus(shift).mantissa_as_exponent();
+    // An underflow is slow on some CPUs, and a masked softmax would have one in most lanes.
+    let rest = x.where_below(least, zero, rest);
+    exp_minus_one(r).plus(one).times(biased.minus(shift).mantissa_as_exponent()).times(rest)
+}
+
+/// With `e = exp(2|x|) - 1` it is `e / (e + 2)`, in which nothing cancels.
+#[inline(always)]
+pub fn tanh<V: Real>(x: V) -> V {
+    let (zero, one) = (x.filled(0.0), x.filled(1.0));
+    // From here on the result is 1.
+    let most = x.filled(by_width::<V::Lane, _>(10.0, 20.0));
+    let within = x.magnitude().where_below(most, x.magnitude(), most);
+    let [biased, r] = split_by_ln_2::<V::Lane, V>(within.plus(within));
+    let power = biased.mantissa_as_exponent();
+    let e = exp_minus_one(r).times(power).plus(power.minus(one));
+    let result = e.over(e.plus(one.plus(one)));
+    zero.where_below(x, result, x.where_below(zero, result.reversed(), x))
+}
+
+/// The exponential is of `-|x|`, so that it never overflows.
+#[inline(always)]
+pub fn sigmoid<V: Real>(x: V) -> V {
+    let (e, one) = (exp(x.magnitude().reversed()), x.filled(1.0));
+    x.where_below(x.filled(0.0), e, one).over(e.plus(one))
+}
+
+#[inline(always)]
+pub fn ln<V: Real>(x: V) -> V {
+    let [n, f, excess] = split_logarithm(x);
+    let small = excess.minus(n.times(x.filled(LN_2[1])));
+    with_logarithm_limits(x, n.times(x.filled(LN_2[0])).plus(f.minus(small)))
+}
+
+#[inline(always)]
+pub fn log2<V: Real>(x: V) -> V {
+    let [n, f, excess] = split_logarithm(x);
+    with_logarithm_limits(x, n.plus(f.minus(excess).times(x.filled(LOG2_E))))
+}
+
+/// `[n, f, excess]` such that `x = 2ⁿ (1 + f)` and `ln(1 + f) = f - excess`, for finite `x` above 0.
+///
+/// With `s = f / (2 + f)`, `ln(1 + f)` is `2 artanh s`, whose first term `2 s` is `f - s f`.
+#[inline(always)]
+fn split_logarithm<V: Real>(x: V) -> [V; 3] {
+    /// The other terms, over `s³`. `|s|` is at most 0.172, so `f32` needs 4 of them.
+    const TERMS: [f64; 10] = {
+        let (mut terms, mut k) = ([2.0; 10], 0);
+        while k < terms.len() {
+            terms[k] /= (2 * k + 3) as f64;
+            k += 1;
+        }
+        terms
     };
-    let x = x.loose_extreme(constant(least), false);
-    let biased = x.times(constant(LOG2_E)).plus(constant(rounder));
-    let n = biased.minus(constant(rounder));
-    let r = x.minus(n.times(constant(LN_2[0]))).minus(n.times(constant(LN_2[1])));
-    let [lower @ .., highest] = terms else { return x };
-    let mut series = constant(*highest);
-    for &term in lower.iter().rev() {
-        series = series.times(r).plus(constant(term));
-    }
-    series.times(biased.mantissa_as_exponent())
+    const TWO_TO_54: f64 = (1u64 << 54) as f64;
+
+    let one = x.filled(1.0);
+    let normal = x.filled(by_width::<V::Lane, _>(f32::MIN_POSITIVE as f64, f64::MIN_POSITIVE));
+    let [m, n] = x.times(x.where_below(normal, x.filled(TWO_TO_54), one)).split_exponent();
+    let n = n.minus(x.where_below(normal, x.filled(54.0), x.filled(0.0)));
+    let f = m.minus(one);
+    let s = f.over(m.plus(one));
+    let terms = by_width::<V::Lane, &[f64]>(&TERMS[..4], &TERMS);
+    [n, f, s.times(f.minus(polynomial(s.times(s), terms).times(s.times(s))))]
+}
+
+/// `logarithm` where `x` is finite and above 0, and elsewhere what every logarithm of `x` is.
+#[inline(always)]
+fn with_logarithm_limits<V: Real>(x: V, logarithm: V) -> V {
+    let (zero, infinity) = (x.filled(0.0), x.filled(f64::INFINITY));
+    let others = x.where_below(zero, x.filled(f64::NAN), x.minus(infinity));
+    zero.where_below(x, x.where_below(infinity, logarithm, x), others)
 }

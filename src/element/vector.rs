@@ -2,7 +2,7 @@
 //! vector of one lane, so that every kernel is written once.
 #![allow(dead_code, reason = "a target with no vector unit calls only part of this")]
 
-use super::{Arith, Monoid, Number, Stored};
+use super::{Arith, Monoid, Number, Real, Stored};
 
 /// An instruction set. A value is proof that the CPU has it.
 pub trait Token: Copy {
@@ -91,8 +91,8 @@ pub trait Registers: Token {
     type U32: Vector<Lane = u32, Token = Self>;
     type I64: Vector<Lane = i64, Token = Self>;
     type U64: Vector<Lane = u64, Token = Self>;
-    type F32: Vector<Lane = f32, Token = Self>;
-    type F64: Vector<Lane = f64, Token = Self>;
+    type F32: Real<Lane = f32, Token = Self>;
+    type F64: Real<Lane = f64, Token = Self>;
 }
 
 /// The instruction set that every CPU has.

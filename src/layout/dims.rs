@@ -44,6 +44,16 @@ impl<'a> Dims<'a> {
         self.axis(axis.wrapping_add(self.rank()).wrapping_sub(rank)).unwrap_or((1, 0))
     }
 
+    /// The length of `axis` of `rank` axes when this and `other` are broadcast together, if they can be.
+    #[inline]
+    pub fn broadcast_len(self, other: Self, rank: usize, axis: usize) -> Result<usize, Error> {
+        let len = match self.aligned_axis(rank, axis).0 {
+            1 => other.aligned_axis(rank, axis).0,
+            len => len,
+        };
+        other.broadcast_stride(rank, axis, len).map(|_| len)
+    }
+
     /// The stride along `axis`, of length `to`, after broadcasting to `rank` axes.
     #[inline]
     pub fn broadcast_stride(self, rank: usize, axis: usize, to: usize) -> Result<isize, Error> {

@@ -54,7 +54,7 @@ fn continues<const K: usize>(inner: &Loop<K>, outer: &Loop<K>) -> bool {
 
 /// A stable insertion sort: nests are short, and `core`'s sorts take kilobytes of flash.
 #[inline]
-pub fn sort_by_key<const K: usize>(nest: &mut [Loop<K>], key: impl Fn(&Loop<K>) -> usize) {
+pub fn sort_by_key<L>(nest: &mut [L], key: impl Fn(&L) -> usize) {
     for end in 1..nest.len() {
         for at in (0..end).rev() {
             match nest.get_mut(at..) {
@@ -67,7 +67,7 @@ pub fn sort_by_key<const K: usize>(nest: &mut [Loop<K>], key: impl Fn(&Loop<K>) 
 
 /// Moves the first loop with the lowest `key` to the front, and keeps the others in order.
 #[inline]
-pub fn bring_forward<const K: usize>(nest: &mut [Loop<K>], key: impl Fn(&Loop<K>) -> usize) {
+pub fn bring_forward<L>(nest: &mut [L], key: impl Fn(&L) -> usize) {
     let lowest = (0..nest.len()).zip(nest.iter()).min_by_key(|(_, level)| key(level));
     for at in (0..lowest.map_or(0, |(at, _)| at)).rev() {
         if let Some([a, b, ..]) = nest.get_mut(at..) {

@@ -1,1 +1,71 @@
-//! program
+//! Expressions that are described once, compiled for the layouts of their inputs, and then only run.
+//!
+//! A [`Graph`] records arithmetic on [`Node`]s. [`Graph::compile`] turns one of them into a
+//! [`Program`], and a [`ProgramCache`] does that whenever it meets new layouts. None of them
+//! allocates.
+//!
+//! ```
+//! use stridekit::View;
+//! use stridekit::program::ProgramCache;
+//!
+//! let mut cache = ProgramCache::new(|g, _layouts| Ok(g.input(0) * g.input(1) + 2.0));
+//!
+//! let (a, b) = (View::new(&[1f32, 2.0, 3.0], [3])?, View::new(&[4.0, 5.0, 6.0], [3])?);
+//! let (mut dst, mut scratch) = ([0.0; 3], [0.0; 16]);
+//! cache.run(&[a, b], &mut dst, &mut scratch)?; // builds, compiles and runs
+//! cache.run(&[b, b], &mut dst, &mut scratch)?; // only runs
+//! assert_eq!(dst, [18.0, 27.0, 38.0]);
+//! assert_eq!((cache.stats().misses, cache.stats().hits), (1, 1));
+//! # Ok::<(), stridekit::Error>(())
+//! ```
+//!
+//! # Same bits
+//!
+//! A program gives the bits of its steps done one at a time, on every target; any NaN counts as the
+//! same as any other. Nothing is reassociated or folded, and `+ 0.0` is not dropped. An input, or a
+//! view of one, is reduced as that view, and a computed value as if it lay in row-major order.
+
+// Describing.
+pub(crate) mod capacity;
+mod expr;
+mod float;
+mod graph;
+pub(crate) mod input;
+mod node;
+mod operators;
+mod reducer;
+
+// Compiling.
+mod compiled;
+mod display;
+mod fuse;
+mod resolve;
+mod scratch;
+mod slabs;
+
+// Running.
+mod blocks;
+mod cache;
+mod chain;
+mod formula;
+mod frame;
+mod kernel;
+
+pub use cache::{CacheStats, ProgramCache};
+pub use capacity::{Bounded, Capacity};
+pub use compiled::Program;
+pub use float::Float;
+pub use graph::Graph;
+pub use input::{AsLayout, Input, LayoutRef};
+pub use node::Node;
+pub use operators::Operand;
+pub use reducer::Reducer;
+
+#[cfg(feature = "std")]
+pub use crate::std_ext::program::{DynGraph, DynProgram, SharedCache, Unbounded};
+
+use crate::Error;
+
+/// A build function as a plain pointer, which lets a cache's type be named in a field or a static.
+pub type Build<T, C = Bounded> =
+    for<'g> fn(&'g Graph<T, C>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>;

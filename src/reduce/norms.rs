@@ -5,7 +5,7 @@ use super::fold::Fold;
 use super::ops::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::plan::Plan;
 use super::run::{Executor, Run, reductions};
-use crate::element::math::{abs, exp_of_negative, inverse, ln_of_count, sqrt};
+use crate::element::math::{abs, exp_of_negative, inverse, ln_of_number, sqrt};
 use crate::element::{Arith, Element, Greatest, Number, Plus, Scalar, Token};
 use crate::nest;
 use crate::simd::HOSTED;
@@ -55,7 +55,7 @@ sums! {
     L1, false, |x, none| abs(x), |sum| sum;
     L2, true, |x, scale| x.times(scale).times(x.times(scale)), |sum| sqrt(sum).times(inverse(scale));
     LogSumExp, true, |x, max| exp::<T::Real, A>(x.minus(max)), |sum| {
-        if abs(max) < Number::GREATEST { max.plus(ln_of_count(sum)) } else { max }
+        if abs(max) < Number::GREATEST { max.plus(ln_of_number(sum)) } else { max }
     };
 }
 

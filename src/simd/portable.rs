@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Bytes as _, u8x16, u16x8, u32x4, u64x2};
 
-use crate::element::{Arith, Monoid, Number, Registers, Stored, Token, Vector};
+use crate::element::{Arith, Monoid, Number, Real, Registers, Stored, Token, Vector};
 use crate::simd::{BLOCK, Bytes};
 
 /// An instruction set, named by fearless_simd's token for it.
@@ -230,16 +230,53 @@ macro_rules! vector {
     )*};
 }
 
+macro_rules! real {
+    (Copy, $vector:ident) => {};
+    (Float, $vector:ident) => {
+        impl<S: Simd> Real for Lanes<fearless_simd::$vector<S>>
+        where
+            Self: Vector,
+        {
+            #[inline(always)]
+            fn over(self, divisor: Self) -> Self {
+                Self(self.0 / divisor.0)
+            }
+            #[inline(always)]
+            fn root(self) -> Self {
+                Self(self.0.sqrt())
+            }
+            #[inline(always)]
+            fn magnitude(self) -> Self {
+                Self(self.0.abs())
+            }
+            #[inline(always)]
+            fn split_exponent(self) -> [Self; 2] {
+                let (mut mantissas, mut exponents) = (self.0.to_array(), self.0.to_array());
+                for lane in 0..mantissas.len() {
+                    [mantissas[lane], exponents[lane]] = mantissas[lane].split_exponent();
+                }
+                let simd = self.0.simd;
+                [
+                    Self(SimdBase::load_array(simd, mantissas)),
+                    Self(SimdBase::load_array(simd, exponents)),
+                ]
+            }
+        }
+    };
+}
+
 macro_rules! registers {
-    ($($name:ident: $lane:ty, $kind:ident, $narrow:ident, $wide:ident, $native:ident;)*) => {
+    ($($name:ident: $lane:ty, $kind:ident, $bound:ident, $narrow:ident, $wide:ident, $native:ident;)*) => {
         $(
             vector!($narrow, $lane, $kind);
             vector!($wide, $lane, $kind, $narrow);
+            real!($kind, $narrow);
+            real!($kind, $wide);
         )*
 
         impl<S: Simd> Registers for Set<S>
         where
-            $(Lanes<S::$native>: Vector<Lane = $lane, Token = Self>,)*
+            $(Lanes<S::$native>: $bound<Lane = $lane, Token = Self>,)*
         {
             $(type $name = Lanes<S::$native>;)*
         }
@@ -247,16 +284,16 @@ macro_rules! registers {
 }
 
 registers! {
-    I8: i8, Copy, i8x16, i8x32, i8s;
-    U8: u8, Copy, u8x16, u8x32, u8s;
-    I16: i16, Copy, i16x8, i16x16, i16s;
-    U16: u16, Copy, u16x8, u16x16, u16s;
-    I32: i32, Copy, i32x4, i32x8, i32s;
-    U32: u32, Copy, u32x4, u32x8, u32s;
-    I64: i64, Copy, i64x2, i64x4, i64s;
-    U64: u64, Copy, u64x2, u64x4, u64s;
-    F32: f32, Float, f32x4, f32x8, f32s;
-    F64: f64, Float, f64x2, f64x4, f64s;
+    I8: i8, Copy, Vector, i8x16, i8x32, i8s;
+    U8: u8, Copy, Vector, u8x16, u8x32, u8s;
+    I16: i16, Copy, Vector, i16x8, i16x16, i16s;
+    U16: u16, Copy, Vector, u16x8, u16x16, u16s;
+    I32: i32, Copy, Vector, i32x4, i32x8, i32s;
+    U32: u32, Copy, Vector, u32x4, u32x8, u32s;
+    I64: i64, Copy, Vector, i64x2, i64x4, i64s;
+    U64: u64, Copy, Vector, u64x2, u64x4, u64s;
+    F32: f32, Float, Real, f32x4, f32x8, f32s;
+    F64: f64, Float, Real, f64x2, f64x4, f64s;
 }
 
 /// An instruction set whose registers are one block wide.

@@ -1,1 +1,8 @@
-//! program
+//! Programs of any size, results in new tensors, and a cache that threads share.
+
+mod owned;
+mod shared;
+mod unbounded;
+
+pub use shared::SharedCache;
+pub use unbounded::{DynGraph, DynProgram, Unbounded};

@@ -60,11 +60,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
         let rank = a.rank().max(b.rank());
         let mut shape = Dyn::store(rank, 1);
         for (axis, len) in shape.as_mut().iter_mut().enumerate().rev() {
-            *len = match a.aligned_axis(rank, axis).0 {
-                1 => b.aligned_axis(rank, axis).0,
-                len => len,
-            };
-            b.broadcast_stride(rank, axis, *len)?;
+            *len = a.broadcast_len(b, rank, axis)?;
         }
         let write = |places: &mut [MaybeUninit<U>]| {
             self.zip_into(other, places, |x, y| MaybeUninit::new(f(x, y)))

@@ -1,0 +1,179 @@
+//! Running a chain of maps, each block through all of them in turn.
+
+use core::mem::MaybeUninit;
+
+use super::blocks::{BLOCK_BYTES, Blocks};
+use super::capacity::Capacity;
+use super::compiled::{Home, Value};
+use super::expr::Op;
+use super::float::Float;
+use super::frame::{Frame, Part};
+use crate::nest::{Block, Loop};
+use crate::simd::{HAS_VECTORS, HOSTED};
+use crate::{Error, copy};
+
+/// The bytes of each value in a block of a flat chain.
+const FLAT_BYTES: usize = if HOSTED { 1024 } else { BLOCK_BYTES };
+
+/// Whether elements that the vector kernels cannot take are first copied to where they can.
+const STAGES: bool = HOSTED && HAS_VECTORS;
+/// Up to this many elements take less time as scalars than to stage.
+const TINY_BLOCK: usize = 32;
+/// Rows shorter than this are staged to make one long row.
+const SHORT_ROW: usize = 32;
+
+/// Room for one block.
+#[repr(align(64))]
+struct Stage(MaybeUninit<[u8; if STAGES { BLOCK_BYTES } else { 0 }]>);
+
+/// One value's elements in a block: the first, and the steps along a row and across rows.
+#[derive(Clone, Copy, PartialEq)]
+struct Operand {
+    first: *mut u8,
+    step: [isize; 2],
+}
+
+impl<T: Float, C: Capacity> Frame<'_, T, C> {
+    /// # Safety
+    /// The frame contract. The step is a map that is not empty, and those before it have been made.
+    #[inline]
+    pub unsafe fn map(&self, step: &Value<C>) -> Result<(), Error> {
+        let part = self.part(step.dims());
+        let (first, dims) = self.destination(step, part);
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if step.flat && dims.is_row_major(size_of::<T>()) {
+                self.flat(step, part, first);
+                return Ok(());
+            }
+            self.strided(step, part)
+        }
+    }
+
+    /// # Safety
+    /// As for [`map`](Self::map). The step is flat, and `dst` starts its part in row-major order.
+    #[inline]
+    unsafe fn flat(&self, step: &Value<C>, part: Part<'_>, dst: *mut u8) {
+        let size = size_of::<T>();
+        let total = part.shape().fold(size, usize::wrapping_mul);
+        // A lone map keeps nothing between blocks.
+        let lone = step.chain(self.values).nth(1).is_none();
+        let (most, mut done) = (if lone { total } else { FLAT_BYTES }, 0);
+        while done < total {
+            let bytes = most.min(total.wrapping_sub(done));
+            let dense = |first: *mut u8| Operand { first, step: [size.cast_signed(), 0] };
+            for value in step.chain(self.values) {
+                let place = |value: &Value<C>| match value.home {
+                    Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
+                    _ if core::ptr::eq(value, step) => dense(dst.wrapping_add(done)),
+                    _ if value.dims().count() == 1 => {
+                        Operand { first: self.source(value, part), step: [0; 2] }
+                    }
+                    _ => dense(self.source(value, part).wrapping_add(done)),
+                };
+                let result = place(value);
+                let [a, b] = value.expr.operands;
+                let a = self.values.get(a).map_or(result, place);
+                let b = self.values.get(b).map_or(a, place);
+                // SAFETY: these are the same `bytes` of the part in all three, and a block in the
+                // scratch has room for them.
+                unsafe { apply(value, [bytes / size, 1], [result, a, b]) };
+            }
+            done = done.wrapping_add(bytes);
+        }
+    }
+
+    /// # Safety
+    /// As for [`map`](Self::map).
+    #[inline(never)] // A flat chain should not pay for its frame.
+    unsafe fn strided(&self, step: &Value<C>, part: Part<'_>) -> Result<(), Error> {
+        let (dst, dst_dims) = self.destination(step, part);
+        let size = size_of::<T>().cast_signed();
+        let mut blocks = Blocks::<C>::default();
+        blocks.plan(part, dst_dims, || step.reads(self.values).map(Value::dims), size_of::<T>())?;
+        let mut stages = [const { Stage(MaybeUninit::uninit()) }; 2];
+        let stages = stages.each_mut().map(|stage| stage.0.as_mut_ptr().cast::<u8>());
+
+        loop {
+            let sides @ [len, rows] = blocks.sides();
+            let dense =
+                |first| Operand { first, step: [size, size.wrapping_mul(len.cast_signed())] };
+            let locate = |first: *mut u8, dims| {
+                let (offset, step) = blocks.locate(dims);
+                Operand { first: first.wrapping_offset(offset), step }
+            };
+            let staged = STAGES && len.wrapping_mul(rows) > TINY_BLOCK;
+            let joined = staged && len < SHORT_ROW;
+            let suits = |operand: Operand| match operand.step {
+                _ if !staged => true,
+                step if joined => step == [0; 2] || operand == dense(operand.first),
+                [along, _] => along == size || along == 0,
+            };
+
+            for value in step.chain(self.values) {
+                // SAFETY: `blocks` keeps each operand within its part, and a block within
+                // `BLOCK_BYTES`, which a stage holds. A block in the scratch holds that or the whole
+                // step. The result shares a stage only with the same elements of an operand.
+                unsafe {
+                    let fetch = |id: usize, stage: *mut u8| {
+                        let read = self.values.get(id)?;
+                        let operand = match read.home {
+                            Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
+                            _ => locate(self.source(read, part), read.dims()),
+                        };
+                        Some(if suits(operand) {
+                            operand
+                        } else {
+                            transfer::<T>(sides, dense(stage), operand)
+                        })
+                    };
+                    let target = match value.home {
+                        Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
+                        _ => locate(dst, dst_dims),
+                    };
+                    let result = if suits(target) { target } else { dense(stages[0]) };
+                    let [first, second] = value.expr.operands;
+                    let a = fetch(first, stages[0]).unwrap_or(result);
+                    let b = if second == first { a } else { fetch(second, stages[1]).unwrap_or(a) };
+                    apply(
+                        value,
+                        if joined { [len.wrapping_mul(rows), 1] } else { sides },
+                        [result, a, b],
+                    );
+                    if result != target {
+                        transfer::<T>(sides, target, result);
+                    }
+                }
+            }
+            if !blocks.advance() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// # Safety
+/// `value` is a map, and its kernel's needs are met for `[result, a, b]` over these `sides`.
+#[inline(always)]
+unsafe fn apply<C: Capacity>(value: &Value<C>, [len, rows]: [usize; 2], [to, a, b]: [Operand; 3]) {
+    if let Op::Map(formula) = value.expr.op {
+        let inner = Loop::new(len, [to.step[0], a.step[0], b.step[0]]);
+        let cross = Loop::new(rows, [to.step[1], a.step[1], b.step[1]]);
+        // SAFETY: passed on from the caller.
+        unsafe { (formula.run)(&Block { first: [to.first, a.first, b.first], inner, cross }) }
+    }
+}
+
+/// Copies a block, and returns `to`.
+///
+/// # Safety
+/// The copy contract, over these `sides`.
+#[inline]
+unsafe fn transfer<T: Float>(sides: [usize; 2], to: Operand, from: Operand) -> Operand {
+    if STAGES {
+        let mut nest = [0, 1].map(|at| Loop::new(sides[at], [to.step[at], from.step[at]]));
+        // SAFETY: passed on from the caller.
+        unsafe { copy::run::<T>(&mut nest, [to.first, from.first]) };
+    }
+    to
+}

@@ -1,0 +1,46 @@
+//! The types that programs compute in.
+
+use crate::element::{Element, Real, Registers};
+
+/// `f32` or `f64`. This trait is sealed.
+pub trait Float: Element<Sum = Self, Real = Self> + Vectorised {}
+
+/// The private half of [`Float`].
+pub trait Vectorised {
+    /// A vector of this type in instruction set `S`.
+    type Reals<S: Registers>: Real<Lane = Self, Token = S>;
+}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
+impl Vectorised for f32 {
+    type Reals<S: Registers> = S::F32;
+}
+
+impl Vectorised for f64 {
+    type Reals<S: Registers> = S::F64;
+}
+
+/// A [`Float`] with its type erased, equal to another only if every bit is: -0 is not +0.
+///
+/// The number lies at the start, so a pointer to this is a pointer to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(C, align(8))]
+pub struct Constant([u8; 8]);
+
+impl Constant {
+    #[inline]
+    pub fn new<T: Float>(value: T) -> Self {
+        let mut bytes = [0; 8];
+        bytes.iter_mut().zip(bytemuck::bytes_of(&value)).for_each(|(to, &byte)| *to = byte);
+        Self(bytes)
+    }
+
+    #[inline]
+    pub fn get<T: Float>(self) -> T {
+        let mut value = T::zeroed();
+        bytemuck::bytes_of_mut(&mut value).iter_mut().zip(self.0).for_each(|(to, byte)| *to = byte);
+        value
+    }
+}

@@ -1,0 +1,73 @@
+//! The elementwise operations. A graph holds a pointer to each one's kernel, so firmware links only
+//! those that it uses.
+
+use core::hash::{Hash, Hasher};
+
+use super::float::Float;
+use super::kernel::{self, Lanewise};
+use crate::element::{Real, math};
+use crate::nest::Block;
+
+/// An elementwise operation on one [`Float`] type. Its name identifies it.
+pub struct Formula {
+    /// A word, or the sign of a binary operator.
+    pub name: &'static str,
+    /// [`kernel::run`] for the operation and the type.
+    pub run: unsafe fn(&Block<3>),
+}
+
+impl Formula {
+    #[inline]
+    pub fn of<T: Float, F: Lanewise>() -> &'static Self {
+        const { &Self { name: F::NAME, run: kernel::run::<T, F> } }
+    }
+}
+
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Formula {}
+
+impl Hash for Formula {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+macro_rules! formulas {
+    ($($type:ident $name:literal |$a:ident $(, $b:ident)?| $result:expr;)*) => {$(
+        pub enum $type {}
+
+        impl Lanewise for $type {
+            const NAME: &str = $name;
+            const BINARY: bool = !concat!($(stringify!($b))?).is_empty();
+
+            #[inline(always)]
+            fn apply<V: Real>([$a, $($b,)? ..]: [V; 2]) -> V {
+                $result
+            }
+        }
+    )*};
+}
+
+formulas! {
+    Add "+" |a, b| a.plus(b);
+    Sub "-" |a, b| a.minus(b);
+    Mul "*" |a, b| a.times(b);
+    Div "/" |a, b| a.over(b);
+    Min "min" |a, b| a.lesser(b);
+    Max "max" |a, b| a.greater(b);
+    Neg "neg" |x| x.reversed();
+    Abs "abs" |x| x.magnitude();
+    Relu "relu" |x| x.greater(x.filled(0.0));
+    Sqrt "sqrt" |x| x.root();
+    Recip "recip" |x| math::recip(x);
+    Exp "exp" |x| math::exp(x);
+    Ln "ln" |x| math::ln(x);
+    Log2 "log2" |x| math::log2(x);
+    Tanh "tanh" |x| math::tanh(x);
+    Sigmoid "sigmoid" |x| math::sigmoid(x);
+}

@@ -1,0 +1,58 @@
+//! The second pass of compiling: decides which values are steps, and gives each its chain.
+#![forbid(unsafe_code)]
+#![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
+
+use core::iter::repeat_n;
+
+use super::capacity::{Capacity, List, NODES};
+use super::compiled::{Home, Value};
+use super::expr::{Id, NONE, Op, at, at_mut};
+use crate::Error;
+
+/// A map joins a chain if all that read it are maps in that chain, and have as many elements.
+/// So nothing is computed twice. Every offset in a [`Home`] is left at 0.
+pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Result<(), Error> {
+    // For each value, the step that makes it, or `NONE` while nothing is known to need it.
+    let mut steps = C::Nodes::<Id>::default();
+    steps.add_all(NODES, repeat_n(NONE, values.len()))?;
+    *at_mut(&mut steps, output)? = output;
+
+    for id in (0..values.len()).rev() {
+        let (step, value) = (*at(&steps, id)?, at(values, id)?);
+        if step == NONE {
+            continue;
+        }
+        let (op, count) = (value.expr.op, value.dims().count());
+        for operand in value.expr.operands {
+            let (Some(read), Some(maker)) = (values.get(operand), steps.get_mut(operand)) else {
+                continue;
+            };
+            let joins = matches!((op, read.expr.op), (Op::Map(_), Op::Map(_)))
+                && read.dims().count() == count
+                && (*maker == NONE || *maker == step);
+            *maker = if joins { step } else { operand };
+        }
+        if op.computes() {
+            let next = core::mem::replace(&mut at_mut(values, step)?.first, id);
+            let value = at_mut(values, id)?;
+            value.next = next;
+            value.home = match op {
+                _ if step != id => Home::Block(0),
+                // A copy may reshape, which only a row-major destination would allow.
+                Op::Map(_) | Op::Reduce(..) if id == output => Home::Output,
+                _ => Home::Scratch(0),
+            };
+        }
+    }
+
+    for id in 0..values.len() {
+        let step = at(values, id)?;
+        let count = step.dims().count();
+        let flat = step
+            .reads(values)
+            .map(Value::dims)
+            .all(|read| read.count() == 1 || (read.count() == count && read.is_row_major(size)));
+        at_mut(values, id)?.flat = flat;
+    }
+    Ok(())
+}

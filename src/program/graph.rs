@@ -1,0 +1,167 @@
+//! Recording expressions.
+#![forbid(unsafe_code)]
+
+use core::cell::RefCell;
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::capacity::{Bounded, Capacity, List, NODES};
+use super::compiled::Program;
+use super::expr::{Expr, Id, NONE, Op, OwnedDims, at};
+use super::float::{Constant, Float};
+use super::input::{AsLayout, LayoutRef};
+use super::node::Node;
+use crate::Error;
+use crate::layout::Dims;
+
+/// A record of operations on inputs whose layouts are not known yet.
+///
+/// Recording never fails on the spot. A node that cannot be made holds the error, as does each node
+/// made from it, and [`compile`](Self::compile) returns that.
+///
+/// [`new`](Self::new) gives the default capacity, and `Graph::<T, C>::default()` any other.
+///
+/// ```
+/// use stridekit::{View, program::Graph, reduce::Sum};
+///
+/// let x = View::new(&[1f32, 3.0, 2.0, 6.0], [2, 2])?;
+///
+/// let graph = Graph::new();
+/// let shares = graph.input(0) / graph.input(0).reduce_axes_keepdims(Sum, &[1]);
+/// let program = graph.compile(shares, &[x.layout()])?;
+///
+/// let (mut dst, mut scratch) = ([0.0; 4], vec![0.0; program.scratch_len()]);
+/// program.run(&[x], &mut dst, &mut scratch)?;
+/// assert_eq!(dst, [0.25, 0.75, 0.25, 0.75]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+pub struct Graph<T, C: Capacity = Bounded> {
+    // Never borrowed while a caller's code runs.
+    exprs: RefCell<C::Nodes<Expr<C>>>,
+    element: PhantomData<T>,
+}
+
+/// A graph with its capacity erased.
+pub trait Record {
+    /// Adds an operation with its list of numbers, which need have no strides.
+    fn record(&self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error>;
+}
+
+/// The list of an operation that has none.
+pub const NO_LIST: Dims<'_> = Dims { shape: &[], strides: &[] };
+
+impl<T, C: Capacity> Record for Graph<T, C> {
+    fn record(&self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
+        let mut exprs = self.exprs.try_borrow_mut().map_err(|_| Error::ForeignNode)?;
+        let id = exprs.len();
+        exprs.add(NODES, Expr { op, operands, layout: OwnedDims::copy_of(list)? })?;
+        Ok(id)
+    }
+}
+
+impl<T: Float> Graph<T> {
+    /// An empty graph with room for 8 inputs and 64 nodes of up to 6 axes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl<T: Float, C: Capacity> Default for Graph<T, C> {
+    fn default() -> Self {
+        Self { exprs: RefCell::default(), element: PhantomData }
+    }
+}
+
+impl<T: Float, C: Capacity> Graph<T, C> {
+    /// The input at `index` of the list that a program is compiled for and run on.
+    pub fn input(&self, index: usize) -> Node<'_, T> {
+        Node::new(self, self.record(Op::Input(index), [NONE; 2], NO_LIST))
+    }
+
+    /// A constant of rank 0. Operators also take a plain `T`.
+    pub fn scalar(&self, value: T) -> Node<'_, T> {
+        Node::new(self, self.record(Op::Scalar(Constant::new(value)), [NONE; 2], NO_LIST))
+    }
+
+    /// The result of `program` on `arguments`, with the bits that [`Program::run`] would give.
+    ///
+    /// Compiling fails unless the arguments have the layouts that `program` was compiled for; one
+    /// that is computed counts as row-major. The program's operations are copied into this graph,
+    /// where they fuse with their neighbours. They take a node each, and the call up to two more.
+    pub fn call<P: Capacity>(
+        &self,
+        program: &Program<T, P>,
+        arguments: &[Node<'_, T>],
+    ) -> Node<'_, T> {
+        Node::new(self, self.inline(program, arguments))
+    }
+
+    fn inline<P: Capacity>(
+        &self,
+        program: &Program<T, P>,
+        arguments: &[Node<'_, T>],
+    ) -> Result<Id, Error> {
+        let (expected, actual) = (program.inputs().len(), arguments.len());
+        if expected != actual {
+            return Err(Error::InputCount { expected, actual });
+        }
+        // The checks are consecutive nodes, each of which needs the one before.
+        let (mut first, mut last) = (NONE, NONE);
+        for ((input, argument), layout) in (0..actual).zip(arguments).zip(program.inputs()) {
+            last = self.record(Op::Expect(input), [argument.id_in(self)?, last], layout.dims())?;
+            first = first.min(last);
+        }
+        let mut ids = P::Nodes::<Id>::default();
+        for Expr { op, operands, layout } in program.exprs() {
+            let operands = operands.map(|id| ids.get(id).copied().unwrap_or(NONE));
+            let id = match *op {
+                Op::Input(input) => first.wrapping_add(input),
+                op => self.record(op, operands, layout.dims())?,
+            };
+            ids.add(NODES, id)?;
+        }
+        let (output, expr) = program.output()?;
+        let mut result = *at(&ids, output)?;
+        if !expr.op.computes() {
+            result = self.record(Op::Copy, [result, NONE], expr.layout.dims())?;
+        }
+        self.record(Op::After, [result, last], NO_LIST)
+    }
+
+    /// Plans the work for `output`, on inputs that have exactly `layouts`.
+    ///
+    /// Shapes are checked here. Equal subexpressions are computed once, and nodes that `output` does
+    /// not need are neither checked nor computed. The graph can be compiled again.
+    pub fn compile(
+        &self,
+        output: Node<'_, T>,
+        layouts: &[impl AsLayout],
+    ) -> Result<Program<T, C>, Error> {
+        let mut program = Program::for_inputs(layouts.iter().map(AsLayout::as_layout))?;
+        self.compile_into(output, &mut program)?;
+        Ok(program)
+    }
+
+    fn compile_into(&self, output: Node<'_, T>, program: &mut Program<T, C>) -> Result<(), Error> {
+        let exprs = self.exprs.try_borrow().map_err(|_| Error::ForeignNode)?;
+        program.plan(&exprs, output.id_in(self)?)
+    }
+
+    /// Has `build` describe a program for `inputs` in a new graph, and compiles that.
+    pub(crate) fn build(
+        inputs: &[impl AsLayout],
+        build: impl for<'g> FnOnce(&'g Self, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
+    ) -> Result<Program<T, C>, Error> {
+        let mut layouts = C::Inputs::default();
+        layouts.add_all(super::capacity::INPUTS, inputs.iter().map(AsLayout::as_layout))?;
+        let graph = Self::default();
+        graph.compile(build(&graph, &layouts)?, &layouts)
+    }
+}
+
+impl<T, C: Capacity> fmt::Debug for Graph<T, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nodes = self.exprs.try_borrow().map_or(0, |exprs| exprs.len());
+        f.debug_struct("Graph").field("nodes", &nodes).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,116 @@
+//! Views and layouts with their rank erased, so that one list can hold several ranks.
+#![forbid(unsafe_code)]
+
+use crate::layout::{Dims, LayoutOf, Rank};
+use crate::view::ViewOf;
+
+/// A borrowed layout of any rank, as a build function receives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LayoutRef<'a> {
+    shape: &'a [usize],
+    strides: &'a [isize],
+}
+
+impl<'a> LayoutRef<'a> {
+    /// The length of each axis.
+    #[inline]
+    pub fn shape(&self) -> &'a [usize] {
+        self.shape
+    }
+
+    /// The distance in bytes between neighbours along each axis.
+    #[inline]
+    pub fn strides(&self) -> &'a [isize] {
+        self.strides
+    }
+
+    /// The number of axes.
+    #[inline]
+    pub fn rank(&self) -> usize {
+        self.shape.len()
+    }
+
+    #[inline]
+    pub(crate) fn new(Dims { shape, strides }: Dims<'a>) -> Self {
+        Self { shape, strides }
+    }
+
+    #[inline]
+    pub(crate) fn dims(self) -> Dims<'a> {
+        Dims { shape: self.shape, strides: self.strides }
+    }
+}
+
+/// A layout, a view or a tensor, or a reference to one. This trait is sealed.
+///
+/// A list of several ranks is a list of `&dyn AsLayout`, or of [`LayoutRef`]s.
+pub trait AsLayout: Sealed {
+    /// The shape and the byte strides.
+    fn as_layout(&self) -> LayoutRef<'_>;
+}
+
+pub trait Sealed {}
+
+/// What a program reads: a view or a tensor, or a reference to one. This trait is sealed.
+///
+/// A list of several ranks is a list of `&dyn Input<T>`:
+///
+/// ```
+/// use stridekit::View;
+/// use stridekit::program::{Input, ProgramCache};
+///
+/// let (matrix, row) = (View::new(&[1f32, 2.0, 3.0, 4.0], [2, 2])?, View::new(&[10.0, 20.0], [2])?);
+/// let inputs: [&dyn Input<f32>; 2] = [&matrix, &row];
+/// let mut dst = [0.0; 4];
+/// ProgramCache::new(|g, _| Ok(g.input(0) + g.input(1))).run(&inputs, &mut dst, &mut [])?;
+/// assert_eq!(dst, [11.0, 22.0, 13.0, 24.0]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+pub trait Input<T>: AsLayout + Elements<T> {}
+
+/// The private half of [`Input`].
+pub trait Elements<T> {
+    /// Where the first element is. With the layout, it makes a view for as long as the borrow.
+    fn first_element(&self) -> *const T;
+}
+
+macro_rules! layouts {
+    ($([$($generics:tt)*] $type:ty, |$this:ident| $dims:expr;)*) => {$(
+        impl<$($generics)*> $crate::program::input::Sealed for $type {}
+
+        impl<$($generics)*> $crate::program::AsLayout for $type {
+            #[inline]
+            fn as_layout(&self) -> $crate::program::LayoutRef<'_> {
+                let $this = self;
+                $crate::program::LayoutRef::new($dims)
+            }
+        }
+    )*};
+}
+#[cfg(feature = "std")]
+pub(crate) use layouts;
+
+layouts! {
+    [] LayoutRef<'_>, |layout| layout.dims();
+    [R: Rank] LayoutOf<R>, |layout| layout.dims();
+    [T, R: Rank] ViewOf<'_, T, R>, |view| view.dims();
+    [X: AsLayout + ?Sized] &X, |reference| X::as_layout(reference).dims();
+}
+
+impl<T, R: Rank> Input<T> for ViewOf<'_, T, R> {}
+
+impl<T, R: Rank> Elements<T> for ViewOf<'_, T, R> {
+    #[inline]
+    fn first_element(&self) -> *const T {
+        self.as_ptr()
+    }
+}
+
+impl<T, X: Input<T> + ?Sized> Input<T> for &X {}
+
+impl<T, X: Input<T> + ?Sized> Elements<T> for &X {
+    #[inline]
+    fn first_element(&self) -> *const T {
+        X::first_element(self)
+    }
+}

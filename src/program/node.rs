@@ -1,0 +1,168 @@
+//! The operations that a graph can record.
+#![forbid(unsafe_code)]
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::expr::{AxisSet, Id, NONE, Op};
+use super::float::{Constant, Float};
+use super::formula::{self, Formula};
+use super::graph::{NO_LIST, Record};
+use super::kernel::Lanewise;
+use super::operators::Operand;
+use super::reducer::{Erased, Reducer};
+use crate::Error;
+use crate::layout::{Dims, Slice};
+
+/// A value in a [`Graph`](super::Graph).
+///
+/// `+`, `-`, `*` and `/` take two nodes, or a node and a `T`, and broadcast by NumPy's rules. They,
+/// [`sqrt`](Self::sqrt) and [`recip`](Self::recip) round correctly. The other functions state how
+/// far they can be from the exact result, in units in the last place (ulps); subnormal numbers,
+/// infinities and NaN follow IEEE 754.
+///
+/// ```
+/// use stridekit::program::{Float, Node};
+/// use stridekit::reduce::{Max, Sum};
+///
+/// fn softmax<T: Float>(x: Node<'_, T>, axis: usize) -> Node<'_, T> {
+///     let e = (x - x.reduce_axes_keepdims(Max, &[axis])).exp();
+///     e / e.reduce_axes_keepdims(Sum, &[axis])
+/// }
+/// ```
+#[derive(Clone, Copy)]
+#[must_use = "a node does nothing until it is compiled and run"]
+pub struct Node<'g, T> {
+    pub(super) graph: &'g dyn Record,
+    id: Result<Id, Error>,
+    element: PhantomData<T>,
+}
+
+macro_rules! functions {
+    ($($(#[$doc:meta])* $name:ident: $formula:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(self) -> Self {
+            self.map::<formula::$formula>(Ok(NONE))
+        }
+    )*};
+}
+
+impl<'g, T: Float> Node<'g, T> {
+    functions! {
+        /// The magnitude.
+        abs: Abs;
+        /// `max(x, +0)`. NaN stays NaN.
+        relu: Relu;
+        /// The square root.
+        sqrt: Sqrt;
+        /// `1 / x`.
+        recip: Recip;
+        /// eˣ, within 1.1 ulps.
+        exp: Exp;
+        /// The natural logarithm, within 1.5 ulps.
+        ln: Ln;
+        /// The logarithm to base 2, within 2.5 ulps, and exact for powers of two.
+        log2: Log2;
+        /// The hyperbolic tangent, within 3 ulps.
+        tanh: Tanh;
+        /// `1 / (1 + e⁻ˣ)`, within 3 ulps.
+        sigmoid: Sigmoid;
+    }
+
+    /// The smaller of each pair of elements. NaN wins, and -0 is less than +0.
+    pub fn min(self, other: impl Operand<T>) -> Self {
+        self.zip::<formula::Min>(other)
+    }
+
+    /// The larger of each pair of elements. NaN wins, and +0 is greater than -0.
+    pub fn max(self, other: impl Operand<T>) -> Self {
+        self.zip::<formula::Max>(other)
+    }
+
+    /// `self.max(low).min(high)`, as in NumPy: where `low` is above `high`, it gives `high`.
+    pub fn clamp(self, low: impl Operand<T>, high: impl Operand<T>) -> Self {
+        self.max(low).min(high)
+    }
+
+    /// Reorders the axes, as [`ViewOf::permute`](crate::ViewOf::permute) does.
+    pub fn permute(self, axes: &[usize]) -> Self {
+        self.with_list(Op::Permute, axes)
+    }
+
+    /// Selects along every axis, as [`ViewOf::slice`](crate::ViewOf::slice) does. It takes a node
+    /// for each axis that is not [`Slice::ALL`], and at least one.
+    pub fn slice(self, slices: &[Slice]) -> Self {
+        let rank = slices.len();
+        let cut = |node: Self, (axis, slice)| node.with_list(Op::Slice { axis, rank, slice }, &[]);
+        let mut cuts = (0..rank).zip(slices.iter().copied()).filter(|cut| cut.1 != Slice::ALL);
+        let first = cut(self, cuts.next().unwrap_or((0, Slice::ALL)));
+        cuts.fold(first, cut)
+    }
+
+    /// Gives the elements, in row-major order, another shape. Where
+    /// [`ViewOf::reshape`](crate::ViewOf::reshape) would need a copy, the program makes one.
+    pub fn reshape(self, shape: &[usize]) -> Self {
+        self.with_list(Op::Reshape, shape)
+    }
+
+    /// Repeats the elements to fill `shape`, as [`ViewOf::broadcast`](crate::ViewOf::broadcast) does.
+    pub fn broadcast(self, shape: &[usize]) -> Self {
+        self.with_list(Op::Broadcast, shape)
+    }
+
+    /// Reduces all the elements to one, of rank 0.
+    pub fn reduce(self, op: impl Reducer<T>) -> Self {
+        self.reduced(Erased::new(op), Ok(AxisSet::ALL))
+    }
+
+    /// Reduces along `axes`, which the result drops.
+    pub fn reduce_axes(self, op: impl Reducer<T>, axes: &[usize]) -> Self {
+        self.reduced(Erased::new(op), AxisSet::new(axes, false))
+    }
+
+    /// Reduces along `axes`, which the result keeps with length 1, so that it broadcasts to `self`.
+    pub fn reduce_axes_keepdims(self, op: impl Reducer<T>, axes: &[usize]) -> Self {
+        self.reduced(Erased::new(op), AxisSet::new(axes, true))
+    }
+
+    pub(super) fn new(graph: &'g dyn Record, id: Result<Id, Error>) -> Self {
+        Self { graph, id, element: PhantomData }
+    }
+
+    /// The node's id, if it is in `graph`. A graph cannot move while it has nodes.
+    pub(super) fn id_in(self, graph: &dyn Record) -> Result<Id, Error> {
+        if core::ptr::addr_eq(self.graph, graph) { self.id } else { Err(Error::ForeignNode) }
+    }
+
+    /// A constant in the same graph.
+    pub(super) fn scalar(self, value: T) -> Self {
+        let op = Op::Scalar(Constant::new(value));
+        Self::new(self.graph, self.graph.record(op, [NONE; 2], NO_LIST))
+    }
+
+    pub(super) fn zip<F: Lanewise>(self, other: impl Operand<T>) -> Self {
+        self.map::<F>(other.beside(self))
+    }
+
+    pub(super) fn map<F: Lanewise>(self, second: Result<Id, Error>) -> Self {
+        self.then(|id| self.graph.record(Op::Map(Formula::of::<T, F>()), [id, second?], NO_LIST))
+    }
+
+    fn reduced(self, op: Erased, axes: Result<AxisSet, Error>) -> Self {
+        self.then(|id| self.graph.record(Op::Reduce(op, axes?), [id, NONE], NO_LIST))
+    }
+
+    fn with_list(self, op: Op, list: &[usize]) -> Self {
+        self.then(|id| self.graph.record(op, [id, NONE], Dims { shape: list, strides: &[] }))
+    }
+
+    fn then(self, record: impl FnOnce(Id) -> Result<Id, Error>) -> Self {
+        Self::new(self.graph, self.id.and_then(record))
+    }
+}
+
+impl<T> fmt::Debug for Node<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Node").field(&self.id).finish()
+    }
+}

@@ -1,0 +1,79 @@
+//! Rust's operators, on nodes and scalars.
+#![forbid(unsafe_code)]
+
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use super::expr::{Id, NONE};
+use super::float::Float;
+use super::formula;
+use super::node::Node;
+use crate::Error;
+
+/// The other operand of an operation on a node: a [`Node`] of the same graph, or a `T`. This trait
+/// is sealed.
+pub trait Operand<T>: ToNode<T> {}
+
+impl<T: Float> Operand<T> for T {}
+impl<T: Float> Operand<T> for Node<'_, T> {}
+
+/// The private half of [`Operand`].
+pub trait ToNode<T> {
+    /// The operand's id in `first`'s graph, to which a scalar is added.
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error>;
+}
+
+impl<T: Float> ToNode<T> for T {
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
+        first.scalar(self).beside(first)
+    }
+}
+
+impl<T: Float> ToNode<T> for Node<'_, T> {
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
+        self.id_in(first.graph)
+    }
+}
+
+impl<T: Float> Neg for Node<'_, T> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.map::<formula::Neg>(Ok(NONE))
+    }
+}
+
+macro_rules! operators {
+    ($($op:ident $method:ident, $assign:ident $assign_method:ident;)*) => {$(
+        impl<T: Float, Other: Operand<T>> $op<Other> for Node<'_, T> {
+            type Output = Self;
+
+            fn $method(self, other: Other) -> Self {
+                self.zip::<formula::$op>(other)
+            }
+        }
+
+        impl<T: Float, Other: Operand<T>> $assign<Other> for Node<'_, T> {
+            fn $assign_method(&mut self, other: Other) {
+                *self = self.zip::<formula::$op>(other);
+            }
+        }
+
+        operators!(@scalar $op $method f32 f64);
+    )*};
+    (@scalar $op:ident $method:ident $($float:ty)*) => {$(
+        impl<'g> $op<Node<'g, $float>> for $float {
+            type Output = Node<'g, $float>;
+
+            fn $method(self, node: Node<'g, $float>) -> Node<'g, $float> {
+                node.scalar(self).zip::<formula::$op>(node)
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add, AddAssign add_assign;
+    Sub sub, SubAssign sub_assign;
+    Mul mul, MulAssign mul_assign;
+    Div div, DivAssign div_assign;
+}

@@ -1,0 +1,194 @@
+//! A cache of programs that threads share.
+#![forbid(unsafe_code)]
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use core::fmt;
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use smallvec::SmallVec;
+
+use super::unbounded::{DynGraph, DynProgram, Unbounded};
+use crate::program::{AsLayout, Build, CacheStats, Float, Input, LayoutRef, Node};
+use crate::{Destination, Error, Tensor};
+
+/// A [`ProgramCache`](crate::program::ProgramCache) on the heap, for any number of threads, graphs of
+/// any size and results in new tensors.
+///
+/// No lock is held while a program is built or run. So a build function may use the cache itself,
+/// its panic leaves the cache as it was, and threads that miss together may each build the program.
+///
+/// ```
+/// use stridekit::{Tensor, program::SharedCache};
+///
+/// let cache = SharedCache::lru(16, |g, _layouts| Ok(g.input(0).sqrt()));
+/// let squares = Tensor::from_vec(vec![1f64, 4.0, 9.0], &[3])?;
+/// std::thread::scope(|threads| {
+///     for _ in 0..2 {
+///         threads.spawn(|| assert_eq!(cache.run(&[&squares]).unwrap().as_slice(), [1.0, 2.0, 3.0]));
+///     }
+/// });
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+pub struct SharedCache<T, F = Build<T, Unbounded>> {
+    build: F,
+    capacity: usize,
+    state: Mutex<State<T>>,
+}
+
+struct State<T> {
+    entries: HashMap<Arc<[usize]>, Entry<T>>,
+    /// Each entry's key, by its `queued`. A hit does not touch this: an entry that has been used
+    /// since is moved only when it reaches the front.
+    queue: BTreeMap<u64, Arc<[usize]>>,
+    /// Counts every use.
+    clock: u64,
+    stats: CacheStats,
+}
+
+struct Entry<T> {
+    program: Arc<DynProgram<T>>,
+    used: u64,
+    queued: u64,
+}
+
+/// Each layout's rank, lengths and strides.
+fn key(layouts: &[impl AsLayout]) -> SmallVec<[usize; 32]> {
+    let mut key = SmallVec::new();
+    for layout in layouts.iter().map(AsLayout::as_layout) {
+        key.push(layout.rank());
+        key.extend_from_slice(layout.shape());
+        key.extend(layout.strides().iter().map(|stride| stride.cast_unsigned()));
+    }
+    key
+}
+
+impl<T: Float, F> SharedCache<T, F>
+where
+    F: for<'g> Fn(&'g DynGraph<T>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
+{
+    /// An empty cache that keeps the `capacity` programs used last. With 0, it builds one for each call.
+    pub fn lru(capacity: usize, build: F) -> Self {
+        let (entries, queue, stats) = Default::default();
+        Self { build, capacity, state: Mutex::new(State { entries, queue, clock: 0, stats }) }
+    }
+
+    /// An empty cache that keeps every program.
+    pub fn unbounded(build: F) -> Self {
+        Self::lru(usize::MAX, build)
+    }
+
+    /// Runs the program for the layouts of `inputs`, building it if need be.
+    pub fn run(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
+        self.program(inputs)?.run_to_tensor(inputs)
+    }
+
+    /// Like [`run`](Self::run), into a destination.
+    pub fn run_into(
+        &self,
+        inputs: &[impl Input<T>],
+        dst: &mut (impl Destination<T> + ?Sized),
+    ) -> Result<(), Error> {
+        self.program(inputs)?.run_into(inputs, dst)
+    }
+
+    /// The program for these layouts or views, which is built if need be. This counts as a use.
+    pub fn program(&self, layouts: &[impl AsLayout]) -> Result<Arc<DynProgram<T>>, Error> {
+        let key = key(layouts);
+        {
+            let mut state = self.state();
+            if let Some(program) = state.touch(&key) {
+                state.stats.hits += 1;
+                return Ok(program);
+            }
+            state.stats.misses += 1;
+        }
+        let program = Arc::new(DynGraph::build(layouts, &self.build)?);
+        let mut state = self.state();
+        Ok(state.touch(&key).unwrap_or_else(|| state.insert(&key, program, self.capacity)))
+    }
+}
+
+impl<T, F> SharedCache<T, F> {
+    /// Whether there is a program for these layouts or views. This does not count as a use.
+    pub fn contains(&self, layouts: &[impl AsLayout]) -> bool {
+        self.state().entries.contains_key(&*key(layouts))
+    }
+
+    /// Takes out the program for these layouts or views.
+    pub fn remove(&self, layouts: &[impl AsLayout]) -> Option<Arc<DynProgram<T>>> {
+        let mut state = self.state();
+        let entry = state.entries.remove(&*key(layouts))?;
+        state.queue.remove(&entry.queued);
+        Some(entry.program)
+    }
+
+    /// Drops every program. The [`stats`](Self::stats) stay.
+    pub fn clear(&self) {
+        let mut state = self.state();
+        state.entries.clear();
+        state.queue.clear();
+    }
+
+    /// The number of programs held.
+    pub fn len(&self) -> usize {
+        self.state().entries.len()
+    }
+
+    /// Whether no program is held.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The counts of hits, misses and evictions.
+    pub fn stats(&self) -> CacheStats {
+        self.state().stats
+    }
+
+    /// No caller's code runs under the lock, so nothing can have been left half done.
+    fn state(&self) -> MutexGuard<'_, State<T>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<T> State<T> {
+    fn touch(&mut self, key: &[usize]) -> Option<Arc<DynProgram<T>>> {
+        let entry = self.entries.get_mut(key)?;
+        self.clock += 1;
+        entry.used = self.clock;
+        Some(Arc::clone(&entry.program))
+    }
+
+    /// Adds a program whose key is new, and returns it.
+    fn insert(
+        &mut self,
+        key: &[usize],
+        program: Arc<DynProgram<T>>,
+        capacity: usize,
+    ) -> Arc<DynProgram<T>> {
+        while self.entries.len() >= capacity {
+            let Some((queued, oldest)) = self.queue.pop_first() else { return program };
+            if let Some(entry) = self.entries.get_mut(&oldest).filter(|entry| entry.used != queued)
+            {
+                entry.queued = entry.used;
+                self.queue.insert(entry.used, oldest);
+            } else {
+                self.entries.remove(&oldest);
+                self.stats.evictions += 1;
+            }
+        }
+        self.clock += 1;
+        let (key, now) = (Arc::<[usize]>::from(key), self.clock);
+        self.queue.insert(now, Arc::clone(&key));
+        self.entries.insert(key, Entry { program: Arc::clone(&program), used: now, queued: now });
+        program
+    }
+}
+
+impl<T, F> fmt::Debug for SharedCache<T, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut out = f.debug_struct("SharedCache");
+        out.field("len", &self.len()).field("stats", &self.stats()).finish_non_exhaustive()
+    }
+}
