@@ -156,7 +156,7 @@ pub enum Error {
         /// The padding asked for, at both ends together.
         width: usize,
     },
-    /// The allocator has no room for a tensor's elements.
+    /// The allocator has no room for the elements of a tensor or an array.
     #[non_exhaustive]
     AllocationFailed {
         /// The size of the elements.
@@ -338,7 +338,7 @@ pub enum Error {
         /// Why it did.
         reason: &'static str,
     },
-    /// A device has no room for an array, or its pool is at its limit.
+    /// A device has no room for an array.
     #[non_exhaustive]
     DeviceOutOfMemory {
         /// The size asked for.
@@ -366,6 +366,12 @@ pub enum Error {
     /// An array's device memory is lent to a DLPack consumer, which has not given it back.
     #[non_exhaustive]
     Exported,
+    /// The number is not one that DLPack allows for a consumer's CUDA stream.
+    #[non_exhaustive]
+    InvalidStream {
+        /// The number given.
+        stream: isize,
+    },
 }
 
 impl Error {
@@ -521,6 +527,7 @@ impl fmt::Display for Error {
             Self::NoDevice { ordinal, count } => {
                 write!(f, "there is no GPU {ordinal}: the driver has {count}")
             }
+            Self::InvalidStream { stream } => write!(f, "{stream} is not a CUDA stream in DLPack"),
             Self::Exported => {
                 f.write_str("the device memory is exported, and its consumer still holds it")
             }
