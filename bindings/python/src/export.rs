@@ -1,0 +1,62 @@
+//! The producer's side of `__dlpack__`.
+
+use std::sync::Arc;
+
+use pyo3::exceptions::PyBufferError;
+use pyo3::prelude::*;
+use stridekit::dlpack::{Abi, DLDevice, Handle, IS_COPIED, Metadata, READ_ONLY};
+
+use crate::error::exchange_failed;
+use crate::{AnyHandle, Array};
+
+impl Array {
+    /// `copy` is the protocol's: always, never, or if it is needed.
+    pub(crate) fn export(
+        &self,
+        py: Python<'_>,
+        versioned: bool,
+        copy: Option<bool>,
+    ) -> PyResult<AnyHandle> {
+        // Some releases of PyTorch abort on a negative stride, and a producer cannot tell who asks.
+        if let (Some(false), Some(axis)) = (copy, self.reversed_axis()) {
+            return Err(PyBufferError::new_err(format!(
+                "axis {axis} has a negative stride, so it can be exported only as a copy"
+            )));
+        }
+        if copy == Some(true) || self.reversed_axis().is_some() {
+            // SAFETY: Python code must not write to an array while a call reads it.
+            return py.detach(|| unsafe { self.copy() })?.share(versioned, IS_COPIED);
+        }
+        match **self.handle {
+            // Its producer did not mark it as read-only, so nothing is lost.
+            AnyHandle::Legacy(_) if !versioned => self.share(versioned, 0),
+            _ => self.share(versioned, self.handle.flags() & READ_ONLY),
+        }
+    }
+
+    /// The first axis that is stepped along backwards.
+    fn reversed_axis(&self) -> Option<usize> {
+        let mut axes = self.shape().iter().zip(self.handle.strides()?);
+        axes.position(|(&len, &stride)| len > 1 && stride < 0).filter(|_| !self.handle.is_empty())
+    }
+
+    fn share(&self, versioned: bool, flags: u64) -> PyResult<AnyHandle> {
+        if versioned {
+            self.share_as(flags).map(AnyHandle::Versioned)
+        } else {
+            self.share_as(flags).map(AnyHandle::Legacy)
+        }
+    }
+
+    fn share_as<M: Abi>(&self, flags: u64) -> PyResult<Handle<M>> {
+        let metadata = match self.handle.strides() {
+            Some(strides) => Metadata::strided(self.shape(), strides),
+            None => Metadata::compact(self.shape()),
+        };
+        let (owner, metadata) = (Arc::clone(&self.handle), metadata.flags(flags));
+        // SAFETY: the owner keeps these elements in place. Rust reaches them only by `unsafe` calls
+        // that rule out a consumer's writes meanwhile, and that take no byte's value on trust.
+        unsafe { Handle::from_parts(owner, self.first(), DLDevice::HOST, self.dtype(), metadata) }
+            .map_err(exchange_failed)
+    }
+}

@@ -1,0 +1,44 @@
+"""The extension in example/, which has the glue and not the module, and the manual's programs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import stridekit_example
+import torch
+
+import stridekit
+
+
+def test_another_extension_takes_and_gives_arrays():
+    x = torch.arange(6.0).reshape(2, 3).T
+    half = stridekit_example.to_half(x)
+    assert torch.equal(torch.from_dlpack(half), x.half())
+    assert np.from_dlpack(stridekit.sum(half)) == 15
+    assert stridekit_example.to_half(stridekit.copy(x)).shape == (3, 2)
+
+
+def test_another_extension_writes_in_place():
+    x = np.arange(4, dtype=np.float32)
+    stridekit_example.scale(x[::-2], 10)
+    assert x.tolist() == [0, 10, 2, 30]
+
+
+def test_another_extension_gets_the_same_checks():
+    with pytest.raises(TypeError, match="expected f32, got float64"):
+        stridekit_example.to_half(np.ones(2))
+    with pytest.raises(ValueError, match="read-only"):
+        stridekit_example.scale(np.broadcast_to(np.float32(1), 1), 2)
+    with pytest.raises(ValueError, match="overlap itself"):
+        stridekit_example.scale(torch.ones(1).expand(2), 2)
+
+
+def test_the_manual_is_true():
+    root = Path(__file__).parents[3]
+    manual = (root / "docs/python.md").read_text()
+    (program,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    exec(program, {})  # noqa: S102
+    (rust,) = re.findall(r"```rust\n(.*?)```", manual, re.DOTALL)
+    source = (root / "bindings/python/example/src/lib.rs").read_text()
+    assert " ".join(rust.split()) in " ".join(source.split())
