@@ -37,6 +37,7 @@ pub struct Job<'a> {
 pub type Kernel = fn(Job<'_>, &Descriptor) -> Result<Versioned, Error>;
 
 /// The kernel for elements of `dtype`, if they can be reduced.
+#[inline(never)] // Or its caller would compile every kernel.
 pub fn find(dtype: DLDataType) -> Option<Kernel> {
     Some(match dtype {
         bool::DTYPE => booleans,
