@@ -142,7 +142,7 @@ impl DLTensor {
     /// # Safety
     /// If `ndim` is from 1 to 64, each of `shape` and `strides` must be null, misaligned, or
     /// readable for that many values.
-    #[inline]
+    #[inline(always)] // An export knows most of the fields, and keeps the others in registers.
     pub(crate) unsafe fn validate(&self) -> Result<Option<Reach>, Error> {
         let rank =
             usize::try_from(self.ndim).map_err(|_| Error::NegativeRank { rank: self.ndim })?;
@@ -185,8 +185,8 @@ fn room(dtype: DLDataType) -> Result<usize, Error> {
     let DLDataType { code, bits, lanes } = dtype;
     // The standard has consumers refuse its 6- and 4-bit floats at any other width.
     let valid = match code {
-        15 | 16 => bits == 6,
-        17 => bits == 4,
+        DLDataType::FLOAT6_E2M3 | DLDataType::FLOAT6_E3M2 => bits == 6,
+        DLDataType::FLOAT4_E2M1 => bits == 4,
         _ => bits != 0,
     };
     if valid && lanes != 0 {

@@ -21,10 +21,7 @@ pub struct Reach {
 pub fn reach(shape: &[i64], strides: Option<&[i64]>, size: usize) -> Result<Option<Reach>, Error> {
     let (mut bytes, mut empty) = (size, false);
     for (axis, &len) in (0..shape.len()).zip(shape).rev() {
-        bytes = bytes.saturating_mul(length(axis, len)?.max(1));
-        if bytes > LIMIT {
-            return Err(Error::Overflow { axis, len: magnitude(len) });
-        }
+        bytes = grow(bytes, axis, len)?;
         empty |= len == 0;
     }
     if empty {
@@ -61,10 +58,7 @@ pub fn row_major(
         if pick(len) {
             *stride = next as i64;
         }
-        next = next.saturating_mul(length(axis, len)?.max(1));
-        if next > LIMIT {
-            return Err(Error::Overflow { axis, len: magnitude(len) });
-        }
+        next = grow(next, axis, len)?;
     }
     Ok(())
 }
@@ -86,7 +80,7 @@ pub fn forwards(strides: &[i64]) -> Result<(), Error> {
 }
 
 /// Writes the layout of a view whose elements have `size` bytes, in the form that all consumers
-/// take. Both lists have one place for each axis.
+/// take, or nothing if there is none. Both lists have one place for each axis.
 #[inline]
 pub fn describe(
     dims: Dims<'_>,
@@ -94,21 +88,32 @@ pub fn describe(
     shape: &mut [i64],
     strides: &mut [i64],
 ) -> Result<(), Error> {
-    let places = shape.iter_mut().zip(&mut *strides);
-    for ((axis, len, stride), (new_len, new_stride)) in dims.axes().zip(places) {
-        let Some(0) = stride.unsigned_abs().checked_rem(size) else {
+    let in_elements = |stride: isize| stride.checked_div(size.cast_signed()).unwrap_or(0);
+    for (axis, _, stride) in dims.axes() {
+        if stride.unsigned_abs().checked_rem(size) != Some(0) {
             return Err(Error::FractionalStride { axis, stride, size });
-        };
-        *new_len = len as i64;
-        *new_stride = stride.checked_div(size.cast_signed()).unwrap_or(0) as i64;
+        }
+        if stride < 0 {
+            return Err(Error::NegativeStride { axis, stride: in_elements(stride) });
+        }
     }
-    make_canonical(shape, strides, dims.count() == 0)?;
-    forwards(strides)
+    for ((_, len, stride), places) in dims.axes().zip(shape.iter_mut().zip(&mut *strides)) {
+        (*places.0, *places.1) = (len as i64, in_elements(stride) as i64);
+    }
+    make_canonical(shape, strides, dims.count() == 0)
 }
 
+/// `total` times the length of `axis`, unless that is 0.
 #[inline]
-fn length(axis: usize, len: i64) -> Result<usize, Error> {
-    if len < 0 { Err(Error::NegativeLength { axis, len: clamp(len) }) } else { Ok(magnitude(len)) }
+fn grow(total: usize, axis: usize, len: i64) -> Result<usize, Error> {
+    match len {
+        ..0 => Err(Error::NegativeLength { axis, len: clamp(len) }),
+        0 | 1 => Ok(total),
+        _ => match total.checked_mul(magnitude(len)) {
+            Some(total) if total <= LIMIT => Ok(total),
+            _ => Err(Error::Overflow { axis, len: magnitude(len) }),
+        },
+    }
 }
 
 /// The absolute value, or `usize::MAX` if that is less.

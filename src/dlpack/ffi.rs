@@ -105,6 +105,10 @@ impl DLDataType {
     /// The `code` of booleans, which have 8 bits.
     pub const BOOL: u8 = 6;
 
+    pub(crate) const FLOAT6_E2M3: u8 = 15;
+    pub(crate) const FLOAT6_E3M2: u8 = 16;
+    pub(crate) const FLOAT4_E2M1: u8 = 17;
+
     /// A type of one lane.
     #[inline]
     pub const fn new(code: u8, bits: u8) -> Self {

@@ -49,8 +49,8 @@ impl<M: Abi> Handle<M> {
     /// - Until then the struct, and the `ndim` lengths and strides that it points to, must be
     ///   readable and stay unchanged.
     /// - If the call succeeds and the device [is the host's](super::DLDevice::is_host_accessible),
-    ///   the elements must be initialised memory in one allocation, which is writable unless the
-    ///   tensor is read-only.
+    ///   the elements must be initialised memory in one allocation. Unless the tensor is
+    ///   read-only, any bytes may be written to them.
     /// - While a view from this handle lives, the CPU must be able to reach the elements and
     ///   nothing else may write to them. While a mutable one lives, nothing else may read them.
     pub unsafe fn from_raw(managed: *mut M) -> Result<Self, Error> {

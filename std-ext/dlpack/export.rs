@@ -35,7 +35,7 @@ impl<M: Abi> Handle<M> {
     /// assert_eq!(refused.to_string(), "the view spans 0..32 of a buffer of length 24");
     /// # Ok::<(), stridekit::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)] // For an array, this makes the sizes constants.
     pub fn export<O, L, S>(owner: O, metadata: Metadata<'_, L, S>) -> Result<Self, Refused<O>>
     where
         O: Owner<Element: Scalar + Pod>,

@@ -155,7 +155,7 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
     ///
     /// # Safety
     /// `tensor` must come from this value's [`write`](Self::write), with its places still borrowed.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn finish(&self, tensor: &mut DLTensor) -> Result<Option<Reach>, Error> {
         // SAFETY: `write` made both lists readable.
         let reach = unsafe { tensor.validate() }?;

@@ -42,3 +42,7 @@ impl Borrowed<'_> {
         self.lend_mut()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../tests/dlpack/compile_fail.md")]
+struct CompileFail;

@@ -38,7 +38,7 @@ impl<M: Abi> Handle<M> {
     /// assert_eq!(handle.view::<f32>()?.as_ptr(), weights.as_ptr());
     /// # Ok::<(), stridekit::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)] // For an array, this makes the sizes constants.
     pub unsafe fn from_parts<O, L, S>(
         owner: O,
         data: *mut c_void,

@@ -111,11 +111,15 @@ fn dlpark<const N: usize>(path: Path, input: Input) -> Contender<'static, i64> {
     let narrow_arrays = narrow.map(|list| <&[u32; N]>::try_from(list).unwrap());
     macro_rules! entry {
         ($lists:ident, |$shape:ident, $strides:ident| $tensor:expr) => {{
-            let build = move || {
-                let ($shape, $strides) = (black_box($lists[0]), black_box($lists[1]));
-                finish($tensor, data)
-            };
-            contender("dlpark", build, read)
+            contender(
+                "dlpark",
+                #[inline(always)]
+                move || {
+                    let ($shape, $strides) = (black_box($lists[0]), black_box($lists[1]));
+                    finish($tensor, data)
+                },
+                read,
+            )
         }};
     }
     match path {

@@ -58,7 +58,6 @@ fn ours<const N: usize>(
     let Input { data, wide, narrow } = input;
     let wide_arrays = wide.map(|list| <&[i64; N]>::try_from(list).unwrap());
     let narrow_arrays = narrow.map(|list| <&[u32; N]>::try_from(list).unwrap());
-    let (host, dtype) = (DLDevice::HOST, u8::DTYPE);
 
     // Each path is written out for each constructor, as a caller's code would be.
     macro_rules! on_path {
@@ -73,31 +72,41 @@ fn ours<const N: usize>(
             }
         };
         ($kind:ident, $lists:ident, $metadata:ident, $handle:expr) => {
-            entry(move || {
-                let $metadata = Metadata::$kind(black_box($lists[0]), black_box($lists[1]));
-                $handle.unwrap()
-            })
+            entry(
+                #[inline(always)]
+                move || {
+                    // On a line of their own, or arrays would become slices before they are hidden.
+                    let (shape, strides) = (black_box($lists[0]), black_box($lists[1]));
+                    let $metadata = Metadata::$kind(shape, strides);
+                    $handle.unwrap()
+                },
+            )
         };
     }
     match checks {
         Checks::Nothing => on_path!(|metadata| {
             // SAFETY: the input's lists describe its data, which is never freed or used.
-            unsafe { Versioned::from_parts_unchecked((), data, host, dtype, metadata) }
+            unsafe {
+                Versioned::from_parts_unchecked((), data, DLDevice::HOST, u8::DTYPE, metadata)
+            }
         }),
         Checks::Metadata => on_path!(|metadata| {
             // SAFETY: as above.
-            unsafe { Versioned::from_parts((), data, host, dtype, metadata) }
+            unsafe { Versioned::from_parts((), data, DLDevice::HOST, u8::DTYPE, metadata) }
         }),
         Checks::Bounds => on_path!(|metadata| Versioned::export([0u8; ELEMENTS], metadata)),
         Checks::View => {
             let shape = narrow_arrays[0].map(|len| len as usize);
             let len = shape.iter().product();
-            entry(move || {
-                let handle = Versioned::export_view([0u8; ELEMENTS], |owner| {
-                    ViewMut::new(&mut owner[..len], *black_box(&shape))
-                });
-                handle.unwrap()
-            })
+            entry(
+                #[inline(always)]
+                move || {
+                    let handle = Versioned::export_view([0u8; ELEMENTS], |owner| {
+                        ViewMut::new(&mut owner[..len], *black_box(&shape))
+                    });
+                    handle.unwrap()
+                },
+            )
         }
     }
 }
