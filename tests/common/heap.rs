@@ -12,6 +12,7 @@ static HELD: AtomicUsize = AtomicUsize::new(0);
 thread_local! {
     /// For each thread, because the test harness allocates on its own.
     static REQUESTS: Cell<usize> = const { Cell::new(0) };
+    static EXHAUSTED: Cell<bool> = const { Cell::new(false) };
 }
 
 pub struct Capped;
@@ -21,7 +22,7 @@ unsafe impl GlobalAlloc for Capped {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         REQUESTS.set(REQUESTS.get() + 1);
         let grow = |held: usize| held.checked_add(layout.size()).filter(|&total| total <= CAP);
-        if HELD.fetch_update(Relaxed, Relaxed, grow).is_err() {
+        if EXHAUSTED.get() || HELD.fetch_update(Relaxed, Relaxed, grow).is_err() {
             return std::ptr::null_mut();
         }
         // SAFETY: passed on from the caller.
@@ -38,8 +39,22 @@ unsafe impl GlobalAlloc for Capped {
 /// The result of `work`, which must not even ask for memory.
 #[track_caller]
 pub fn without_allocating<R>(work: impl FnOnce() -> R) -> R {
+    let (result, count) = allocations(work);
+    assert_eq!(count, 0, "allocations");
+    result
+}
+
+/// The result of `work`, and how many times it asked for memory.
+pub fn allocations<R>(work: impl FnOnce() -> R) -> (R, usize) {
     let before = REQUESTS.get();
     let result = work();
-    assert_eq!(REQUESTS.get() - before, 0, "allocations");
+    (result, REQUESTS.get() - before)
+}
+
+/// The result of `work`, which is refused all memory.
+pub fn out_of_memory<R>(work: impl FnOnce() -> R) -> R {
+    EXHAUSTED.set(true);
+    let result = work();
+    EXHAUSTED.set(false);
     result
 }

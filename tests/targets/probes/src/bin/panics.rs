@@ -7,6 +7,7 @@ use core::hint::black_box;
 
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
+use stridekit::dlpack::{Abi, Borrowed, DLManagedTensor, DLManagedTensorVersioned, Handle};
 use stridekit::reduce::*;
 use stridekit::simd::Isa;
 use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
@@ -25,6 +26,7 @@ fn run() -> bool {
         assemblies::<(), 2>,
     ]);
     keep([casts::<i8>, casts::<u16>, casts::<i32>, casts::<u64>, casts::<f32>, casts::<f64>]);
+    keep([imports::<DLManagedTensor>, imports::<DLManagedTensorVersioned>, loans]);
     keep([quantisation::<i8>, quantisation::<u8>]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
@@ -125,6 +127,19 @@ fn casts<T: Element>() {
 
 fn cast<T: Element, U: Element>() -> Result<(), Error> {
     source::<T, 3>()?.cast_into(&mut destination::<U, 3>()?)
+}
+
+fn imports<M: Abi>() -> Result<(), Error> {
+    // SAFETY: the pointer is null.
+    let mut handle = unsafe { Handle::<M>::from_raw(black_box(core::ptr::null_mut())) }?;
+    keep((handle.is_contiguous(), handle.may_overlap(black_box(&handle)), handle.flags()));
+    keep((handle.fixed_view::<f32, 3>(), handle.fixed_view::<bool, 2>()));
+    handle.fixed_view_mut::<[u8; 3], 8>().map(keep)
+}
+
+fn loans() -> Result<(), Error> {
+    keep(Borrowed::from_view(&source::<u16, 3>()?, unknown()));
+    Borrowed::from_view_mut(destination::<f64, 8>()?, unknown()).map(keep)
 }
 
 fn quantisation<Q: Quantized + Default>() -> Result<(), Error> {
