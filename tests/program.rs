@@ -1,1 +1,114 @@
-//! Tests.
+//! Programs and their caches.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
+
+/// Makes a test for `f32` and one for `f64` of each function.
+macro_rules! for_both_floats {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            #[test]
+            fn f32() -> crate::Outcome {
+                super::$test::<f32>()
+            }
+            #[test]
+            fn f64() -> crate::Outcome {
+                super::$test::<f64>()
+            }
+        }
+    )*};
+}
+
+macro_rules! assert_refused {
+    ($result:expr, $pattern:pat) => {
+        let error = $result.err();
+        assert!(matches!(error, Some($pattern)), "{error:?}");
+    };
+}
+
+mod common;
+
+#[path = "program/accuracy.rs"]
+mod accuracy;
+#[path = "program/cache.rs"]
+mod cache;
+#[path = "program/graphs.rs"]
+mod graphs;
+#[path = "program/plans.rs"]
+mod plans;
+#[path = "program/random.rs"]
+mod random;
+#[path = "program/shared.rs"]
+mod shared;
+
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use stridekit::Error;
+use stridekit::program::{Float, Graph, Input, Node};
+use stridekit::reduce::{Max, Sum};
+
+#[global_allocator]
+static HEAP: common::heap::Capped = common::heap::Capped;
+
+type Outcome = Result<(), Error>;
+
+trait Number:
+    Float
+    + Into<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+{
+    fn of(value: f64) -> Self;
+}
+
+impl Number for f32 {
+    fn of(value: f64) -> Self {
+        value as f32
+    }
+}
+
+impl Number for f64 {
+    fn of(value: f64) -> Self {
+        value
+    }
+}
+
+fn numbers<T: Number, const N: usize>(values: [impl Into<f64>; N]) -> [T; N] {
+    values.map(|value| T::of(value.into()))
+}
+
+fn noise<T: Number>(len: usize) -> Vec<T> {
+    let mut rng = common::Rng(len as u64);
+    (0..len).map(|_| T::of(rng.signed_unit() * 4.0)).collect()
+}
+
+/// The bits of a number, with every NaN alike.
+fn bits<T: Number>(value: T) -> u64 {
+    let value: f64 = value.into();
+    if value.is_nan() { u64::MAX } else { value.to_bits() }
+}
+
+#[track_caller]
+fn assert_bits<T: Number>(actual: &[T], expected: &[impl Into<f64> + Copy]) {
+    assert_eq!(actual.len(), expected.len());
+    for (at, (&actual, &expected)) in actual.iter().zip(expected).enumerate() {
+        let expected = T::of(expected.into());
+        assert_eq!(bits(actual), bits(expected), "element {at} is {actual:?}, not {expected:?}");
+    }
+}
+
+/// Compiles what `build` describes, and runs it once.
+fn evaluate<T: Number>(
+    inputs: &[impl Input<T>],
+    build: impl FnOnce(&Graph<T>) -> Node<'_, T>,
+) -> Result<Vec<T>, Error> {
+    let graph = Graph::new();
+    Ok(graph.compile(build(&graph), inputs)?.run_to_tensor(inputs)?.into_vec())
+}
+
+fn softmax<T: Float>(x: Node<'_, T>, axis: usize) -> Node<'_, T> {
+    let e = (x - x.reduce_axes_keepdims(Max, &[axis])).exp();
+    e / e.reduce_axes_keepdims(Sum, &[axis])
+}

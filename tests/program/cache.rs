@@ -1,0 +1,212 @@
+//! What both caches promise, with the builds counted.
+
+use std::cell::Cell;
+
+use stridekit::program::{Bounded, CacheStats, Graph, Input, ProgramCache, SharedCache};
+use stridekit::reduce::Sum;
+use stridekit::{Error, View, ViewMut, s};
+
+use crate::common::heap::without_allocating;
+use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
+
+for_both_floats![nothing_allocates_from_the_build_to_the_run];
+
+fn nothing_allocates_from_the_build_to_the_run<T: Number>() -> Outcome {
+    let (data, mut dst, mut scratch) = (noise::<T>(12), [T::of(0.0); 12], [T::of(0.0); 64]);
+    let x = View::new(&data, [3, 4])?;
+    without_allocating(|| {
+        let mut cache = ProgramCache::new(|g, layouts| Ok(softmax(g.input(0), layouts[0].rank() - 1)));
+        cache.run(&[x], &mut dst, &mut scratch)?;
+        cache.run(&[x.flip(0)?], &mut dst, &mut scratch)?;
+        assert_refused!(cache.run(&[x], &mut dst, &mut []), Error::ScratchTooShort { .. });
+        cache.run(&[x], &mut dst, &mut scratch)
+    })?;
+    assert_bits(&dst, &evaluate(&[x], |g| softmax(g.input(0), 1))?);
+    Ok(())
+}
+
+fn counts(stats: CacheStats) -> [u64; 3] {
+    [stats.hits, stats.misses, stats.evictions]
+}
+
+/// Views of 0 to 4 elements, each with a layout of its own.
+fn prefixes<T>(data: &[T; 4]) -> [[View<'_, T, 1>; 1]; 5] {
+    [0, 1, 2, 3, 4].map(|len| [View::new(&data[..len], [len]).unwrap()])
+}
+
+/// The suite, for a kind of cache that `cache!(capacity, build)` makes and `run_into!` runs.
+macro_rules! suite {
+    () => {
+        for_both_floats![
+            the_key_is_every_length_and_stride_in_order,
+            a_hit_reads_the_new_data_at_any_offset,
+            constants_passed_as_inputs_keep_their_sign,
+            the_least_recently_used_is_evicted,
+            a_failed_build_evicts_nothing,
+            capacity_0_builds_every_time,
+            programs_can_be_removed_and_composed,
+        ];
+
+        /// The sum of the result, which is all that tests of the bookkeeping need.
+        macro_rules! run {
+            ($cache:ident, $inputs:expr) => {{
+                let mut sum = [T::of(0.0)];
+                run_into!($cache, $inputs, &mut sum).map(|()| sum[0].into())
+            }};
+        }
+
+        fn the_key_is_every_length_and_stride_in_order<T: Number>() -> Outcome {
+            let builds = Cell::new(0);
+            cache!(cache, 8, |g, _| {
+                builds.set(builds.get() + 1);
+                Ok(g.input(0) + T::of(1.0))
+            });
+            let (data, mut dst) = (numbers::<T, 8>([0, 1, 2, 3, 4, 5, 6, 7]), [T::of(0.0); 6]);
+            let cases = [([3, 1], [1, 2, 3, 4, 5, 6]), ([5, 1], [1, 2, 3, 6, 7, 8]), ([1, 2], [1, 3, 5, 2, 4, 6])];
+            for (strides, expected) in cases.repeat(2) {
+                run_into!(cache, &[View::strided(&data, [2, 3], strides, 0)?], &mut dst)?;
+                assert_bits(&dst, &expected);
+            }
+            // The destination is no part of the key.
+            let x = View::new(&data[..6], [2, 3])?;
+            run_into!(cache, &[x], &mut ViewMut::strided(&mut dst, [2, 3], [-1, 2], 1)?)?;
+            assert_bits(&dst, &[4, 1, 5, 2, 6, 3]);
+            assert_eq!((builds.get(), counts(cache.stats())), (3, [4, 3, 0]));
+
+            let (flipped, flat) = (x.flip(1)?, x.reshape([6])?);
+            let lists: [&[&dyn Input<T>]; 5] =
+                [&[&x, &flipped], &[&flipped, &x], &[&x, &x], &[&flat], &[&x.insert_axis(0)?]];
+            for (list, misses) in lists.into_iter().zip(4..) {
+                run_into!(cache, list, &mut dst)?;
+                assert_eq!(builds.get(), misses);
+            }
+            Ok(())
+        }
+
+        fn a_hit_reads_the_new_data_at_any_offset<T: Number>() -> Outcome {
+            cache!(cache, 1, |g, _| Ok(g.input(0).slice(&s![1..]) * T::of(2.0)));
+            let (data, mut dst) = (noise::<T>(60), [T::of(0.0); 39]);
+            for start in 0..20 {
+                run_into!(cache, &[View::new(&data, [60])?.slice(s![start..start + 40])?], &mut dst)?;
+                assert!(dst.iter().zip(&data[start + 1..]).all(|(&twice, &x)| twice == x + x));
+            }
+            assert_eq!(counts(cache.stats()), [19, 1, 0]);
+            Ok(())
+        }
+
+        fn constants_passed_as_inputs_keep_their_sign<T: Number>() -> Outcome {
+            cache!(cache, 1, |g, _| Ok((g.input(0) + g.input(1)).recip()));
+            let zeros = numbers::<T, 2>([0.0, -0.0]);
+            let (plus, minus) = (View::new(&zeros[..1], [])?, View::new(&zeros[1..], [])?);
+            assert_eq!(run!(cache, &[minus, plus])?, f64::INFINITY);
+            assert_eq!(run!(cache, &[minus, minus])?, f64::NEG_INFINITY);
+            assert_eq!(counts(cache.stats()), [1, 1, 0]);
+            Ok(())
+        }
+
+        fn the_least_recently_used_is_evicted<T: Number>() -> Outcome {
+            cache!(cache, 3, |g, _| Ok(g.input(0).reduce(Sum)));
+            let (data, mut rng) = (numbers::<T, 4>([1; 4]), crate::common::Rng(3));
+            let (keys, mut recent, mut expected) = (prefixes(&data), Vec::new(), [0; 3]);
+            for _ in 0..if cfg!(miri) { 30 } else { 500 } {
+                let (key, action) = (rng.below(5), rng.below(12));
+                let held = recent.contains(&key);
+                recent.retain(|&other| other != key);
+                match action {
+                    0 => assert_eq!(cache.remove(&keys[key]).is_some(), held),
+                    1 => drop(cache.program(&keys[key])?),
+                    _ => assert_eq!(run!(cache, &keys[key])?, key as f64),
+                }
+                if action != 0 {
+                    expected[usize::from(!held)] += 1;
+                    recent.push(key);
+                }
+                expected[2] += recent.drain(..recent.len().saturating_sub(3)).count() as u64;
+                // If this refreshed them, the next eviction would differ.
+                (0..5).for_each(|key| assert_eq!(cache.contains(&keys[key]), recent.contains(&key)));
+                assert_eq!((cache.len(), counts(cache.stats())), (recent.len(), expected));
+            }
+            Ok(())
+        }
+
+        fn a_failed_build_evicts_nothing<T: Number>() -> Outcome {
+            cache!(cache, 1, |g, layouts| match layouts[0].shape() {
+                [0] => Err(Error::custom("no samples")),
+                _ => Ok(g.input(0).reshape(&[2]).reduce(Sum)),
+            });
+            let data = numbers::<T, 4>([1; 4]);
+            let keys = prefixes(&data);
+            assert_eq!(run!(cache, &keys[2])?, 2.0);
+            assert_eq!(run!(cache, &keys[0]).unwrap_err().to_string(), "no samples");
+            assert_refused!(run!(cache, &keys[3]), Error::LengthMismatch { .. });
+            assert_eq!(run!(cache, &keys[2])?, 2.0);
+            assert_eq!((cache.len(), counts(cache.stats())), (1, [1, 3, 0]));
+            Ok(())
+        }
+
+        fn capacity_0_builds_every_time<T: Number>() -> Outcome {
+            let builds = Cell::new(0);
+            cache!(cache, 0, |g, _| {
+                builds.set(builds.get() + 1);
+                Ok(g.input(0).reduce(Sum))
+            });
+            let data = numbers::<T, 4>([1; 4]);
+            let key = prefixes(&data)[3];
+            assert_eq!([run!(cache, &key)?, run!(cache, &key)?], [3.0; 2]);
+            assert_bits(cache.program(&key)?.run_to_tensor(&key)?.as_slice(), &[3]);
+            assert!(cache.is_empty() && !cache.contains(&key));
+            assert_eq!((builds.get(), counts(cache.stats())), (3, [0, 3, 0]));
+            Ok(())
+        }
+
+        fn programs_can_be_removed_and_composed<T: Number>() -> Outcome {
+            cache!(cache, 4, |g, _| Ok(g.input(0).reduce(Sum)));
+            let data = numbers::<T, 4>([1, 2, 3, 4]);
+            let (keys, graph) = (prefixes(&data), Graph::<T>::new());
+            let sum = graph.call(&*cache.program(&keys[4])?, &[graph.input(0)]);
+            let shares = graph.compile(graph.input(0) / sum, &keys[4])?.run_to_tensor(&keys[4])?;
+            assert_bits(shares.as_slice(), &[0.1, 0.2, 0.3, 0.4]);
+
+            assert_eq!([run!(cache, &keys[2])?, run!(cache, &keys[3])?], [3.0, 6.0]);
+            let removed = cache.remove(&[keys[2][0].layout()]).unwrap();
+            assert_bits(removed.run_to_tensor(&keys[2])?.as_slice(), &[3]);
+            assert!(cache.remove(&keys[2]).is_none() && cache.contains(&[keys[3][0].layout()]));
+            cache.clear();
+            assert!(cache.is_empty() && !cache.contains(&keys[3]));
+            assert_eq!(counts(cache.stats()), [0, 3, 0]);
+            Ok(())
+        }
+    };
+}
+
+mod fixed {
+    use super::*;
+
+    macro_rules! cache {
+        ($name:ident, $capacity:literal, $build:expr) => {
+            let mut $name = ProgramCache::<T, $capacity, Bounded, _>::with_capacity($build);
+        };
+    }
+    macro_rules! run_into {
+        ($cache:ident, $inputs:expr, $dst:expr) => {
+            $cache.run($inputs, $dst, &mut [T::of(0.0); 8])
+        };
+    }
+    suite!();
+}
+
+mod shared {
+    use super::*;
+
+    macro_rules! cache {
+        ($name:ident, $capacity:literal, $build:expr) => {
+            let $name = SharedCache::<T, _>::lru($capacity, $build);
+        };
+    }
+    macro_rules! run_into {
+        ($cache:ident, $inputs:expr, $dst:expr) => {
+            $cache.run_into($inputs, $dst)
+        };
+    }
+    suite!();
+}
