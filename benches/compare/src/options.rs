@@ -18,6 +18,7 @@ Groups (the default is the first three):
   scale               how the time per element changes from 64 MiB to 640 MiB
   extension           dynamic ranks, owned tensors, two threads, f16 and casts
   dlpack              building and dropping a managed tensor, in exactly one allocation
+  program             cached expressions, against candela and ndarray
 
 Options:
   --check             exit with 1 if a target is missed

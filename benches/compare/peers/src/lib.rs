@@ -12,6 +12,7 @@ pub mod limit;
 pub mod map;
 pub mod owned;
 mod plane;
+pub mod program;
 pub mod reduce;
 
 pub use contender::{Contender, time};
@@ -22,8 +23,15 @@ pub const ALL: bool = cfg!(feature = "all");
 
 /// The names of the peers in this build.
 pub fn names() -> Vec<&'static str> {
-    let mut names =
-        vec!["rten-tensor", "ndarray", "transpose", "fast_transpose", "argminmax", "dlpark"];
+    let mut names = vec![
+        "rten-tensor",
+        "ndarray",
+        "transpose",
+        "fast_transpose",
+        "argminmax",
+        "dlpark",
+        "candela-tensor",
+    ];
     if ALL {
         names.extend(["tract-core", "strided-perm", "strided-basic"]);
     }

@@ -3,6 +3,7 @@
 mod copy;
 mod dlpack;
 mod extension;
+mod program;
 mod reduce;
 mod sweep;
 
@@ -24,6 +25,7 @@ pub enum Group {
     Scale,
     Extension,
     Dlpack,
+    Program,
 }
 
 impl Group {
@@ -38,6 +40,7 @@ impl Group {
             "scale" => Self::Scale,
             "extension" => Self::Extension,
             "dlpack" => Self::Dlpack,
+            "program" => Self::Program,
             _ => return None,
         })
     }
@@ -53,6 +56,7 @@ impl Group {
             Self::Scale => vec![scale()],
             Self::Extension => extension::families(),
             Self::Dlpack => dlpack::families(),
+            Self::Program => program::families(),
         }
     }
 }

@@ -8,6 +8,7 @@ pub mod copy;
 pub mod dlpack;
 pub mod dynamic;
 pub mod map;
+pub mod program;
 pub mod reduce;
 pub mod threads;
 
