@@ -1,16 +1,13 @@
 //! Safe exports. Each gives the consumer memory that no Rust code can reach any more.
 
-use core::mem::MaybeUninit;
-use core::ptr::NonNull;
-
 use bytemuck::Pod;
 
-use super::block::{build, zeroed};
+use super::block::{Places, build, zeroed};
 use super::{Metadata, Owner};
 use crate::Error;
 use crate::dlpack::borrowed::describe_in;
 use crate::dlpack::dims::Reach;
-use crate::dlpack::{Abi, DLDevice, Handle, IS_COPIED, Scalar};
+use crate::dlpack::{Abi, DLDevice, DLTensor, Handle, IS_COPIED, Scalar};
 use crate::layout::{MAX_RANK, Rank};
 use crate::std_ext::tensor::{Refused, Tensor};
 use crate::view::{ViewMutOf, ViewOf};
@@ -42,13 +39,14 @@ impl<M: Abi> Handle<M> {
         L: Copy + TryInto<i64>,
         S: Copy + TryInto<i64>,
     {
-        let describe = |owner: &mut O, places: &mut [MaybeUninit<i64>]| {
+        let describe = |owner: &mut O, places: &mut Places, tensor: &mut DLTensor| {
             let elements = owner.elements()?;
             let bytes = size_of_val(elements);
-            let data = elements.as_mut_ptr().cast();
-            let mut tensor = metadata.write(places, data, DLDevice::HOST, O::Element::DTYPE)?;
-            // SAFETY: the tensor has just come from `write`.
-            if let Some(reach) = unsafe { metadata.finish(&mut tensor) }? {
+            tensor.data = elements.as_mut_ptr().cast();
+            (tensor.device, tensor.dtype) = (DLDevice::HOST, O::Element::DTYPE);
+            metadata.write(places, tensor)?;
+            // SAFETY: `write` has just succeeded.
+            if let Some(reach) = unsafe { metadata.finish(tensor) }? {
                 check_bounds(
                     metadata.byte_offset as usize,
                     reach,
@@ -56,7 +54,7 @@ impl<M: Abi> Handle<M> {
                     align_of::<O::Element>(),
                 )?;
             }
-            Ok(tensor)
+            Ok(())
         };
         // SAFETY: the tensor is valid and within a mutable slice of plain bytes, which lasts as
         // long as the owner's borrow. Its lists are in the block, or outlive it.
@@ -90,9 +88,11 @@ impl<M: Abi> Handle<M> {
     ) -> Result<Self, Refused<O>> {
         // A fixed rank gives a store of its own length, whatever is asked for.
         let most_axes = R::store(MAX_RANK, ()).as_ref().len();
-        let describe = |owner: &mut O, places: &mut [MaybeUninit<i64>]| {
+        let describe = |owner: &mut O, places: &mut Places, tensor: &mut DLTensor| {
             let mut view = select(owner)?;
-            describe_in(zeroed(&mut places[..2 * view.rank()]), view.as_mut_ptr(), view.dims())
+            let storage = zeroed(&mut places[..2 * view.rank()]);
+            *tensor = describe_in(storage, view.as_mut_ptr(), view.dims())?;
+            Ok(())
         };
         // SAFETY: the tensor is that of a mutable view of plain bytes. As `select` works for every
         // lifetime, the view lasts as long as the owner's borrow. Its lists are in the block.
@@ -131,13 +131,13 @@ impl<T: Scalar> Tensor<T> {
     #[allow(clippy::result_large_err, reason = "it is hardly larger than `self`")]
     fn export<M: Abi>(self, flags: u64) -> Result<Handle<M>, Refused<Self>> {
         let places = 2 * self.rank();
-        let describe = |tensor: &mut Self, places: &mut [MaybeUninit<i64>]| {
-            let first = NonNull::from_mut(tensor.as_mut_slice()).cast::<T>();
-            let raw = describe_in(zeroed(places), first.as_ptr(), tensor.dims())?;
+        let describe = |owner: &mut Self, places: &mut Places, tensor: &mut DLTensor| {
+            let first = owner.as_mut_slice().as_mut_ptr();
+            *tensor = describe_in(zeroed(places), first, owner.dims())?;
             // A consumer may leave any byte in a `bool`, so none must be seen as one again.
             // SAFETY: after `Ok`, `build` does nothing with its owner but drop it.
-            unsafe { tensor.forget_elements() };
-            Ok(raw)
+            unsafe { owner.forget_elements() };
+            Ok(())
         };
         // SAFETY: the elements stay in the tensor's memory until it is dropped, and it no longer
         // uses them. The lists are in the block.

@@ -1,13 +1,11 @@
 //! What an export says about its elements, and how that gets into its block.
 
-use core::ffi::c_void;
-use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
-use super::block::zeroed;
+use super::block::{Places, zeroed};
 use crate::Error;
+use crate::dlpack::DLTensor;
 use crate::dlpack::dims::{self, Reach};
-use crate::dlpack::{DLDataType, DLDevice, DLTensor};
 use crate::layout::{MAX_RANK, check};
 use crate::view::assume_init;
 
@@ -116,45 +114,46 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
         }
     }
 
-    /// The tensor exactly as given, with any copied lists in `places`. Its rank is at most 64,
-    /// and both its lists are readable.
+    /// Writes the axes and the offset of `tensor` exactly as given, with any copied lists in
+    /// `places`. After `Ok`, its rank is at most 64 and both its lists are readable.
     #[inline(always)] // For an array, this makes the copies a few moves.
-    pub(super) fn write(
-        &self,
-        places: &mut [MaybeUninit<i64>],
-        data: *mut c_void,
-        device: DLDevice,
-        dtype: DLDataType,
-    ) -> Result<DLTensor, Error> {
-        let (first_half, second_half) = places.split_at_mut(places.len() / 2);
-        let (rank, shape, strides) = match self.lists {
+    pub(super) fn write(&self, places: &mut Places, tensor: &mut DLTensor) -> Result<(), Error> {
+        let mut rank = places.len() / 2;
+        let (first_half, second_half) = places.split_at_mut(rank);
+        match self.lists {
             Lists::Compact(shape) => {
-                let (shape, strides) = (convert(shape, first_half)?, zeroed(second_half));
-                dims::row_major(shape, strides, |_| true)?;
-                (shape.len(), shape.as_mut_ptr(), strides.as_mut_ptr())
+                convert(shape, first_half)?;
+                // SAFETY: `convert` has written every place.
+                let shape = unsafe { assume_init(first_half) };
+                dims::row_major(shape, zeroed(second_half), |_| true)?;
             }
             Lists::Copied(shape, strides) => {
-                let (shape, strides) =
-                    (convert(shape, first_half)?, convert(strides, second_half)?);
-                (shape.len(), shape.as_mut_ptr(), strides.as_mut_ptr())
+                convert(shape, first_half)?;
+                convert(strides, second_half)?;
             }
             Lists::Borrowed(shape, strides) => {
-                check::same_rank(shape.len(), strides.len())?;
-                (shape.len(), shape.as_ptr().cast_mut(), strides.as_ptr().cast_mut())
+                rank = shape.len();
+                check::same_rank(rank, strides.len())?;
+                if rank > MAX_RANK {
+                    return Err(Error::RankTooHigh { rank });
+                }
             }
-        };
-        if rank > MAX_RANK {
-            return Err(Error::RankTooHigh { rank });
         }
-        let (ndim, byte_offset) = (rank as i32, self.byte_offset);
-        Ok(DLTensor { data, device, ndim, dtype, shape, strides, byte_offset })
+        (tensor.shape, tensor.strides) = match self.lists {
+            Lists::Borrowed(shape, strides) => {
+                (shape.as_ptr().cast_mut(), strides.as_ptr().cast_mut())
+            }
+            _ => (first_half.as_mut_ptr().cast(), second_half.as_mut_ptr().cast()),
+        };
+        (tensor.ndim, tensor.byte_offset) = (rank as i32, self.byte_offset);
+        Ok(())
     }
 
     /// Validates `tensor` and puts it in the form that all consumers take. Returns how far its
     /// elements reach, if there are any.
     ///
     /// # Safety
-    /// `tensor` must come from this value's [`write`](Self::write), with its places still borrowed.
+    /// This value's [`write`](Self::write) must have filled `tensor`, from places still borrowed.
     #[inline(always)]
     pub(super) unsafe fn finish(&self, tensor: &mut DLTensor) -> Result<Option<Reach>, Error> {
         // SAFETY: `write` made both lists readable.
@@ -183,16 +182,12 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
     }
 }
 
-/// Converts `values` into as many `places`.
-#[inline(always)]
-fn convert<'p, I: Copy + TryInto<i64>>(
-    values: &[I],
-    places: &'p mut [MaybeUninit<i64>],
-) -> Result<&'p mut [i64], Error> {
+/// Converts `values` into as many `places`. After `Ok`, every place has been written.
+#[inline]
+fn convert<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), Error> {
     check::same_rank(places.len(), values.len())?;
     for (axis, (place, &value)) in places.iter_mut().zip(values).enumerate() {
         place.write(value.try_into().map_err(|_| Error::DimensionOverflow { axis })?);
     }
-    // SAFETY: the lengths are equal, so the loop has written every place.
-    Ok(unsafe { assume_init(places) })
+    Ok(())
 }

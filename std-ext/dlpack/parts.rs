@@ -1,11 +1,10 @@
 //! Exports of memory that only the caller can vouch for: on a device, shared, or of any type.
 
 use core::ffi::c_void;
-use core::mem::MaybeUninit;
 
 use super::Metadata;
-use super::block::build;
-use crate::dlpack::{Abi, DLDataType, DLDevice, Handle};
+use super::block::{Places, build};
+use crate::dlpack::{Abi, DLDataType, DLDevice, DLTensor, Handle};
 use crate::std_ext::tensor::Refused;
 
 impl<M: Abi> Handle<M> {
@@ -51,11 +50,11 @@ impl<M: Abi> Handle<M> {
         L: Copy + TryInto<i64>,
         S: Copy + TryInto<i64>,
     {
-        let describe = |_: &mut O, places: &mut [MaybeUninit<i64>]| {
-            let mut tensor = metadata.write(places, data, device, dtype)?;
-            // SAFETY: the tensor has just come from `write`.
-            unsafe { metadata.finish(&mut tensor) }?;
-            Ok(tensor)
+        let describe = |_: &mut O, places: &mut Places, tensor: &mut DLTensor| {
+            (tensor.data, tensor.device, tensor.dtype) = (data, device, dtype);
+            metadata.write(places, tensor)?;
+            // SAFETY: `write` has just succeeded.
+            unsafe { metadata.finish(tensor) }.map(drop)
         };
         // SAFETY: the tensor is valid, its lists are in the block or outlive it, and the caller
         // vouches for its elements.
@@ -91,7 +90,10 @@ impl<M: Abi> Handle<M> {
                 metadata.places(),
                 metadata.flags,
                 #[inline(always)]
-                |_, places| metadata.write(places, data, device, dtype),
+                |_, places, tensor| {
+                    (tensor.data, tensor.device, tensor.dtype) = (data, device, dtype);
+                    metadata.write(places, tensor)
+                },
             )
         }
     }
