@@ -183,7 +183,8 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
 }
 
 /// Converts `values` into as many `places`. After `Ok`, every place has been written.
-#[inline]
+// With `#[inline]`, rustc inlines this before LLVM learns that the slices are disjoint. A copy
+// from `i64` is then no `memcpy`, and an export of rank 64 takes 57 ns in place of 41.
 fn convert<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), Error> {
     check::same_rank(places.len(), values.len())?;
     for (axis, (place, &value)) in places.iter_mut().zip(values).enumerate() {
