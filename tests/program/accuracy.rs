@@ -93,7 +93,8 @@ fn every_f32_and_many_f64_keep_the_bounds() {
         !within.contains(&false)
     }
     let double = check::<f64>(256, |seed| arguments(1 << 16, seed.into()));
-    let single = check(1 << 16, |high| (0..1 << 16).map(|low| f32::from_bits(high << 16 | low)).collect());
+    let single =
+        check(1 << 16, |high| (0..1 << 16).map(|low| f32::from_bits(high << 16 | low)).collect());
     assert!(double && single);
 }
 
@@ -121,7 +122,10 @@ fn limits_follow_ieee_754<T: Number>() -> Outcome {
     let (limits, powers) = (View::new(&limits, [42])?, View::new(&powers, [powers.len()])?);
     on_each_isa(|_| {
         for (function, expected) in cases {
-            assert_bits(&evaluate(&[limits], |g| function(g.input(0))).unwrap(), &expected.repeat(7));
+            assert_bits(
+                &evaluate(&[limits], |g| function(g.input(0))).unwrap(),
+                &expected.repeat(7),
+            );
         }
         let logarithms = evaluate(&[powers], |g| g.input(0).log2()).unwrap();
         assert_bits(&logarithms, &Vec::from_iter(exponents.clone()));

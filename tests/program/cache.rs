@@ -15,7 +15,8 @@ fn nothing_allocates_from_the_build_to_the_run<T: Number>() -> Outcome {
     let (data, mut dst, mut scratch) = (noise::<T>(12), [T::of(0.0); 12], [T::of(0.0); 64]);
     let x = View::new(&data, [3, 4])?;
     without_allocating(|| {
-        let mut cache = ProgramCache::new(|g, layouts| Ok(softmax(g.input(0), layouts[0].rank() - 1)));
+        let mut cache =
+            ProgramCache::new(|g, layouts| Ok(softmax(g.input(0), layouts[0].rank() - 1)));
         cache.run(&[x], &mut dst, &mut scratch)?;
         cache.run(&[x.flip(0)?], &mut dst, &mut scratch)?;
         assert_refused!(cache.run(&[x], &mut dst, &mut []), Error::ScratchTooShort { .. });
@@ -62,7 +63,11 @@ macro_rules! suite {
                 Ok(g.input(0) + T::of(1.0))
             });
             let (data, mut dst) = (numbers::<T, 8>([0, 1, 2, 3, 4, 5, 6, 7]), [T::of(0.0); 6]);
-            let cases = [([3, 1], [1, 2, 3, 4, 5, 6]), ([5, 1], [1, 2, 3, 6, 7, 8]), ([1, 2], [1, 3, 5, 2, 4, 6])];
+            let cases = [
+                ([3, 1], [1, 2, 3, 4, 5, 6]),
+                ([5, 1], [1, 2, 3, 6, 7, 8]),
+                ([1, 2], [1, 3, 5, 2, 4, 6]),
+            ];
             for (strides, expected) in cases.repeat(2) {
                 run_into!(cache, &[View::strided(&data, [2, 3], strides, 0)?], &mut dst)?;
                 assert_bits(&dst, &expected);
@@ -87,7 +92,11 @@ macro_rules! suite {
             cache!(cache, 1, |g, _| Ok(g.input(0).slice(&s![1..]) * T::of(2.0)));
             let (data, mut dst) = (noise::<T>(60), [T::of(0.0); 39]);
             for start in 0..20 {
-                run_into!(cache, &[View::new(&data, [60])?.slice(s![start..start + 40])?], &mut dst)?;
+                run_into!(
+                    cache,
+                    &[View::new(&data, [60])?.slice(s![start..start + 40])?],
+                    &mut dst
+                )?;
                 assert!(dst.iter().zip(&data[start + 1..]).all(|(&twice, &x)| twice == x + x));
             }
             assert_eq!(counts(cache.stats()), [19, 1, 0]);
@@ -123,7 +132,8 @@ macro_rules! suite {
                 }
                 expected[2] += recent.drain(..recent.len().saturating_sub(3)).count() as u64;
                 // If this refreshed them, the next eviction would differ.
-                (0..5).for_each(|key| assert_eq!(cache.contains(&keys[key]), recent.contains(&key)));
+                (0..5)
+                    .for_each(|key| assert_eq!(cache.contains(&keys[key]), recent.contains(&key)));
                 assert_eq!((cache.len(), counts(cache.stats())), (recent.len(), expected));
             }
             Ok(())

@@ -71,9 +71,13 @@ fn nothing_is_reassociated_or_folded<T: Number>() -> Outcome {
     let scalars = [0, 1, 2, 3].map(|at| all.index_axis(0, at).unwrap());
     assert_bits(&evaluate(&scalars, |g| g.input(0) + of(1e17) - of(1e17))?, &[0]);
     assert_bits(&evaluate(&scalars, |g| (g.input(2) * g.input(3) + of(5.0)) * of(10.0))?, &[110]);
-    assert_bits(&evaluate(&scalars, |g| g.input(2) * g.input(3) + g.scalar(of(5.0)) * of(10.0))?, &[56]);
+    assert_bits(
+        &evaluate(&scalars, |g| g.input(2) * g.input(3) + g.scalar(of(5.0)) * of(10.0))?,
+        &[56],
+    );
     // The two zeros are different constants, and neither is dropped.
-    let apart = evaluate(&scalars, |g| (g.input(1) + of(0.0)).recip() - (g.input(1) + of(-0.0)).recip());
+    let apart =
+        evaluate(&scalars, |g| (g.input(1) + of(0.0)).recip() - (g.input(1) + of(-0.0)).recip());
     assert_bits(&apart?, &[f64::INFINITY]);
     Ok(())
 }
@@ -101,13 +105,25 @@ fn the_defaults_hold_8_inputs_of_differing_ranks_and_64_nodes<T: Number>() -> Ou
     let result = graph.compile(last, &views[..8])?.run_to_tensor(&views[..8])?;
     assert_eq!((result.shape(), result.as_slice()), (&[1; 6][..], &[T::of(-8.0)][..]));
 
-    assert_refused!(graph.compile(last, &views), Error::Capacity { what: "inputs", capacity: 8, .. });
-    assert_refused!(graph.compile(last.abs().exp(), &views[..8]), Error::Capacity { what: "nodes", capacity: 64, .. });
+    assert_refused!(
+        graph.compile(last, &views),
+        Error::Capacity { what: "inputs", capacity: 8, .. }
+    );
+    assert_refused!(
+        graph.compile(last.abs().exp(), &views[..8]),
+        Error::Capacity { what: "nodes", capacity: 64, .. }
+    );
     assert!(graph.compile(sum, &views[..8]).is_ok(), "a full graph keeps its nodes");
 
     let small = Graph::<T, Bounded<1, 4, 2>>::default();
-    assert_refused!(small.compile(small.input(0), &views[3..4]), Error::Capacity { what: "axes", capacity: 2, .. });
-    assert_refused!(small.compile(small.input(0).reshape(&[1; 3]), &views[..1]), Error::Capacity { what: "axes", .. });
+    assert_refused!(
+        small.compile(small.input(0), &views[3..4]),
+        Error::Capacity { what: "axes", capacity: 2, .. }
+    );
+    assert_refused!(
+        small.compile(small.input(0).reshape(&[1; 3]), &views[..1]),
+        Error::Capacity { what: "axes", .. }
+    );
     Ok(())
 }
 
@@ -122,7 +138,10 @@ fn unbounded_graphs_hold_any_number_of_inputs_nodes_and_axes<T: Number>() -> Out
     let total = sums.into_iter().rev().reduce(|total, sum| total + sum).unwrap();
     let result = graph.compile(total, &views)?.run_to_tensor(&views)?;
     assert_eq!((result.rank(), result.as_slice()), (62, &[T::of(3.0 * count as f64)][..]));
-    assert_refused!(graph.compile(total.reshape(&[1; 65]), &views), Error::Capacity { capacity: 64, .. });
+    assert_refused!(
+        graph.compile(total.reshape(&[1; 65]), &views),
+        Error::Capacity { capacity: 64, .. }
+    );
     Ok(())
 }
 
@@ -134,7 +153,10 @@ fn bad_graphs_are_refused_when_compiled<T: Number>() -> Outcome {
     let compile = |node| graph.compile(node, &layouts);
 
     assert_refused!(compile(x + y), Error::Broadcast { axis: 1, from: 2, to: 3, .. });
-    assert_refused!(compile(x.broadcast(&[4, 3])), Error::Broadcast { axis: 0, from: 2, to: 4, .. });
+    assert_refused!(
+        compile(x.broadcast(&[4, 3])),
+        Error::Broadcast { axis: 0, from: 2, to: 4, .. }
+    );
     assert_refused!(compile(graph.input(2)), Error::InputCount { expected: 3, actual: 2, .. });
     assert_refused!(compile(foreign), Error::ForeignNode { .. });
     assert_refused!(compile((x + foreign).exp() * x), Error::ForeignNode { .. });
@@ -146,11 +168,17 @@ fn bad_graphs_are_refused_when_compiled<T: Number>() -> Outcome {
     assert_refused!(compile(x.reshape(&[4])), Error::LengthMismatch { expected: 6, actual: 4, .. });
     assert_refused!(compile(x.reduce_axes(Sum, &[1, 1])), Error::RepeatedAxis { axis: 1, .. });
     for axis in [2, 64, usize::MAX] {
-        assert_refused!(compile(x.reduce_axes(Sum, &[axis, 0])), Error::AxisOutOfRange { rank: 2, .. });
+        assert_refused!(
+            compile(x.reduce_axes(Sum, &[axis, 0])),
+            Error::AxisOutOfRange { rank: 2, .. }
+        );
     }
     assert_refused!(compile(x.slice(&s![.., ..0]).reduce(Max)), Error::EmptyAxis { axis: 1, .. });
     let (one, huge) = (graph.scalar(T::of(1.0)), 1 << (usize::BITS / 2));
-    assert_refused!(compile(one.broadcast(&[huge, 1]) + one.broadcast(&[huge])), Error::Overflow { .. });
+    assert_refused!(
+        compile(one.broadcast(&[huge, 1]) + one.broadcast(&[huge])),
+        Error::Overflow { .. }
+    );
     // None of those is needed for this.
     assert_eq!(compile(x + y.permute(&[1, 0]))?.output_shape(), [2, 3]);
     Ok(())
@@ -167,14 +195,28 @@ fn bad_arguments_are_refused_with_nothing_written<T: Number>() -> Outcome {
     assert_refused!(run(&[&x]), Error::InputCount { expected: 2, actual: 1, .. });
     assert_refused!(run(&[&x, &x, &x]), Error::InputCount { expected: 2, actual: 3, .. });
     assert_refused!(run(&[&x, &x.flip(1)?]), Error::LayoutMismatch { input: 1, axis: 1, .. });
-    assert_refused!(run(&[&x.slice(s![..1, ..])?, &x]), Error::LayoutMismatch { input: 0, axis: 0, .. });
-    assert_refused!(run(&[&x, &x.insert_axis(2)?]), Error::LayoutMismatch { input: 1, axis: 2, .. });
+    assert_refused!(
+        run(&[&x.slice(s![..1, ..])?, &x]),
+        Error::LayoutMismatch { input: 0, axis: 0, .. }
+    );
+    assert_refused!(
+        run(&[&x, &x.insert_axis(2)?]),
+        Error::LayoutMismatch { input: 1, axis: 2, .. }
+    );
 
     let short = program.run(&[x, x], &mut dst, &mut scratch[1..]);
-    assert!(matches!(short, Err(Error::ScratchTooShort { expected, actual, .. }) if [expected, actual + 1] == [needed; 2]));
-    assert_refused!(program.run(&[x, x], &mut dst[1..], &mut scratch), Error::LengthMismatch { expected: 4, actual: 3, .. });
+    assert!(
+        matches!(short, Err(Error::ScratchTooShort { expected, actual, .. }) if [expected, actual + 1] == [needed; 2])
+    );
+    assert_refused!(
+        program.run(&[x, x], &mut dst[1..], &mut scratch),
+        Error::LengthMismatch { expected: 4, actual: 3, .. }
+    );
     let mut row = ViewMut::new(&mut dst, [1, 4])?;
-    assert_refused!(program.run(&[x, x], &mut row, &mut scratch), Error::ShapeMismatch { axis: 1, .. });
+    assert_refused!(
+        program.run(&[x, x], &mut row, &mut scratch),
+        Error::ShapeMismatch { axis: 1, .. }
+    );
     assert!(dst.iter().chain(&scratch).all(|&x| x == untouched));
     Ok(())
 }

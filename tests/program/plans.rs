@@ -13,7 +13,10 @@ for_both_floats![
     a_softmax_needs_room_for_only_a_few_rows,
 ];
 
-fn compile<T: Number>(shape: [usize; 2], build: impl FnOnce(Node<'_, T>) -> Node<'_, T>) -> Program<T> {
+fn compile<T: Number>(
+    shape: [usize; 2],
+    build: impl FnOnce(Node<'_, T>) -> Node<'_, T>,
+) -> Program<T> {
     let (data, graph) = (vec![T::of(0.0); shape[0] * shape[1]], Graph::new());
     graph.compile(build(graph.input(0)), &[View::new(&data, shape).unwrap()]).unwrap()
 }
@@ -62,7 +65,9 @@ fn a_chain_needs_no_more_scratch_for_a_larger_input_or_more_steps<T: Number>() -
 }
 
 fn scratch_is_reused_between_steps<T: Number>() -> Outcome {
-    let scratch = |steps| compile::<T>([8, 8], |x| (0..steps).fold(x, |y, _| y - y.reduce(Sum))).scratch_len();
+    let scratch = |steps| {
+        compile::<T>([8, 8], |x| (0..steps).fold(x, |y, _| y - y.reduce(Sum))).scratch_len()
+    };
     assert!((2 * 64..3 * 64).contains(&scratch(20)), "{}", scratch(20));
     Ok(())
 }

@@ -40,7 +40,8 @@ impl<T: Number> Stepwise<T> {
     fn viewed_as(&self, view: DynView<'_, T>) -> Self {
         let size = size_of::<T>();
         let strides = view.layout().strides().iter().map(|bytes| bytes / size as isize).collect();
-        let bytes = if view.is_empty() { 0 } else { view.as_ptr().addr() - self.data.as_ptr().addr() };
+        let bytes =
+            if view.is_empty() { 0 } else { view.as_ptr().addr() - self.data.as_ptr().addr() };
         Self { data: self.data.clone(), shape: view.shape().to_vec(), strides, first: bytes / size }
     }
 }
@@ -52,7 +53,11 @@ fn least<T: Number>(a: T, b: T) -> T {
     if a.into().is_nan() || a < b || (a == b && negative) { a } else { b }
 }
 
-fn binary<'g, T: Number>(rng: &mut Rng, a: &Pair<'g, T>, b: &Pair<'g, T>) -> Result<Pair<'g, T>, Error> {
+fn binary<'g, T: Number>(
+    rng: &mut Rng,
+    a: &Pair<'g, T>,
+    b: &Pair<'g, T>,
+) -> Result<Pair<'g, T>, Error> {
     let (x, y) = (a.0, b.0);
     let (node, f): (_, fn(T, T) -> T) = match rng.below(8) {
         0 | 1 => (x + y, |a, b| a + b),
@@ -84,9 +89,13 @@ fn unary<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pa
     Ok((function(*node), Stepwise::computed(Tensor::from_vec(results, &value.shape)?)))
 }
 
-fn reduction<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pair<'g, T>, Error> {
+fn reduction<'g, T: Number>(
+    rng: &mut Rng,
+    (node, value): &Pair<'g, T>,
+) -> Result<Pair<'g, T>, Error> {
     let (view, rank) = (value.view(), value.shape.len());
-    let axes: Vec<_> = (0..rank).filter(|&axis| rng.below(if axis == 0 { 6 } else { 2 }) == 0).collect();
+    let axes: Vec<_> =
+        (0..rank).filter(|&axis| rng.below(if axis == 0 { 6 } else { 2 }) == 0).collect();
     let (node, tensor) = match rng.below(6) {
         0 => (node.reduce(Sum), Tensor::full(&[], view.reduce(Sum)?)?),
         1 => (node.reduce_axes(Sum, &axes), view.reduce_axes(Sum, &axes)?),
@@ -96,15 +105,20 @@ fn reduction<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Resul
     Ok((node, Stepwise::computed(tensor)))
 }
 
-fn rearranged<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pair<'g, T>, Error> {
+fn rearranged<'g, T: Number>(
+    rng: &mut Rng,
+    (node, value): &Pair<'g, T>,
+) -> Result<Pair<'g, T>, Error> {
     let (view, mut shape) = (value.view(), value.shape.clone());
     let mut axes: Vec<_> = (0..shape.len()).collect();
     (1..axes.len()).for_each(|i| axes.swap(i, rng.below(i + 1)));
     let (node, view) = match rng.below(5) {
         0 => (node.permute(&axes), view.permute(&axes)?),
         1 | 2 => {
-            let cuts = [Slice::ALL.with_step(-1), Slice::ALL.with_step(2), (1..).into(), (-1..).into()];
-            let slices: Vec<_> = axes.iter().map(|_| *cuts.get(rng.below(9)).unwrap_or(&Slice::ALL)).collect();
+            let cuts =
+                [Slice::ALL.with_step(-1), Slice::ALL.with_step(2), (1..).into(), (-1..).into()];
+            let slices: Vec<_> =
+                axes.iter().map(|_| *cuts.get(rng.below(9)).unwrap_or(&Slice::ALL)).collect();
             (node.slice(&slices), view.slice(&slices)?)
         }
         3 if shape.len() < 4 => {
@@ -119,7 +133,10 @@ fn rearranged<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Resu
                 _ => shape.retain(|&len| len != 1),
             }
             let Ok(reshaped) = view.reshape(&shape) else {
-                return Ok((node.reshape(&shape), Stepwise::computed(view.to_tensor()?.reshape(&shape)?)));
+                return Ok((
+                    node.reshape(&shape),
+                    Stepwise::computed(view.to_tensor()?.reshape(&shape)?),
+                ));
             };
             (node.reshape(&shape), reshaped)
         }
@@ -128,7 +145,13 @@ fn rearranged<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Resu
 }
 
 /// Adds about `steps` nodes to `pairs`, each made mostly from recent ones.
-fn grow<'g, T: Number>(rng: &mut Rng, graph: &'g DynGraph<T>, pairs: &mut Vec<Pair<'g, T>>, steps: usize, may_call: bool) {
+fn grow<'g, T: Number>(
+    rng: &mut Rng,
+    graph: &'g DynGraph<T>,
+    pairs: &mut Vec<Pair<'g, T>>,
+    steps: usize,
+    may_call: bool,
+) {
     for _ in 0..steps {
         let recent = pairs.len() - 1 - rng.below(pairs.len().min(2));
         let (a, b) = (&pairs[recent], &pairs[rng.below(pairs.len())]);
@@ -154,9 +177,15 @@ fn grow<'g, T: Number>(rng: &mut Rng, graph: &'g DynGraph<T>, pairs: &mut Vec<Pa
     }
 }
 
-fn random_program<T: Number>(rng: &mut Rng, inputs: &[Stepwise<T>], steps: usize, may_call: bool) -> (DynProgram<T>, Stepwise<T>) {
+fn random_program<T: Number>(
+    rng: &mut Rng,
+    inputs: &[Stepwise<T>],
+    steps: usize,
+    may_call: bool,
+) -> (DynProgram<T>, Stepwise<T>) {
     let graph = DynGraph::default();
-    let mut pairs: Vec<_> = (0..inputs.len()).map(|i| (graph.input(i), inputs[i].clone())).rev().collect();
+    let mut pairs: Vec<_> =
+        (0..inputs.len()).map(|i| (graph.input(i), inputs[i].clone())).rev().collect();
     grow(rng, &graph, &mut pairs, steps, may_call);
     let (node, value) = pairs.pop().unwrap();
     let views: Vec<_> = inputs.iter().map(Stepwise::view).collect();
@@ -167,7 +196,11 @@ fn random_program<T: Number>(rng: &mut Rng, inputs: &[Stepwise<T>], steps: usize
 fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
     let rng = &mut Rng(seed);
     let geometry = |rng: &mut Rng, shape: &[usize]| {
-        if rng.below(8) < dense_in_8 { Geometry::dense(1, shape) } else { Geometry::scattered(rng, 1, shape) }
+        if rng.below(8) < dense_in_8 {
+            Geometry::dense(1, shape)
+        } else {
+            Geometry::scattered(rng, 1, shape)
+        }
     };
     let input = |i| {
         let mut shape = shape.to_vec();
@@ -191,7 +224,8 @@ fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
     on_each_isa(|isa| {
         let (mut actual, lead) = (dst.data.to_vec(), rng.below(16));
         let mut scratch = vec![guard; lead + program.scratch_len()];
-        let mut target = DynViewMut::strided(&mut actual, &dst.shape, &dst.strides, dst.first).unwrap();
+        let mut target =
+            DynViewMut::strided(&mut actual, &dst.shape, &dst.strides, dst.first).unwrap();
         without_allocating(|| program.run(&views, &mut target, &mut scratch[lead..])).unwrap();
         let wrong = actual.iter().zip(&right).position(|(&a, &b)| bits(a) != bits(b));
         assert_eq!(wrong, None, "seed {seed} on {isa}:\n{program}");
@@ -204,15 +238,23 @@ fn small_graphs_give_the_bits_of_their_steps<T: Number>() -> Outcome {
     let mut rng = Rng(7);
     for seed in 0..if cfg!(miri) { 10 } else { 3000 } {
         let len = |rng: &mut Rng| [0, 1, 2, 2, 3, 3, 3, 4, 5, 5, 8, 9, 17, 37][rng.below(14)];
-        let shape: Vec<_> = (0..rng.below(4) + usize::from(seed % 8 == 0)).map(|_| len(&mut rng)).collect();
+        let shape: Vec<_> =
+            (0..rng.below(4) + usize::from(seed % 8 == 0)).map(|_| len(&mut rng)).collect();
         check::<T>(seed, &shape, 3);
     }
     Ok(())
 }
 
 fn large_graphs_do_in_blocks_and_slabs<T: Number>() -> Outcome {
-    const SHAPES: [&[usize]; 7] =
-        [&[150, 150], &[3, 9001], &[7001, 3], &[1, 33, 20, 35], &[19, 1100], &[41, 41, 12], &[20_011]];
+    const SHAPES: [&[usize]; 7] = [
+        &[150, 150],
+        &[3, 9001],
+        &[7001, 3],
+        &[1, 33, 20, 35],
+        &[19, 1100],
+        &[41, 41, 12],
+        &[20_011],
+    ];
     let (count, mut sliced) = (if cfg!(miri) { 0 } else { 420 }, 0);
     for seed in 0..count {
         let steps = check::<T>(seed as u64, SHAPES[seed % SHAPES.len()], 6);

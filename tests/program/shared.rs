@@ -47,7 +47,10 @@ fn a_build_can_use_its_own_cache() -> Outcome {
 fn a_result_or_scratch_too_large_to_allocate_is_an_error() -> Outcome {
     let huge = [View::new(&[1f32], [1])?.broadcast([isize::MAX as usize / 8])?];
     assert_refused!(evaluate(&huge, |g| -g.input(0)), Error::AllocationFailed { .. });
-    assert_refused!(evaluate(&huge, |g| (-g.input(0)).reduce(stridekit::reduce::Sum)), Error::AllocationFailed { .. });
+    assert_refused!(
+        evaluate(&huge, |g| (-g.input(0)).reduce(stridekit::reduce::Sum)),
+        Error::AllocationFailed { .. }
+    );
     Ok(())
 }
 

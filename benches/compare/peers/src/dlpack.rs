@@ -10,7 +10,7 @@ use dlpark::ffi::{DLDataType, DLManagedTensorVersioned};
 use dlpark::metadata::{Dynamic, Fixed};
 use dlpark::{Managed, OpaqueContext};
 
-use crate::{Contender, heap, time, with_rank};
+use crate::{Contender, time, with_rank};
 
 /// The most elements that a case has. They are bytes.
 pub const ELEMENTS: usize = 16;

@@ -6,7 +6,6 @@
 mod contender;
 pub mod copy;
 pub mod dlpack;
-pub mod heap;
 mod layout;
 pub mod limit;
 pub mod map;

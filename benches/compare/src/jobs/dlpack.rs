@@ -5,7 +5,7 @@
 use std::hint::black_box;
 
 use peers::dlpack::{ELEMENTS, Input, Path, bare_allocation, contender};
-use peers::{Contender, heap, with_rank};
+use peers::{Contender, with_rank};
 use stridekit::ViewMut;
 use stridekit::dlpack::{DLDevice, Metadata, Scalar, Versioned};
 

@@ -1,4 +1,6 @@
 //! The system's allocator, with a count of its calls.
+//!
+//! It has a crate to itself, because it would be inlined into any contender that shared one.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
