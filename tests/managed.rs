@@ -48,6 +48,18 @@ fn the_second_side_is_allocated_on_first_use() -> Result<(), Error> {
 }
 
 #[test]
+fn a_new_array_writes_nothing_until_it_is_borrowed() -> Result<(), Error> {
+    let device = Strict::default();
+    let mut array = Managed::<u8, _>::new(&device, 100)?;
+    array.range(..1)?.host()?;
+    let start = std::ptr::with_exposed_provenance::<u8>(device.live.borrow()[0].0);
+    // SAFETY: the device has filled the hundred bytes, and nothing borrows them.
+    let bytes = unsafe { std::slice::from_raw_parts(start, 100) };
+    assert_eq!((bytes[0], &bytes[1..]), (0, &[strict::FRESH; 99][..]));
+    Ok(())
+}
+
+#[test]
 fn an_array_of_no_bytes_never_calls_its_device() -> Result<(), Error> {
     let device = Strict::default();
     without_allocating(|| {
@@ -207,6 +219,10 @@ fn a_callback_that_panics_leaves_the_array_whole() -> Result<(), Error> {
     let mut array = Managed::from_vec(&manager, vec![1, 2]);
     array.range(..1)?.device_overwrite()?[0] = 5;
     assert!(catch_unwind(AssertUnwindSafe(|| array.device_mut().is_ok())).is_err());
-    assert_eq!(array.into_vec()?, [5, 2]);
+    assert_eq!(array.host()?.as_slice(), Some(&[5, 2][..]));
+
+    assert!(catch_unwind(AssertUnwindSafe(|| array.set(0, 6))).is_err());
+    assert_eq!(array.get(0)?, 5);
+    assert!(catch_unwind(AssertUnwindSafe(|| array.range(..1)?.device().map(drop))).is_err());
     Ok(())
 }

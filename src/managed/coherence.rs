@@ -10,6 +10,7 @@ use super::memory::Memory;
 use super::runs::{Runs, Sides};
 use super::{Device, Side};
 use crate::Error;
+use crate::view::assume_init;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -245,15 +246,16 @@ impl<B> Mirror<B> {
                             device,
                             Side::Device,
                             bytes,
-                            crate::view::assume_init(old),
+                            assume_init(old),
                         );
                     },
                 );
             }
             if now == Sides::BOTH {
-                memory
-                    .write(device, Side::Device, bytes.clone(), element)
-                    .inspect_err(|_| self.runs.update(run, |now| now.without(Side::Device)))?;
+                // Stale in the meantime, so that nothing is left to undo.
+                self.runs.update(run.clone(), |now| now.without(Side::Device));
+                memory.write(device, Side::Device, bytes.clone(), element)?;
+                self.runs.update(run, |_| Sides::BOTH);
             }
             memory.write(device, Side::Host, bytes, element)
         }

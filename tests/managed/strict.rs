@@ -154,7 +154,7 @@ unsafe impl Device for Strict {
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).unwrap();
         // SAFETY: that many bytes have just been allocated.
         unsafe { start.write_bytes(FRESH, layout.size()) };
-        self.live.borrow_mut().push((start.addr().get(), layout));
+        self.live.borrow_mut().push((start.expose_provenance().get(), layout));
         Ok(start)
     }
 
