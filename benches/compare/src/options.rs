@@ -19,6 +19,7 @@ Groups (the default is the first three):
   extension           dynamic ranks, owned tensors, two threads, f16 and casts
   dlpack              building and dropping a managed tensor, in exactly one allocation
   program             cached expressions, against candela and ndarray
+  managed             allocating, borrowing and moving managed arrays, against a Vec
 
 Options:
   --check             exit with 1 if a target is missed

@@ -26,6 +26,8 @@ pub enum Target {
     EachWithin(f64),
     /// No case may take more than these nanoseconds longer than its limit.
     Overhead(f64),
+    /// No case may take longer than this factor times its limit, and then these nanoseconds.
+    Near { factor: f64, nanoseconds: f64 },
     /// In every case, a second thread gives this gain, or this fraction of the gain it gives memcpy.
     Threads { gain: f64, of_memcpy: f64 },
     /// None. The report lists the worst cases.
@@ -139,6 +141,9 @@ impl Standing<'_> {
             (Target::EachWithin(most), Some(_)) => {
                 self.failing(|case| case.ratio().is_some_and(|ratio| ratio * most >= 1.0))
             }
+            (Target::Near { factor, nanoseconds }, _) => self.failing(|case| {
+                case.times.ours <= factor * case.times.limit.seconds + nanoseconds * 1e-9
+            }),
             (Target::Overhead(most), _) => self.failing(|case| case.overhead() <= most),
             (Target::Threads { gain, of_memcpy }, _) => self.failing(|case| {
                 let least = case.memcpy_gain().map_or(gain, |memcpy| gain.min(of_memcpy * memcpy));

@@ -90,6 +90,13 @@ fn overhead_is_a_difference_and_not_a_ratio() {
 }
 
 #[test]
+fn nearness_allows_a_factor_and_then_a_fixed_time() {
+    let cases = [(31e-9, 10e-9), (33e-9, 10e-9), (1219e-9, 1000e-9), (1221e-9, 1000e-9)];
+    let target = Target::Near { factor: 1.2, nanoseconds: 20.0 };
+    assert_eq!(misses(target, cases.map(|(a, b)| times(a, b))), ["1", "3"]);
+}
+
+#[test]
 fn a_second_thread_need_not_gain_more_than_memory_allows() {
     let case = |(gain, memcpy_gain): (f64, f64)| {
         let baselines = vec![

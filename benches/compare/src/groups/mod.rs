@@ -3,6 +3,7 @@
 mod copy;
 mod dlpack;
 mod extension;
+mod managed;
 mod program;
 mod reduce;
 mod sweep;
@@ -26,6 +27,7 @@ pub enum Group {
     Extension,
     Dlpack,
     Program,
+    Managed,
 }
 
 impl Group {
@@ -41,6 +43,7 @@ impl Group {
             "extension" => Self::Extension,
             "dlpack" => Self::Dlpack,
             "program" => Self::Program,
+            "managed" => Self::Managed,
             _ => return None,
         })
     }
@@ -57,6 +60,7 @@ impl Group {
             Self::Extension => extension::families(),
             Self::Dlpack => dlpack::families(),
             Self::Program => program::families(),
+            Self::Managed => managed::families(),
         }
     }
 }

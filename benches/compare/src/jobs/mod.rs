@@ -7,6 +7,7 @@ pub mod cast;
 pub mod copy;
 pub mod dlpack;
 pub mod dynamic;
+pub mod managed;
 pub mod map;
 pub mod program;
 pub mod reduce;

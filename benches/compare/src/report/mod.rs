@@ -113,6 +113,8 @@ fn target(target: Target) -> String {
         Target::Growth(most) => format!("growth within {most}x"),
         Target::EachOfLimit(least) => format!("each {least} of limit"),
         Target::EachWithin(most) => format!("each within {most}x"),
+        Target::Near { factor, nanoseconds: 0.0 } => format!("{factor}x limit"),
+        Target::Near { factor, nanoseconds } => format!("{factor}x limit + {nanoseconds} ns"),
         Target::Overhead(most) => format!("within {most} ns"),
         Target::Threads { gain, of_memcpy } => format!("{gain}x or {of_memcpy} memcpy's"),
         Target::Survey => "-".to_owned(),
