@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import stridekit
-from capsules import Producer, address
+from capsules import LEGACY, Producer, address, name_of
 from layouts import FLOATS, INTEGERS
 
 jax.config.update("jax_enable_x64", True)
@@ -63,6 +63,34 @@ def test_a_round_trip_shares_memory(library, dtype):
     assert (array.shape, array.dtype) == ((2, 3), dtype)
     assert address(x) == address(array) == address(back)
     assert listed(back) == listed(x)
+
+
+class LegacyOnly:
+    """Gives a legacy capsule whatever is asked for, as JAX 0.10 does."""
+
+    def __init__(self, x):
+        self.x = x
+        self.__dlpack_device__ = x.__dlpack_device__
+
+    def __dlpack__(self, **_):
+        capsule = self.x.__dlpack__()
+        assert name_of(capsule) == LEGACY
+        return capsule
+
+
+@pytest.mark.parametrize("library", ["numpy", "torch", "jax"])
+def test_a_round_trip_in_legacy_capsules_shares_memory_and_releases_it(library):
+    x, alive = aligned(np.arange(6.0))
+    theirs = CONSUMERS[library](x)
+    back = CONSUMERS[library](LegacyOnly(stridekit.from_dlpack(LegacyOnly(theirs))))
+    assert address(back) == address(x)
+    del x, theirs
+    gc.collect()
+    assert alive() is not None
+    assert listed(back) == [0, 1, 2, 3, 4, 5]
+    del back
+    gc.collect()
+    assert alive() is None
 
 
 @every_library

@@ -81,7 +81,7 @@ def test_the_producers_own_error_comes_through():
     [
         (lambda: np.broadcast_to(np.zeros(2, np.uint32), 2), ValueError, "read-only"),
         (lambda: pa.array([0, 0], pa.uint32()), ValueError, "read-only"),
-        (lambda: jnp.zeros(2, jnp.uint32), ValueError, "legacy|read-only"),
+        (lambda: jnp.zeros(2, jnp.uint32), ValueError, "read-only"),
         (lambda: torch.zeros(1, dtype=torch.uint32).expand(2), ValueError, "overlap itself"),
         (lambda: np.zeros(3, np.uint32), ValueError, r"shape \[3\].*\[2\]"),
         (lambda: np.zeros((1, 2), np.uint32), ValueError, r"shape \[1, 2\].*\[2\]"),
