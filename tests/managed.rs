@@ -133,7 +133,7 @@ fn a_vec_goes_in_and_out_without_a_copy() -> Result<(), Error> {
     let before = (vec.as_ptr(), vec.capacity());
     let mut array = Managed::from_vec(Simulated::new(), vec);
     array.device_mut()?.reverse();
-    let vec = without_allocating(|| array.into_vec())?;
+    let vec = without_allocating(|| array.into_vec().map_err(Error::from))?;
     assert_eq!(((vec.as_ptr(), vec.capacity()), &vec[..]), (before, &[3, 2, 1][..]));
     Ok(())
 }

@@ -31,6 +31,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// The elements as a `Vec`: the one that [`from_vec`](Self::from_vec) took if it is still the
     /// host side, and otherwise a copy. A failure gives the array back.
+    #[expect(clippy::result_large_err, reason = "a box could fail when memory has run out")]
     pub fn into_vec(mut self) -> Result<Vec<T>, Refused<Self>> {
         let outcome = match self.mirror.memory.host_owner {
             Owner::Vec { capacity, .. } => self.host().map(drop).map(|()| {
