@@ -71,6 +71,7 @@ pub fn make_canonical(shape: &[i64], strides: &mut [i64], empty: bool) -> Result
 }
 
 /// Refuses a negative stride, on which PyTorch aborts the process.
+#[cfg(feature = "alloc")]
 #[inline]
 pub fn forwards(strides: &[i64]) -> Result<(), Error> {
     match (0..MAX_RANK).zip(strides).find(|(_, stride)| **stride < 0) {
