@@ -242,12 +242,7 @@ impl<B> Mirror<B> {
                 memory.read(device, Side::Device, bytes.clone(), old)?;
                 return memory.write(device, Side::Device, bytes.clone(), element).inspect_err(
                     |_| {
-                        let _ = memory.write(
-                            device,
-                            Side::Device,
-                            bytes,
-                            assume_init(old),
-                        );
+                        let _ = memory.write(device, Side::Device, bytes, assume_init(old));
                     },
                 );
             }

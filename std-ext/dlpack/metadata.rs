@@ -1,5 +1,6 @@
 //! What an export says about its elements, and how that gets into its block.
 
+use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use super::block::{Places, zeroed};
@@ -183,12 +184,40 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
 }
 
 /// Converts `values` into as many `places`. After `Ok`, every place has been written.
-// With `#[inline]`, rustc inlines this before LLVM learns that the slices are disjoint. A copy
-// from `i64` is then no `memcpy`, and an export of rank 64 takes 57 ns in place of 41.
+#[inline(always)]
 fn convert<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), Error> {
+    /// Above this many values, a call costs less than it saves.
+    const INLINE: usize = 16;
+
     check::same_rank(places.len(), values.len())?;
+    let converted = if values.len() <= INLINE {
+        convert_pairs(values, places)
+    } else {
+        convert_many(values, places)
+    };
+    converted.map_err(|axis| Error::DimensionOverflow { axis })
+}
+
+/// Once this is inlined, the compiler cannot tell that the slices are disjoint. Reading two values
+/// before writing either still lets it move them as a vector.
+#[inline(always)]
+fn convert_pairs<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), usize> {
+    let widen = |axis: usize| values[axis].try_into().map(MaybeUninit::new).map_err(|_| axis);
+    let (pairs, odd) = places.as_chunks_mut::<2>();
+    for (i, pair) in pairs.iter_mut().enumerate() {
+        *pair = [widen(2 * i)?, widen(2 * i + 1)?];
+    }
+    if let [last] = odd {
+        *last = widen(values.len() - 1)?;
+    }
+    Ok(())
+}
+
+/// On its own, this compiles to vector code, or for `i64` to `memcpy`.
+#[inline(never)]
+fn convert_many<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), usize> {
     for (axis, (place, &value)) in places.iter_mut().zip(values).enumerate() {
-        place.write(value.try_into().map_err(|_| Error::DimensionOverflow { axis })?);
+        place.write(value.try_into().map_err(|_| axis)?);
     }
     Ok(())
 }

@@ -91,6 +91,27 @@ fn copied_metadata_outlives_its_source() -> Result<(), Error> {
 }
 
 #[test]
+fn lists_of_every_length_are_converted_whole_and_checked_at_each_axis() {
+    for rank in [1, 2, 3, 15, 16, 17, 64] {
+        let unchecked = |shape: &[u64], strides: &[u8]| {
+            let metadata = Metadata::strided(shape, strides);
+            // SAFETY: there are no elements.
+            unsafe {
+                Legacy::from_parts_unchecked((), ptr::null_mut(), DLDevice::HOST, I32, metadata)
+            }
+        };
+        let (mut shape, strides) = (vec![0; rank], Vec::from_iter(1..=rank as u8));
+        let handle = unchecked(&shape, &strides).unwrap();
+        assert_eq!(handle.strides().unwrap(), Vec::from_iter(1..=rank as i64));
+        for axis in (0..rank).rev() {
+            shape[axis] = u64::MAX;
+            let expected = format!("the length or stride of axis {axis} does not fit i64");
+            assert_eq!(message(unchecked(&shape, &strides)), expected);
+        }
+    }
+}
+
+#[test]
 fn bad_metadata_is_refused_and_the_owner_handed_back() {
     #[track_caller]
     fn refusal<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>>(data: Metadata<L, S>) -> String {
