@@ -107,9 +107,8 @@ impl Runs {
 
     /// Whether there is room for runs to end at both ends of `bytes`, besides where they do now.
     pub fn can_cut(&self, bytes: &Range<usize>) -> bool {
-        let splits = |at| self.iter().any(|(run, _)| run.start < at && at < run.end);
-        let cuts = [bytes.start, bytes.end].into_iter().filter(|&at| splits(at)).count();
-        self.count.wrapping_add(cuts) <= CAPACITY
+        let cuts = |at| usize::from(self.iter().any(|(run, _)| run.start < at && at < run.end));
+        self.count.wrapping_add(cuts(bytes.start)).wrapping_add(cuts(bytes.end)) <= CAPACITY
     }
 
     /// Applies `change` to the runs within `bytes`, for which [`can_cut`](Self::can_cut) must hold.

@@ -3,11 +3,16 @@
 #![no_std]
 #![no_main]
 
+use core::alloc::Layout;
 use core::hint::black_box;
+use core::mem::MaybeUninit;
+use core::ops::Range;
+use core::ptr::NonNull;
 
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
 use stridekit::dlpack::{Abi, Borrowed, DLManagedTensor, DLManagedTensorVersioned, Handle};
+use stridekit::managed::{Device, Fault, Managed};
 use stridekit::reduce::*;
 use stridekit::simd::Isa;
 use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
@@ -27,6 +32,7 @@ fn run() -> bool {
     ]);
     keep([casts::<i8>, casts::<u16>, casts::<i32>, casts::<u64>, casts::<f32>, casts::<f64>]);
     keep([imports::<DLManagedTensor>, imports::<DLManagedTensorVersioned>, loans]);
+    keep([arrays::<u32>, arrays::<[u8; 3]>, arrays::<()>]);
     keep([quantisation::<i8>, quantisation::<u8>]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
@@ -140,6 +146,62 @@ fn imports<M: Abi>() -> Result<(), Error> {
 fn loans() -> Result<(), Error> {
     keep(Borrowed::from_view(&source::<u16, 3>()?, unknown()));
     Borrowed::from_view_mut(destination::<f64, 8>()?, unknown()).map(keep)
+}
+
+/// A device whose every answer is unknown.
+struct Opaque;
+
+// SAFETY: the program is never run.
+unsafe impl Device for Opaque {
+    type Buffer = ();
+    type Ref<'a, T: Pod> = ();
+    type Mut<'a, T: Pod> = ();
+
+    fn layout(&self, _: &()) -> Layout {
+        black_box(Layout::new::<u8>())
+    }
+
+    fn is_exported(&self, _: &()) -> bool {
+        unknown()
+    }
+
+    unsafe fn upload(&self, src: &[u8], _: &mut (), at: usize) -> Result<(), Fault> {
+        keep((src, at));
+        black_box(Ok(()))
+    }
+
+    unsafe fn download(&self, _: &(), at: usize, dst: &mut [MaybeUninit<u8>]) -> Result<(), Fault> {
+        keep((dst, at));
+        black_box(Ok(()))
+    }
+
+    unsafe fn lend<T: Pod>(&self, part: Option<(&(), Range<usize>)>) {
+        keep(part);
+    }
+
+    unsafe fn lend_mut<T: Pod>(&self, part: Option<(&mut (), Range<usize>)>) {
+        keep(part);
+    }
+
+    unsafe fn allocate(&self, _: Layout) -> Result<(), Fault> {
+        black_box(Ok(()))
+    }
+
+    unsafe fn allocate_host(&self, _: Layout) -> Result<NonNull<u8>, Fault> {
+        black_box(Err(Fault::OutOfMemory))
+    }
+}
+
+fn arrays<T: Pod + Default>() -> Result<(), Error> {
+    keep(Managed::<T, _>::new_on(&Opaque, unknown(), unknown()));
+    let mut array = black_box(Managed::<T, _>::from_buffers(&Opaque, unknown(), ())?);
+    keep((array.get(unknown()), array.set(unknown(), unknown()), array.try_clone()));
+    keep((array.evict(unknown()), array.resize(unknown())));
+    keep(array.host());
+    keep(array.host_mut());
+    keep(array.range(unknown::<Range<usize>>())?.host_overwrite());
+    keep((array.device(), array.device_mut()));
+    array.range(..=unknown::<usize>())?.device_overwrite()
 }
 
 fn quantisation<Q: Quantized + Default>() -> Result<(), Error> {
