@@ -127,23 +127,30 @@ fn cuda(c: &mut Criterion) {
     let raw = |bytes| unsafe { result::free_host(result::malloc_host(bytes, 0).unwrap()).unwrap() };
     allocation(c, "cuda", &gpu, Side::Host, ("cuMemHostAlloc", raw));
 
-    round_trips(c, "cuda", &gpu, usize::MAX, |bytes| {
-        use stridekit::cuda::cudarc::driver::DevicePtr;
+    /// Pinned memory and device memory, straight from the driver.
+    struct Raw(*mut [u8], u64);
 
-        let stream = gpu.stream();
-        let there = stream.alloc_zeros::<u8>(bytes).unwrap();
-        // SAFETY: it is written before it is read.
-        let mut pinned = unsafe { gpu.context().alloc_pinned_with_flags::<u8>(bytes, 0) }.unwrap();
-        let (here, address) = (pinned.as_mut_ptr().unwrap(), there.device_ptr(stream).0);
-        // SAFETY: it has that many bytes.
-        unsafe { here.write_bytes(1, bytes) };
-        // SAFETY: the closure keeps both buffers, which have that many bytes, and waits for each copy.
-        move || unsafe {
-            let (_keep, stream) = ((&pinned, &there), stream.cu_stream());
-            let here = std::slice::from_raw_parts_mut(here, bytes);
-            result::memcpy_htod_async(address, here, stream).unwrap();
+    impl Drop for Raw {
+        fn drop(&mut self) {
+            // SAFETY: both are owned, and no copy is running.
+            unsafe { result::free_host(self.0.cast()).and(result::free_sync(self.1)) }.unwrap();
+        }
+    }
+
+    let stream = gpu.stream().cu_stream();
+    // SAFETY: both buffers have that many bytes, the host's are written first, and each copy is
+    // waited for.
+    round_trips(c, "cuda", &gpu, usize::MAX, |bytes| unsafe {
+        let here = result::malloc_host(bytes, 0).unwrap().cast::<u8>();
+        here.write_bytes(1, bytes);
+        let here = std::ptr::slice_from_raw_parts_mut(here, bytes);
+        let raw = Raw(here, result::malloc_sync(bytes).unwrap());
+        move || {
+            let raw = &raw; // All of it, so that the closure owns the buffers.
+            let (here, there) = (raw.0, raw.1);
+            result::memcpy_htod_async(there, &*here, stream).unwrap();
             result::stream::synchronize(stream).unwrap();
-            result::memcpy_dtoh_async(here, address, stream).unwrap();
+            result::memcpy_dtoh_async(&mut *here, there, stream).unwrap();
             result::stream::synchronize(stream).unwrap();
         }
     });
