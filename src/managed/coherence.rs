@@ -240,11 +240,11 @@ impl<B> Mirror<B> {
             if now == Sides::only(Side::Device) {
                 // There is no other copy, and an upload that fails may leave half of an element.
                 memory.read(device, Side::Device, bytes.clone(), old)?;
-                return memory.write(device, Side::Device, bytes.clone(), element).inspect_err(
-                    |_| {
-                        let _ = memory.write(device, Side::Device, bytes, assume_init(old));
-                    },
-                );
+                let outcome = memory.write(device, Side::Device, bytes.clone(), element);
+                if outcome.is_err() {
+                    let _ = memory.write(device, Side::Device, bytes, assume_init(old));
+                }
+                return outcome;
             }
             if now == Sides::BOTH {
                 // Stale in the meantime, so that nothing is left to undo.
