@@ -79,7 +79,7 @@ fn exp_terms<N>() -> &'static [f64] {
 /// the exponent's bias. [`Arith::mantissa_as_exponent`] then gives 2ⁿ.
 #[inline(always)]
 fn rounder<N>() -> f64 {
-    by_width::<N, _>(8_388_608.0 + 127.0, 4_503_599_627_370_496.0 + 1023.0)
+    by_width::<N, _>(((3u64 << 22) + 127) as f64, ((3u64 << 51) + 1023) as f64)
 }
 
 /// `[n + rounder, r]` such that `x = n ln 2 + r`, with `n` whole and `|r|` at most 0.35.

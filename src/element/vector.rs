@@ -12,6 +12,12 @@ pub trait Token: Copy {
     /// Calls `body` in a function that is compiled for this instruction set. Only what is inlined
     /// into that function gains, so `body` and its callees are `#[inline(always)]`.
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
+
+    /// The same with one call fewer, for a body whose frame is small.
+    #[inline(always)]
+    fn inside<R>(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
 }
 
 /// The most lanes in any vector.

@@ -12,9 +12,6 @@ use crate::nest::{Block, Loop};
 use crate::simd::{HAS_VECTORS, HOSTED};
 use crate::{Error, copy};
 
-/// The bytes of each value in a block of a flat chain.
-const FLAT_BYTES: usize = if HOSTED { 1024 } else { BLOCK_BYTES };
-
 /// Whether elements that the vector kernels cannot take are first copied to where they can.
 const STAGES: bool = HOSTED && HAS_VECTORS;
 /// Up to this many elements take less time as scalars than to stage.
@@ -42,44 +39,10 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
         let (first, dims) = self.destination(step, part);
         // SAFETY: passed on from the caller.
         unsafe {
-            if step.flat && dims.is_row_major(size_of::<T>()) {
-                self.flat(step, part, first);
+            if step.flat && dims.is_row_major(size_of::<T>()) && self.flat(step, part, first) {
                 return Ok(());
             }
             self.strided(step, part)
-        }
-    }
-
-    /// # Safety
-    /// As for [`map`](Self::map). The step is flat, and `dst` starts its part in row-major order.
-    #[inline]
-    unsafe fn flat(&self, step: &Value<C>, part: Part<'_>, dst: *mut u8) {
-        let size = size_of::<T>();
-        let total = part.shape().fold(size, usize::wrapping_mul);
-        // A lone map keeps nothing between blocks.
-        let lone = step.chain(self.values).nth(1).is_none();
-        let (most, mut done) = (if lone { total } else { FLAT_BYTES }, 0);
-        while done < total {
-            let bytes = most.min(total.wrapping_sub(done));
-            let dense = |first: *mut u8| Operand { first, step: [size.cast_signed(), 0] };
-            for value in step.chain(self.values) {
-                let place = |value: &Value<C>| match value.home {
-                    Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
-                    _ if core::ptr::eq(value, step) => dense(dst.wrapping_add(done)),
-                    _ if value.dims().count() == 1 => {
-                        Operand { first: self.source(value, part), step: [0; 2] }
-                    }
-                    _ => dense(self.source(value, part).wrapping_add(done)),
-                };
-                let result = place(value);
-                let [a, b] = value.expr.operands;
-                let a = self.values.get(a).map_or(result, place);
-                let b = self.values.get(b).map_or(a, place);
-                // SAFETY: these are the same `bytes` of the part in all three, and a block in the
-                // scratch has room for them.
-                unsafe { apply(value, [bytes / size, 1], [result, a, b]) };
-            }
-            done = done.wrapping_add(bytes);
         }
     }
 
@@ -160,7 +123,7 @@ unsafe fn apply<C: Capacity>(value: &Value<C>, [len, rows]: [usize; 2], [to, a, 
         let inner = Loop::new(len, [to.step[0], a.step[0], b.step[0]]);
         let cross = Loop::new(rows, [to.step[1], a.step[1], b.step[1]]);
         // SAFETY: passed on from the caller.
-        unsafe { (formula.run)(&Block { first: [to.first, a.first, b.first], inner, cross }) }
+        unsafe { formula.run(&Block { first: [to.first, a.first, b.first], inner, cross }) }
     }
 }
 

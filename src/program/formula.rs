@@ -4,22 +4,54 @@
 use core::hash::{Hash, Hasher};
 
 use super::float::Float;
-use super::kernel::{self, Lanewise};
+use super::kernel::{self, Lanewise, Row};
 use crate::element::{Real, math};
 use crate::nest::Block;
+use crate::simd::HAS_VECTORS;
+
+/// A shorter row does not repay selecting a kernel.
+const FEWEST_FOR_VECTORS: usize = 8;
 
 /// An elementwise operation on one [`Float`] type. Its name identifies it.
 pub struct Formula {
     /// A word, or the sign of a binary operator.
     pub name: &'static str,
-    /// [`kernel::run`] for the operation and the type.
-    pub run: unsafe fn(&Block<3>),
+    /// [`kernel::scalars`] for the operation and the type.
+    pub scalars: unsafe fn(&Block<3>),
+    /// [`kernel::select`] for them.
+    pub select: fn([isize; 3]) -> Option<Row>,
 }
 
 impl Formula {
     #[inline]
     pub fn of<T: Float, F: Lanewise>() -> &'static Self {
-        const { &Self { name: F::NAME, run: kernel::run::<T, F> } }
+        const {
+            &Self {
+                name: F::NAME,
+                scalars: kernel::scalars::<T, F>,
+                select: kernel::select::<T, F>,
+            }
+        }
+    }
+
+    /// Applies the operation to a block, with vectors if its steps allow.
+    ///
+    /// # Safety
+    /// As for [`kernel::scalars`], with the formula's type.
+    #[inline]
+    pub unsafe fn run(&self, block: &Block<3>) {
+        let Block { first, inner, cross } = *block;
+        let vectors = HAS_VECTORS && inner.len >= FEWEST_FOR_VECTORS;
+        // SAFETY: passed on from the caller, and the row kernel was selected for these steps.
+        unsafe {
+            let Some(row) = vectors.then(|| (self.select)(inner.step)).flatten() else {
+                return (self.scalars)(block);
+            };
+            for index in 0..cross.len {
+                let [result, a, b] = cross.moved(first, index);
+                row(result, a, b, inner.len);
+            }
+        }
     }
 }
 

@@ -47,6 +47,7 @@ mod slabs;
 mod blocks;
 mod cache;
 mod chain;
+mod flat;
 mod formula;
 mod frame;
 mod kernel;

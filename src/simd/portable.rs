@@ -16,6 +16,11 @@ impl<S: Simd> Token for Set<S> {
     /// Not inlined, even for the baseline, so that a kernel's buffers stay out of its caller's frame.
     #[inline(never)]
     fn enter<R>(self, body: impl FnOnce() -> R) -> R {
+        self.inside(body)
+    }
+
+    #[inline(always)]
+    fn inside<R>(self, body: impl FnOnce() -> R) -> R {
         self.0.vectorize(body)
     }
 }

@@ -23,7 +23,7 @@ fn compile<T: Number>(
 
 #[test]
 fn steps_are_printed_in_order() -> Outcome {
-    let (data, graph) = (noise::<f32>(64 * 1024), Graph::new());
+    let (data, graph) = (noise::<f32>(64 * 1024), Graph::<f32>::new());
     let x = View::new(&data, [64, 1024])?;
     let scale = graph.input(0).slice(&stridekit::s![1..2, ..]) + 0.5;
     let program = graph.compile(softmax(graph.input(0) * scale, 1), &[x])?;

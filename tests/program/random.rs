@@ -46,6 +46,8 @@ impl<T: Number> Stepwise<T> {
     }
 }
 
+const MOST_ELEMENTS: usize = 1 << 17;
+
 type Pair<'g, T> = (Node<'g, T>, Stepwise<T>);
 
 fn least<T: Number>(a: T, b: T) -> T {
@@ -59,6 +61,10 @@ fn binary<'g, T: Number>(
     b: &Pair<'g, T>,
 ) -> Result<Pair<'g, T>, Error> {
     let (x, y) = (a.0, b.0);
+    let lens = |pair: &Pair<'g, T>| pair.1.shape.clone().into_iter().rev().chain([1; 5]).take(5);
+    if lens(a).zip(lens(b)).map(|(a, b)| a.max(b)).product::<usize>() > MOST_ELEMENTS {
+        return Err(Error::custom("too large"));
+    }
     let (node, f): (_, fn(T, T) -> T) = match rng.below(8) {
         0 | 1 => (x + y, |a, b| a + b),
         2 | 3 => (x - y, |a, b| a - b),
@@ -173,7 +179,7 @@ fn grow<'g, T: Number>(
             }
             _ => rearranged(rng, a),
         };
-        pairs.extend(pair.ok().filter(|(_, value)| value.view().len() <= 1 << 17));
+        pairs.extend(pair.ok().filter(|(_, value)| value.view().len() <= MOST_ELEMENTS));
     }
 }
 

@@ -1,3 +1,79 @@
-//! Cases.
+//! Programs with no heap, and results that hash to one value on every target and instruction set.
 
-cases![];
+use stridekit::program::{Bounded, Float, Graph, Node, ProgramCache};
+use stridekit::reduce::{Max, Sum};
+use stridekit::{Error, View, ViewMut};
+
+use crate::runner::Outcome;
+use crate::support::{Fnv, expect, noise};
+
+cases![a_cached_softmax_in_two_layouts, functions_of_f32, functions_of_f64];
+
+const ROWS: usize = 6;
+const COLUMNS: usize = 37;
+
+fn a_cached_softmax_in_two_layouts() -> Outcome {
+    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_capacity(|g, _| {
+        let x = g.input(0);
+        let e = (x - x.reduce_axes_keepdims(Max, &[1])).exp();
+        Ok(e / e.reduce_axes_keepdims(Sum, &[1]))
+    });
+    let scores: [f32; ROWS * COLUMNS] = core::array::from_fn(|i| (noise(i) >> 20) as f32 / 256.0);
+    let by_rows = View::new(&scores, [ROWS, COLUMNS])?;
+    let by_columns = View::new(&scores, [COLUMNS, ROWS])?.permute([1, 0])?;
+
+    let (mut hash, mut shares) = (Fnv::new(), [0.0; ROWS * COLUMNS]);
+    let mut scratch = [0.0; if cfg!(target_os = "none") { 64 } else { 512 }];
+    for x in [by_rows, by_columns, by_rows] {
+        let mut dst = ViewMut::new(&mut shares, [ROWS, COLUMNS])?.flip(1)?;
+        cache.run(&[x], &mut dst, &mut scratch)?;
+        for row in shares.chunks(COLUMNS) {
+            assert!((row.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+        }
+        hash.add(&shares);
+    }
+    assert_eq!((cache.stats().hits, cache.stats().misses), (1, 2));
+    expect([hash.0], [0])
+}
+
+fn functions_of_f32() -> Outcome {
+    let any = |i| f32::from_bits(noise(i) % 0x7F80_0000);
+    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0, 0])
+}
+
+fn functions_of_f64() -> Outcome {
+    let any =
+        |i| f64::from_bits(u64::from(noise(i) % 0x7FF0_0000) << 32 | u64::from(noise(i + 999)));
+    expect(functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?, [0, 0])
+}
+
+type Function<T> = fn(Node<'_, T>) -> Node<'_, T>;
+
+/// The hashes of functions on `moderate` numbers, for which exp spans its range, and on `positive` ones.
+fn functions<T: Float>(
+    moderate: fn(usize) -> T,
+    positive: fn(usize) -> T,
+) -> Result<[u32; 2], Error> {
+    let (exponential, others): ([Function<T>; 4], [Function<T>; 4]) = (
+        [|x| x.exp(), |x| x.sigmoid(), |x| x.tanh(), |x| x.recip().tanh()],
+        [|x| x.ln(), |x| x.log2(), |x| x.sqrt(), |x| (-x).abs().recip().max(x).relu()],
+    );
+    Ok([hash(exponential, moderate)?, hash(others, positive)?])
+}
+
+#[inline(never)]
+fn hash<T: Float>(functions: [Function<T>; 4], argument: fn(usize) -> T) -> Result<u32, Error> {
+    const LEN: usize = 75;
+    let (mut hash, mut results, mut scratch) = (Fnv::new(), [T::zeroed(); LEN], [T::zeroed(); LEN]);
+    for function in functions {
+        let graph = Graph::<T, Bounded<1, 6, 1>>::default();
+        let layout = View::new(&results, [LEN])?.layout();
+        let program = graph.compile(function(graph.input(0)), &[layout])?;
+        for batch in 0..8 {
+            let arguments: [T; LEN] = core::array::from_fn(|i| argument(batch * LEN + i));
+            program.run(&[View::new(&arguments, [LEN])?], &mut results, &mut scratch)?;
+            hash.add(&results);
+        }
+    }
+    Ok(hash.0)
+}

@@ -7,7 +7,7 @@ use stridekit::reduce::{L2, LogSumExp, Mean, Reduction, SkipNan, Sum, Var};
 use stridekit::{Element, Error, View};
 
 use crate::runner::Outcome;
-use crate::support::noise;
+use crate::support::{Fnv, expect, noise};
 
 cases![f32_results, f64_results, integer_means_and_variances, norms_and_exponentials];
 
@@ -89,9 +89,9 @@ fn norms_and_exponentials() -> Outcome {
     let mut hashes = [(); 3].map(|()| Fnv::new());
     for &(shape, strides, offset, axes) in PROBLEMS {
         let view = View::<f32, 3>::strided(data, shape, strides, offset)?;
-        hashes[0].add(view, L2, axes)?;
-        hashes[1].add(view, LogSumExp, axes)?;
-        hashes[2].add(view, SkipNan(Mean), axes)?;
+        add(&mut hashes[0], view, L2, axes)?;
+        add(&mut hashes[1], view, LogSumExp, axes)?;
+        add(&mut hashes[2], view, SkipNan(Mean), axes)?;
     }
     expect(hashes.map(|hash| hash.0), [0x4147_1384, 0x3B54_E39F, 0x931D_BDA3])
 }
@@ -100,51 +100,27 @@ const fn widen(bits: u32) -> u64 {
     (bits as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
-#[track_caller]
-fn expect<const N: usize>(hashes: [u32; N], pinned: [u32; N]) -> Outcome {
-    assert!(hashes == pinned, "the hashes are {hashes:08X?}, not {pinned:08X?}");
-    Ok(())
-}
-
 /// Of every problem's sums, means and variances.
 #[inline(never)]
 fn hash<T: Element>(data: &[T; LEN]) -> Result<u32, Error> {
     let mut hash = Fnv::new();
     for &(shape, strides, offset, axes) in PROBLEMS {
         let view = View::<T, 3>::strided(data, shape, strides, offset)?;
-        hash.add(view, Sum, axes)?;
-        hash.add(view, Mean, axes)?;
-        hash.add(view, Var { ddof: 1 }, axes)?;
+        add(&mut hash, view, Sum, axes)?;
+        add(&mut hash, view, Mean, axes)?;
+        add(&mut hash, view, Var { ddof: 1 }, axes)?;
     }
     Ok(hash.0)
 }
 
-/// FNV-1a, over little-endian bytes.
-struct Fnv(u32);
-
-impl Fnv {
-    fn new() -> Self {
-        Self(0x811C_9DC5)
-    }
-
-    #[inline(never)]
-    fn add<T, Op>(&mut self, view: View<'_, T, 3>, op: Op, axes: &[usize]) -> Outcome
-    where
-        Op: Reduction<T, Output: Element>,
-    {
-        let count = view.len() / axes.iter().map(|&axis| view.shape()[axis]).product::<usize>();
-        let mut outputs = [stridekit::bytemuck::Zeroable::zeroed(); MOST_OUTPUTS];
-        view.reduce_into(&mut outputs[..count], op, axes)?;
-        for output in &mut outputs[..count] {
-            assert!((*output).partial_cmp(output).is_some(), "a NaN's bits may differ by target");
-            let bytes = stridekit::bytemuck::bytes_of_mut(output);
-            if cfg!(target_endian = "big") {
-                bytes.reverse();
-            }
-            for &mut byte in bytes {
-                self.0 = (self.0 ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-            }
-        }
-        Ok(())
-    }
+#[inline(never)]
+fn add<T, Op>(hash: &mut Fnv, view: View<'_, T, 3>, op: Op, axes: &[usize]) -> Outcome
+where
+    Op: Reduction<T, Output: Element>,
+{
+    let count = view.len() / axes.iter().map(|&axis| view.shape()[axis]).product::<usize>();
+    let mut outputs = [stridekit::bytemuck::Zeroable::zeroed(); MOST_OUTPUTS];
+    view.reduce_into(&mut outputs[..count], op, axes)?;
+    hash.add(&outputs[..count]);
+    Ok(())
 }

@@ -1,4 +1,8 @@
-//! Test data that is the same on every target.
+//! Test data and digests that are the same on every target.
+
+use stridekit::Element;
+
+use crate::runner::Outcome;
 
 /// Well-mixed bits for index `i`.
 pub const fn noise(i: usize) -> u32 {
@@ -15,4 +19,32 @@ impl<const N: usize> Aligned<N> {
     pub fn noise() -> Self {
         Self(core::array::from_fn(|i| noise(i) as u8))
     }
+}
+
+/// FNV-1a, over little-endian bytes.
+pub struct Fnv(pub u32);
+
+impl Fnv {
+    pub fn new() -> Self {
+        Self(0x811C_9DC5)
+    }
+
+    pub fn add<T: Element>(&mut self, values: &[T]) {
+        for &(mut value) in values {
+            assert!(value.partial_cmp(&value).is_some(), "a NaN's bits may differ by target");
+            let bytes = stridekit::bytemuck::bytes_of_mut(&mut value);
+            if cfg!(target_endian = "big") {
+                bytes.reverse();
+            }
+            for &mut byte in bytes {
+                self.0 = (self.0 ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+            }
+        }
+    }
+}
+
+#[track_caller]
+pub fn expect<const N: usize>(hashes: [u32; N], pinned: [u32; N]) -> Outcome {
+    assert!(hashes == pinned, "the hashes are {hashes:08X?}, not {pinned:08X?}");
+    Ok(())
 }

@@ -13,6 +13,7 @@ use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
 use stridekit::dlpack::{Abi, Borrowed, DLManagedTensor, DLManagedTensorVersioned, Handle};
 use stridekit::managed::{Device, Fault, Managed};
+use stridekit::program::{Bounded, Float, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::simd::Isa;
 use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
@@ -39,6 +40,7 @@ fn run() -> bool {
     keep([reductions::<f32>, reductions::<f64>]);
     keep([norms_and_options::<i16>, norms_and_options::<f32>, norms_and_options::<f64>]);
     keep([reduce::<bool, _>(All), reduce::<bool, _>(Max)]);
+    keep([programs::<f32>, programs::<f64>]);
     keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
     true
 }
@@ -231,4 +233,20 @@ fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {
     let view = source::<T, 3>()?;
     keep(view.reduce(op));
     view.reduce_into(&mut destination::<_, 2>()?, op, unknown())
+}
+
+fn programs<T: Float>() -> Result<(), Error> {
+    let mut cache = ProgramCache::<T, 2, Bounded<2, 32, 3>>::with_capacity(|g, layouts| {
+        let (x, y) = (g.input(unknown()), g.scalar(black_box(T::zeroed())));
+        let x = (-x * y / y - y + y).abs().sqrt().recip().relu().clamp(y, x);
+        let x = x.exp().ln().log2().tanh().sigmoid().reduce_axes(Sum, unknown());
+        let x = x.permute(unknown()).slice(unknown()).reshape(unknown()).broadcast(unknown());
+        Ok(g.call(&g.compile(x, layouts)?, black_box(&[x][..])))
+    });
+    let inputs = [source::<T, 3>()?; 2];
+    let (cache, inputs) = black_box((&mut cache, &inputs[..]));
+    keep(cache.run(inputs, &mut destination::<T, 3>()?, unknown()));
+    keep(cache.program(inputs).map(|program| program.scratch_len()));
+    keep((cache.contains(inputs), cache.remove(inputs)));
+    Ok(())
 }

@@ -7,6 +7,7 @@ use core::hint::black_box;
 
 use board::println;
 use stridekit::bytemuck::{Pod, Zeroable};
+use stridekit::program::{Bounded, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
 
@@ -76,6 +77,7 @@ fn run() -> bool {
         & report("LogSumExp", &floats!(LogSumExp))
         & report("SkipNan Std", &floats!(SkipNan(Std { ddof: 1 })))
         & report("SkipNan Last", &floats!(SkipNan(Last(ArgMax))))
+        & softmax()
 }
 
 /// An element type, and the most bytes of stack that it took.
@@ -174,4 +176,30 @@ fn dequantize() -> Depth {
 fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
     let to_one = deepest::<T, u8>(false, &|src, _, _| src.reduce(op).map(probes::keep));
     to_one.max(deepest::<T, Op::Output>(true, &|src, dst, axes| src.reduce_into(dst, op, axes)))
+}
+
+/// The RAM that docs/programs.md states for a small cache.
+#[inline(never)]
+fn softmax() -> bool {
+    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_capacity(|g, _| {
+        let x = g.input(0);
+        let e = (x - x.reduce_axes_keepdims(Max, &[1])).exp();
+        Ok(e / e.reduce_axes_keepdims(Sum, &[1]))
+    });
+    let (src, mut dst, mut scratch) = ([0.0; 8 * 48], [0.0; 8 * 48], [0.0; 64]);
+    let x = [View::new(&src, [8, 48]).unwrap()];
+    let mut dst = ViewMut::new(&mut dst, [8, 48]).unwrap().flip(1).unwrap();
+    let mut run = || black_box(&mut cache).run(black_box(&x), &mut dst, &mut scratch).unwrap();
+    let [miss, hit] = [(); 2].map(|()| board::stack_bytes(&mut run));
+    let program = cache.program(&x).map(|program| (size_of_val(&*program), program.scratch_len()));
+    let ((program, scratch), cache) = (program.unwrap(), size_of_val(&cache));
+
+    let within = cache <= 1536 && hit <= 1536 && miss <= 4096;
+    let verdict = if within { "ok" } else { "OVER" };
+    println!(
+        "{verdict:4} softmax      program {program}, cache {cache} of 1536, scratch {}",
+        scratch * 4
+    );
+    println!("                  stack of a hit {hit} of 1536, of a miss {miss} of 4096");
+    within
 }
