@@ -94,7 +94,7 @@ fn split_by_ln_2<N, A: Arith>(x: A) -> [A; 2] {
 /// eʳ - 1 for the `r` of [`split_by_ln_2`].
 #[inline(always)]
 fn exp_minus_one<V: Real>(r: V) -> V {
-    let terms = exp_terms::<V::Lane>().get(2..).unwrap_or_default();
+    let terms = exp_terms::<V::Float>().get(2..).unwrap_or_default();
     polynomial(r, terms).times(r.times(r)).plus(r)
 }
 
@@ -111,14 +111,14 @@ pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
 pub fn exp<V: Real>(x: V) -> V {
     let (zero, one) = (x.filled(0.0), x.filled(1.0));
     // Beyond these the result is 0 or infinite.
-    let [least, most] = by_width::<V::Lane, _>([-104.0, 89.0], [-746.0, 710.0]);
+    let [least, most] = by_width::<V::Float, _>([-104.0, 89.0], [-746.0, 710.0]);
     let (least, most) = (x.filled(least), x.filled(most));
     let within = most.where_below(x, most, x.where_below(least, least, x));
-    let [biased, r] = split_by_ln_2::<V::Lane, V>(within);
+    let [biased, r] = split_by_ln_2::<V::Float, V>(within);
 
     // 2ⁿ may be out of range, so it is applied in two parts, of which only the second rounds.
     let shift = x.where_below(zero, x.filled(-64.0), one.plus(one));
-    let rest = x.filled(rounder::<V::Lane>()).plus(shift).mantissa_as_exponent();
+    let rest = x.where_below(zero, x.filled(1.0 / (1u128 << 64) as f64), x.filled(4.0));
     // An underflow is slow on some CPUs, and a masked softmax would have one in most lanes.
     let rest = x.where_below(least, zero, rest);
     exp_minus_one(r).plus(one).times(biased.minus(shift).mantissa_as_exponent()).times(rest)
@@ -129,9 +129,9 @@ pub fn exp<V: Real>(x: V) -> V {
 pub fn tanh<V: Real>(x: V) -> V {
     let (zero, one) = (x.filled(0.0), x.filled(1.0));
     // From here on the result is 1.
-    let most = x.filled(by_width::<V::Lane, _>(10.0, 20.0));
+    let most = x.filled(by_width::<V::Float, _>(10.0, 20.0));
     let within = x.magnitude().where_below(most, x.magnitude(), most);
-    let [biased, r] = split_by_ln_2::<V::Lane, V>(within.plus(within));
+    let [biased, r] = split_by_ln_2::<V::Float, V>(within.plus(within));
     let power = biased.mantissa_as_exponent();
     let e = exp_minus_one(r).times(power).plus(power.minus(one));
     let result = e.over(e.plus(one.plus(one)));
@@ -175,12 +175,12 @@ fn split_logarithm<V: Real>(x: V) -> [V; 3] {
     const TWO_TO_54: f64 = (1u64 << 54) as f64;
 
     let one = x.filled(1.0);
-    let normal = x.filled(by_width::<V::Lane, _>(f32::MIN_POSITIVE as f64, f64::MIN_POSITIVE));
+    let normal = x.filled(by_width::<V::Float, _>(f32::MIN_POSITIVE as f64, f64::MIN_POSITIVE));
     let [m, n] = x.times(x.where_below(normal, x.filled(TWO_TO_54), one)).split_exponent();
     let n = n.minus(x.where_below(normal, x.filled(54.0), x.filled(0.0)));
     let f = m.minus(one);
     let s = f.over(m.plus(one));
-    let terms = by_width::<V::Lane, &[f64]>(&TERMS[..4], &TERMS);
+    let terms = by_width::<V::Float, &[f64]>(&TERMS[..4], &TERMS);
     [n, f, s.times(f.minus(polynomial(s.times(s), terms).times(s.times(s))))]
 }
 

@@ -10,7 +10,7 @@ mod vector;
 
 pub(crate) use arith::{Arith, Number, Stored};
 pub(crate) use monoid::{Greatest, Least, Loose, Monoid, Plus, Skipping, Times};
-pub(crate) use real::Real;
+pub(crate) use real::{Four, Real};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`

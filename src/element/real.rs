@@ -1,26 +1,77 @@
 //! The operations that only floats have, on scalars and on vectors.
 
-use super::{Greatest, Vector};
+use super::{Arith, Number};
 
-/// A vector of floats. Every operation is exact or rounds correctly, so all targets agree.
-pub trait Real: Vector {
+/// One or several floats. Every operation is exact or rounds correctly, so all targets agree.
+pub trait Real: Arith {
+    /// `f32` or `f64`.
+    type Float;
+
     fn over(self, divisor: Self) -> Self;
     fn root(self) -> Self;
     /// Clears the sign, of zeros too.
     fn magnitude(self) -> Self;
     /// For a positive normal number, `[m, n]` such that it is `2ⁿ m`, with `m` from √½ to below √2.
     fn split_exponent(self) -> [Self; 2];
-
     /// `then` where `self < limit`; elsewhere, and so for a NaN, `otherwise`.
+    fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+}
+
+/// Four vectors that go through each operation together. One at a time, a function such as `exp`
+/// is a chain of dependent instructions too long for the CPU to overlap with the next vector's.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "not made on a target with no vector unit")]
+pub struct Four<V>(pub [V; 4]);
+
+macro_rules! each_of_four {
+    ($($name:ident($($other:ident),*);)*) => {$(
+        #[inline(always)]
+        fn $name(self $(, $other: Self)*) -> Self {
+            Self([
+                self.0[0].$name($($other.0[0]),*),
+                self.0[1].$name($($other.0[1]),*),
+                self.0[2].$name($($other.0[2]),*),
+                self.0[3].$name($($other.0[3]),*),
+            ])
+        }
+    )*};
+}
+
+impl<V: Arith> Arith for Four<V> {
+    each_of_four! {
+        plus(other); minus(other); times(other); lesser(other); greater(other);
+        reversed(); where_nan(then, otherwise); mantissa_as_exponent();
+    }
+
     #[inline(always)]
-    fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-        self.where_passed::<Greatest>(limit, then, otherwise)
+    fn filled<N: Number>(self, value: N) -> Self {
+        Self([self.0[0].filled(value); 4])
+    }
+}
+
+impl<V: Real> Real for Four<V> {
+    type Float = V::Float;
+
+    each_of_four! { over(divisor); root(); magnitude(); where_below(limit, then, otherwise); }
+
+    #[inline(always)]
+    fn split_exponent(self) -> [Self; 2] {
+        let [a, b, c, d] = self.0;
+        let [a, b, c, d] =
+            [a.split_exponent(), b.split_exponent(), c.split_exponent(), d.split_exponent()];
+        [Self([a[0], b[0], c[0], d[0]]), Self([a[1], b[1], c[1], d[1]])]
     }
 }
 
 macro_rules! reals {
     ($($float:ident: $bits:ty, $root:ident;)*) => {$(
         impl Real for $float {
+            type Float = Self;
+
+            #[inline(always)]
+            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                if self < limit { then } else { otherwise }
+            }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {
                 self / divisor

@@ -97,8 +97,8 @@ pub trait Registers: Token {
     type U32: Vector<Lane = u32, Token = Self>;
     type I64: Vector<Lane = i64, Token = Self>;
     type U64: Vector<Lane = u64, Token = Self>;
-    type F32: Real<Lane = f32, Token = Self>;
-    type F64: Real<Lane = f64, Token = Self>;
+    type F32: Vector<Lane = f32, Token = Self> + Real<Float = f32>;
+    type F64: Vector<Lane = f64, Token = Self> + Real<Float = f64>;
 }
 
 /// The instruction set that every CPU has.

@@ -1,6 +1,6 @@
 //! The types that programs compute in.
 
-use crate::element::{Element, Real, Registers};
+use crate::element::{Element, Real, Registers, Vector};
 
 /// `f32` or `f64`. This trait is sealed.
 pub trait Float: Element<Sum = Self, Real = Self> + Vectorised {}
@@ -8,7 +8,7 @@ pub trait Float: Element<Sum = Self, Real = Self> + Vectorised {}
 /// The private half of [`Float`].
 pub trait Vectorised {
     /// A vector of this type in instruction set `S`.
-    type Reals<S: Registers>: Real<Lane = Self, Token = S>;
+    type Reals<S: Registers>: Vector<Lane = Self, Token = S> + Real<Float = Self>;
 }
 
 impl Float for f32 {}

@@ -3,12 +3,9 @@
 use core::marker::PhantomData;
 
 use super::float::Float;
-use crate::element::{Real, Registers, Scalar, Vector};
+use crate::element::{Four, Real, Registers, Scalar, Vector};
 use crate::nest::{Block, Loop};
 use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
-
-/// The vectors that are loaded before any is stored, which lets their arithmetic overlap.
-const UNROLL: usize = 4;
 
 /// An operation that means the same on a scalar and in each lane of a vector.
 pub trait Lanewise {
@@ -94,16 +91,26 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
     b: *mut u8,
     len: usize,
 ) {
-    let lanes = T::Reals::<S>::LANES;
-    let whole = len & !(lanes - 1);
+    /// Kept apart, so that a row of whole vectors saves no registers.
+    #[cold]
+    #[inline(never)]
+    unsafe fn end<T: Float, F: Lanewise>(
+        first: [*mut u8; 3],
+        fixed: [bool; 3],
+        whole: usize,
+        len: usize,
+    ) {
+        let size = size_of::<T>().cast_signed();
+        let inner = Loop::new(len - whole, fixed.map(|fixed| if fixed { 0 } else { size }));
+        // SAFETY: passed on from `row`.
+        unsafe {
+            scalars::<T, F>(&Block { first: inner.moved(first, whole), inner, cross: Loop::ONCE })
+        };
+    }
+    let whole = len & !(T::Reals::<S>::LANES - 1);
     if whole != len {
-        let inner = Loop::new(
-            len - whole,
-            [false, A, B].map(|fixed| if fixed { 0 } else { size_of::<T>().cast_signed() }),
-        );
-        let first = inner.moved([result, a, b], whole);
-        // SAFETY: this is the end of the row.
-        unsafe { scalars::<T, F>(&Block { first, inner, cross: Loop::ONCE }) };
+        // SAFETY: these are the iterations of the row that fill no vector.
+        unsafe { end::<T, F>([result, a, b], [false, A, B], whole, len) };
     }
 
     const { assert!(size_of::<S>() == 0) };
@@ -124,28 +131,26 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
                     T::zeroed()
                 },
             );
-            macro_rules! apply {
-                ($at:expr) => {{
-                    let a = if A { fixed } else { Vector::load_lanes(simd, a.add($at)) };
-                    let moves = F::BINARY && !B;
-                    F::apply([a, if moves { Vector::load_lanes(simd, b.add($at)) } else { fixed }])
-                }};
+            let lanes = T::Reals::<S>::LANES;
+            macro_rules! load {
+                ($moves:expr, $from:ident, $at:expr) => {
+                    if $moves { Vector::load_lanes(simd, $from.add($at)) } else { fixed }
+                };
+                ($moves:expr, $from:ident, $at:expr, $($vector:literal)+) => {
+                    Four([$(load!($moves, $from, $at + $vector * lanes)),+])
+                };
             }
-            let mut at = 0;
-            while at + UNROLL * lanes <= whole {
-                let results: [_; UNROLL] = [
-                    apply!(at),
-                    apply!(at + lanes),
-                    apply!(at + 2 * lanes),
-                    apply!(at + 3 * lanes),
-                ];
+            let (mut at, second) = (0, F::BINARY && !B);
+            for _ in 0..whole / (4 * lanes) {
+                let Four(results) =
+                    F::apply([load!(!A, a, at, 0 1 2 3), load!(second, b, at, 0 1 2 3)]);
                 for vector in results {
                     vector.store_lanes(result.add(at));
                     at += lanes;
                 }
             }
-            while at < whole {
-                apply!(at).store_lanes(result.add(at));
+            for _ in 0..whole / lanes % 4 {
+                F::apply([load!(!A, a, at), load!(second, b, at)]).store_lanes(result.add(at));
                 at += lanes;
             }
         },

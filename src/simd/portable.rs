@@ -236,12 +236,18 @@ macro_rules! vector {
 }
 
 macro_rules! real {
-    (Copy, $vector:ident) => {};
-    (Float, $vector:ident) => {
+    (Copy, $($_:tt)*) => {};
+    (Float, $vector:ident, $lane:ty) => {
         impl<S: Simd> Real for Lanes<fearless_simd::$vector<S>>
         where
-            Self: Vector,
+            Self: Arith,
         {
+            type Float = $lane;
+
+            #[inline(always)]
+            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                Self(self.0.simd_lt(limit.0).select(then.0, otherwise.0))
+            }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {
                 Self(self.0 / divisor.0)
@@ -271,17 +277,19 @@ macro_rules! real {
 }
 
 macro_rules! registers {
-    ($($name:ident: $lane:ty, $kind:ident, $bound:ident, $narrow:ident, $wide:ident, $native:ident;)*) => {
+    ($($name:ident: $lane:ty, $kind:ident, $narrow:ident, $wide:ident, $native:ident;)*) => {
         $(
             vector!($narrow, $lane, $kind);
             vector!($wide, $lane, $kind, $narrow);
-            real!($kind, $narrow);
-            real!($kind, $wide);
+            real!($kind, $narrow, $lane);
+            real!($kind, $wide, $lane);
         )*
 
         impl<S: Simd> Registers for Set<S>
         where
-            $(Lanes<S::$native>: $bound<Lane = $lane, Token = Self>,)*
+            $(Lanes<S::$native>: Vector<Lane = $lane, Token = Self>,)*
+            Lanes<S::f32s>: Real<Float = f32>,
+            Lanes<S::f64s>: Real<Float = f64>,
         {
             $(type $name = Lanes<S::$native>;)*
         }
@@ -289,16 +297,16 @@ macro_rules! registers {
 }
 
 registers! {
-    I8: i8, Copy, Vector, i8x16, i8x32, i8s;
-    U8: u8, Copy, Vector, u8x16, u8x32, u8s;
-    I16: i16, Copy, Vector, i16x8, i16x16, i16s;
-    U16: u16, Copy, Vector, u16x8, u16x16, u16s;
-    I32: i32, Copy, Vector, i32x4, i32x8, i32s;
-    U32: u32, Copy, Vector, u32x4, u32x8, u32s;
-    I64: i64, Copy, Vector, i64x2, i64x4, i64s;
-    U64: u64, Copy, Vector, u64x2, u64x4, u64s;
-    F32: f32, Float, Real, f32x4, f32x8, f32s;
-    F64: f64, Float, Real, f64x2, f64x4, f64s;
+    I8: i8, Copy, i8x16, i8x32, i8s;
+    U8: u8, Copy, u8x16, u8x32, u8s;
+    I16: i16, Copy, i16x8, i16x16, i16s;
+    U16: u16, Copy, u16x8, u16x16, u16s;
+    I32: i32, Copy, i32x4, i32x8, i32s;
+    U32: u32, Copy, u32x4, u32x8, u32s;
+    I64: i64, Copy, i64x2, i64x4, i64s;
+    U64: u64, Copy, u64x2, u64x4, u64s;
+    F32: f32, Float, f32x4, f32x8, f32s;
+    F64: f64, Float, f64x2, f64x4, f64s;
 }
 
 /// An instruction set whose registers are one block wide.
