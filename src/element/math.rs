@@ -50,13 +50,14 @@ pub fn abs<A: Arith>(x: A) -> A {
     x.loose_extreme(x.reversed(), false)
 }
 
-/// The polynomial in `x` whose coefficients are `terms`, from the constant one up.
+/// The polynomial in `x` whose coefficients, an even number of them, are `terms` from the constant
+/// one up. They are taken in pairs, which halves the chain of dependent operations.
 #[inline(always)]
 fn polynomial<A: Arith>(x: A, terms: &[f64]) -> A {
-    let [lower @ .., highest] = terms else { return x };
-    let mut sum = x.filled(*highest);
-    for &term in lower.iter().rev() {
-        sum = sum.times(x).plus(x.filled(term));
+    let [lower @ .., [even, odd]] = terms.as_chunks().0 else { return x };
+    let (square, mut sum) = (x.times(x), x.times(x.filled(*odd)).plus(x.filled(*even)));
+    for &[even, odd] in lower.iter().rev() {
+        sum = sum.times(square).plus(x.times(x.filled(odd)).plus(x.filled(even)));
     }
     sum
 }

@@ -33,18 +33,18 @@ fn a_cached_softmax_in_two_layouts() -> Outcome {
         hash.add(&shares);
     }
     assert_eq!((cache.stats().hits, cache.stats().misses), (1, 2));
-    expect([hash.0], [0])
+    expect([hash.0], [0xB509_1622])
 }
 
 fn functions_of_f32() -> Outcome {
     let any = |i| f32::from_bits(noise(i) % 0x7F80_0000);
-    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0, 0])
+    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0xD794_B0B0, 0xCDE7_7E1E])
 }
 
 fn functions_of_f64() -> Outcome {
     let any =
         |i| f64::from_bits(u64::from(noise(i) % 0x7FF0_0000) << 32 | u64::from(noise(i + 999)));
-    expect(functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?, [0, 0])
+    expect(functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?, [0xB0E0_7DC4, 0xAA21_6FCA])
 }
 
 type Function<T> = fn(Node<'_, T>) -> Node<'_, T>;
