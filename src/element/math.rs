@@ -111,6 +111,11 @@ pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
 #[inline(always)]
 pub fn exp<V: Real>(x: V) -> V {
     let (zero, one) = (x.filled(0.0), x.filled(1.0));
+    if x.magnitude().all_below(x.filled(by_width::<V::Float, _>(87.0, 708.0))) {
+        // The result is a normal number, so scaling it is exact: this gives the bits of what follows.
+        let [biased, r] = split_by_ln_2::<V::Float, V>(x);
+        return exp_minus_one(r).plus(one).times(biased.mantissa_as_exponent());
+    }
     // Beyond these the result is 0 or infinite.
     let [least, most] = by_width::<V::Float, _>([-104.0, 89.0], [-746.0, 710.0]);
     let (least, most) = (x.filled(least), x.filled(most));

@@ -15,6 +15,8 @@ pub trait Real: Arith {
     fn split_exponent(self) -> [Self; 2];
     /// `then` where `self < limit`; elsewhere, and so for a NaN, `otherwise`.
     fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    /// Whether `self < limit` in every lane.
+    fn all_below(self, limit: Self) -> bool;
 }
 
 /// Four vectors that go through each operation together. One at a time, a function such as `exp`
@@ -51,6 +53,8 @@ impl<V: Arith> Arith for Four<V> {
 
 impl<V: Real> Real for Four<V> {
     type Float = V::Float;
+    #[inline(always)]
+    fn all_below(self, l: Self) -> bool { self.0[0].all_below(l.0[0]) & self.0[1].all_below(l.0[0]) & self.0[2].all_below(l.0[0]) & self.0[3].all_below(l.0[0]) }
 
     each_of_four! { over(divisor); root(); magnitude(); where_below(limit, then, otherwise); }
 
@@ -68,6 +72,10 @@ macro_rules! reals {
         impl Real for $float {
             type Float = Self;
 
+            #[inline(always)]
+            fn all_below(self, limit: Self) -> bool {
+                self < limit
+            }
             #[inline(always)]
             fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
                 if self < limit { then } else { otherwise }

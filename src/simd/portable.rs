@@ -245,6 +245,10 @@ macro_rules! real {
             type Float = $lane;
 
             #[inline(always)]
+            fn all_below(self, limit: Self) -> bool {
+                self.0.simd_lt(limit.0).all_true()
+            }
+            #[inline(always)]
             fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
                 Self(self.0.simd_lt(limit.0).select(then.0, otherwise.0))
             }
