@@ -45,6 +45,9 @@ pub struct Value<C: Capacity> {
     pub sliced: bool,
     /// Whether this is a step whose every operand is row-major in its shape, or is one element.
     pub flat: bool,
+    /// Whether this is a product in a chain, of two values outside it, that only sums read. They
+    /// may then each make it themselves.
+    pub term: bool,
 }
 
 /// Where a value is written. Offsets count bytes of the scratch.
@@ -62,7 +65,15 @@ pub enum Home {
 
 impl<C: Capacity> Value<C> {
     pub fn new(expr: Expr<C>, next: Id) -> Self {
-        Self { expr, home: Home::Nowhere, first: NONE, next, sliced: false, flat: false }
+        Self {
+            expr,
+            home: Home::Nowhere,
+            first: NONE,
+            next,
+            sliced: false,
+            flat: false,
+            term: false,
+        }
     }
 
     #[inline]

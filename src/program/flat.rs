@@ -8,22 +8,39 @@ use super::float::Float;
 use super::formula::Formula;
 use super::frame::{Frame, Part};
 use super::kernel::Row;
-use crate::nest::{Block, Loop, Pointers};
+use super::products::Products;
+use crate::nest::{Block, Loop};
 use crate::simd::{HAS_VECTORS, HOSTED, LINE};
 
 /// The bytes of each value in one piece of a long chain. With 4 KiB the inputs are fetched in turn
-/// and not together, and `a * b + c * 2` from L3 takes 1.5 times as long.
+/// and not together, and a chain of three inputs from L3 takes 1.5 times as long.
 const PIECE_BYTES: usize = 512;
 
 /// The most maps whose kernels and addresses are worked out once for all the pieces.
 const MOST_CALLS: usize = 32;
 
-/// One map of a chain, at the first element.
-struct Call<K> {
-    kernel: K,
-    first: Pointers<3>,
-    /// For `[result, a, b]`, all ones if it goes on from piece to piece, and otherwise 0.
-    moves: [usize; 3],
+/// Where a value's elements start, and how they go on.
+#[derive(Clone, Copy)]
+struct Stream {
+    first: *mut u8,
+    /// The bytes from one element to the next: its size, or 0.
+    step: isize,
+    /// All ones if each piece follows the one before, and 0 if each is in the same place.
+    moves: usize,
+}
+
+impl Stream {
+    /// Where the piece starts that has `bytes` before it.
+    #[inline(always)]
+    fn after(self, bytes: usize) -> *mut u8 {
+        self.first.wrapping_add(bytes & self.moves)
+    }
+}
+
+/// A kernel, and its result and operands.
+enum Call {
+    Row(Row, [Stream; 3]),
+    Products(Products, Stream, [Option<Stream>; 4]),
 }
 
 impl<T: Float, C: Capacity> Frame<'_, T, C> {
@@ -39,10 +56,12 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
             return HOSTED && HAS_VECTORS && unsafe { self.in_pieces(step, part, dst, len) };
         }
         for value in step.chain(self.values) {
-            if let Some((Call { kernel, first, .. }, steps)) = self.call(value, part, dst) {
+            if let Some((formula, streams)) = self.streams(value, part, dst) {
+                let (first, steps) =
+                    (streams.map(|each| each.first), streams.map(|each| each.step));
                 // SAFETY: these are the part's `len` elements in all three, which a block holds.
                 unsafe {
-                    kernel.run(&Block { first, inner: Loop::new(len, steps), cross: Loop::ONCE })
+                    formula.run(&Block { first, inner: Loop::new(len, steps), cross: Loop::ONCE })
                 };
             }
         }
@@ -53,12 +72,11 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
     /// As for [`flat`](Self::flat). The part has `len` elements, which is more than a block holds.
     #[inline(never)] // A short run should not pay for its frame.
     unsafe fn in_pieces(&self, step: &Value<C>, part: Part<'_>, dst: *mut u8, len: usize) -> bool {
-        let mut calls = heapless::Vec::<Call<Row>, MOST_CALLS>::new();
-        let bound = step.chain(self.values).try_for_each(|value| {
-            let (Call { kernel, first, moves }, steps) = self.call(value, part, dst)?;
-            calls.push(Call { kernel: (kernel.select)(steps)?, first, moves }).ok()
-        });
-        if bound.is_none() {
+        let mut calls = heapless::Vec::<Call, MOST_CALLS>::new();
+        let mut made = step.chain(self.values).filter(|value| !value.term);
+        if !made
+            .all(|value| self.call(value, part, dst).is_some_and(|call| calls.push(call).is_ok()))
+        {
             return false;
         }
         // A lone map keeps nothing between pieces. The first piece ends on a cache line of the
@@ -66,13 +84,25 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
         let most = (if calls.len() == 1 { usize::MAX } else { PIECE_BYTES }) / size_of::<T>();
         let (mut done, mut piece) = (0, (LINE - dst.addr() % LINE).div_ceil(size_of::<T>()));
         while piece != 0 {
-            for Call { kernel, first, moves } in &calls {
-                let at = |operand: usize| {
-                    first[operand].wrapping_add((done * size_of::<T>()) & moves[operand])
-                };
-                // SAFETY: these are the same elements of the part in all three, and a block holds a
-                // piece. The kernel was selected for their steps.
-                unsafe { kernel(at(0), at(1), at(2), piece) };
+            let before = done * size_of::<T>();
+            for call in &calls {
+                // SAFETY: these are the same elements of the part in each stream, and a block holds
+                // a piece. A row kernel was selected for their steps.
+                unsafe {
+                    match call {
+                        Call::Row(kernel, [result, a, b]) => {
+                            kernel(result.after(before), a.after(before), b.after(before), piece);
+                        }
+                        Call::Products(kernel, result, factors) => {
+                            let start = |factor: Stream| (factor.after(before), factor.step != 0);
+                            kernel(
+                                result.after(before),
+                                &factors.map(|each| each.map(start)),
+                                piece,
+                            );
+                        }
+                    }
+                }
             }
             done += piece;
             piece = most.min(len - done);
@@ -80,26 +110,44 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
         true
     }
 
-    /// The call for a map of the chain, with the steps of its `[result, a, b]`.
+    /// The vector kernel for a map of the chain, if there is one. A sum makes its terms itself.
+    fn call(&self, value: &Value<C>, part: Part<'_>, dst: *mut u8) -> Option<Call> {
+        let (formula, streams @ [result, a, b]) = self.streams(value, part, dst)?;
+        let terms = value.expr.operands.map(|id| {
+            let term = self.values.get(id).filter(|operand| operand.term)?;
+            self.streams(term, part, dst).map(|(_, [_, p, q])| [Some(p), Some(q)])
+        });
+        if let [None, None] = terms {
+            return Some(Call::Row((formula.select)(streams.map(|each| each.step))?, streams));
+        }
+        let ([p, q], [r, s]) =
+            (terms[0].unwrap_or([Some(a), None]), terms[1].unwrap_or([Some(b), None]));
+        Some(Call::Products(formula.products?()?, result, [p, q, r, s]))
+    }
+
+    /// A map of the chain, with its `[result, a, b]`.
     #[inline(always)]
-    fn call(
+    fn streams(
         &self,
         value: &Value<C>,
         part: Part<'_>,
         dst: *mut u8,
-    ) -> Option<(Call<&'static Formula>, [isize; 3])> {
-        let Op::Map(kernel) = value.expr.op else { return None };
-        let size = size_of::<T>().cast_signed();
+    ) -> Option<(&'static Formula, [Stream; 3])> {
+        let Op::Map(formula) = value.expr.op else { return None };
+        let adjacent =
+            |first| Stream { first, step: size_of::<T>().cast_signed(), moves: usize::MAX };
         let read = |value: &Value<C>| match value.home {
-            Home::Block(offset) => (self.scratch.wrapping_add(offset), 0, size),
-            _ if value.dims().count() == 1 => (self.source(value, part), 0, 0),
-            _ => (self.source(value, part), usize::MAX, size),
+            Home::Block(offset) => {
+                Stream { moves: 0, ..adjacent(self.scratch.wrapping_add(offset)) }
+            }
+            _ if value.dims().count() == 1 => {
+                Stream { first: self.source(value, part), step: 0, moves: 0 }
+            }
+            _ => adjacent(self.source(value, part)),
         };
-        let result = if value.is_step() { (dst, usize::MAX, size) } else { read(value) };
         let [a, b] = value.expr.operands;
         let a = read(self.values.get(a)?);
-        let b = self.values.get(b).map_or(a, read);
-        let call = Call { kernel, first: [result.0, a.0, b.0], moves: [result.1, a.1, b.1] };
-        Some((call, [result.2, a.2, b.2]))
+        let result = if value.is_step() { adjacent(dst) } else { read(value) };
+        Some((formula, [result, a, self.values.get(b).map_or(a, read)]))
     }
 }

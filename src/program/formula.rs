@@ -5,6 +5,7 @@ use core::hash::{Hash, Hasher};
 
 use super::float::Float;
 use super::kernel::{self, Lanewise, Row};
+use super::products::{self, Products};
 use crate::element::{Real, math};
 use crate::nest::Block;
 use crate::simd::HAS_VECTORS;
@@ -20,6 +21,8 @@ pub struct Formula {
     pub scalars: unsafe fn(&Block<3>),
     /// [`kernel::select`] for them.
     pub select: fn([isize; 3]) -> Option<Row>,
+    /// For `+` and `-`, [`products::select`].
+    pub products: Option<fn() -> Option<Products>>,
 }
 
 impl Formula {
@@ -30,6 +33,11 @@ impl Formula {
                 name: F::NAME,
                 scalars: kernel::scalars::<T, F>,
                 select: kernel::select::<T, F>,
+                products: if HAS_VECTORS && F::SUMS {
+                    Some(products::select::<T, F>)
+                } else {
+                    None
+                },
             }
         }
     }

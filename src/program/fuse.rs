@@ -7,6 +7,8 @@ use core::iter::repeat_n;
 use super::capacity::{Capacity, List, NODES};
 use super::compiled::{Home, Value};
 use super::expr::{Id, NONE, Op, at, at_mut};
+use super::formula::Mul;
+use super::kernel::Lanewise;
 use crate::Error;
 
 /// A map joins a chain if all that read it are maps in that chain, and have as many elements.
@@ -17,6 +19,10 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
     steps.add_all(NODES, repeat_n(NONE, values.len()))?;
     *at_mut(&mut steps, output)? = output;
 
+    for value in values.iter_mut() {
+        value.term = matches!(value.expr.op, Op::Map(formula) if formula.name == Mul::NAME);
+    }
+
     for id in (0..values.len()).rev() {
         let (step, value) = (*at(&steps, id)?, at(values, id)?);
         if step == NONE {
@@ -24,12 +30,14 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
         }
         let (op, count) = (value.expr.op, value.dims().count());
         for operand in value.expr.operands {
-            let (Some(read), Some(maker)) = (values.get(operand), steps.get_mut(operand)) else {
+            let (Some(read), Some(maker)) = (values.get_mut(operand), steps.get_mut(operand))
+            else {
                 continue;
             };
             let joins = matches!((op, read.expr.op), (Op::Map(_), Op::Map(_)))
                 && read.dims().count() == count
                 && (*maker == NONE || *maker == step);
+            read.term &= matches!(op, Op::Map(formula) if formula.products.is_some());
             *maker = if joins { step } else { operand };
         }
         if op.computes() {
@@ -52,7 +60,11 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
             .reads(values)
             .map(Value::dims)
             .all(|read| read.count() == 1 || (read.count() == count && read.is_row_major(size)));
-        at_mut(values, id)?.flat = flat;
+        let in_chain =
+            |id: Id| values.get(id).is_some_and(|value| matches!(value.home, Home::Block(_)));
+        let term = step.term && in_chain(id) && !step.expr.operands.into_iter().any(in_chain);
+        let value = at_mut(values, id)?;
+        (value.flat, value.term) = (flat, term);
     }
     Ok(())
 }

@@ -12,6 +12,8 @@ pub trait Lanewise {
     const NAME: &str;
     /// Whether the second operand matters.
     const BINARY: bool;
+    /// Whether it adds or subtracts, and so can make the products that it reads.
+    const SUMS: bool = matches!(Self::NAME.as_bytes(), b"+" | b"-");
 
     fn apply<V: Real>(operands: [V; 2]) -> V;
 }
@@ -113,9 +115,8 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
         unsafe { end::<T, F>([result, a, b], [false, A, B], whole, len) };
     }
 
-    const { assert!(size_of::<S>() == 0) };
-    // SAFETY: a token has no bytes, and means only that the CPU has the instruction set.
-    let simd: S = unsafe { core::mem::zeroed() };
+    // SAFETY: the caller vouches for the CPU.
+    let simd = unsafe { token::<S>() };
     let (result, a, b) = (result.cast::<T>(), a.cast::<T>(), b.cast::<T>());
     simd.inside(
         #[inline(always)]
@@ -155,4 +156,15 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
             }
         },
     );
+}
+
+/// The token of a kernel that is called through a pointer, and so cannot be handed one.
+///
+/// # Safety
+/// The CPU has `S`.
+#[inline(always)]
+pub unsafe fn token<S: Registers>() -> S {
+    const { assert!(size_of::<S>() == 0) };
+    // SAFETY: a token has no bytes, and means only what the caller vouches for.
+    unsafe { core::mem::zeroed() }
 }

@@ -51,6 +51,7 @@ mod flat;
 mod formula;
 mod frame;
 mod kernel;
+mod products;
 
 pub use cache::{CacheStats, ProgramCache};
 pub use capacity::{Bounded, Capacity};

@@ -1,0 +1,100 @@
+//! `p * q + r * s` and `p * q - r * s` in one pass, which still rounds three times.
+//!
+//! Such sums are most of what is left between the reductions of a model. As three maps, they take
+//! a quarter longer than memory needs.
+
+use core::marker::PhantomData;
+
+use super::float::Float;
+use super::kernel::{Lanewise, token};
+use crate::element::{Real, Registers, Scalar, Vector};
+use crate::simd::{self, Kernel, Simd};
+
+/// Where `[p, q, r, s]` start, and whether each is adjacent elements or one that does not move.
+/// A factor that is missing is 1, which changes no bits.
+pub type Factors = [Option<(*mut u8, bool)>; 4];
+
+/// Writes `len` adjacent results.
+///
+/// # Safety
+/// The factors are readable `T`s, and the results places for them. A result is no other
+/// iteration's factor.
+pub type Products = unsafe fn(result: *mut u8, factors: &Factors, len: usize);
+
+/// The kernel that joins the two products with `F`, if vectors are in use.
+pub fn select<T: Float, F: Lanewise>() -> Option<Products> {
+    let mut kernel = None;
+    // SAFETY: selecting has no condition.
+    unsafe { simd::dispatch(Select::<T, F>(&mut kernel, PhantomData)) };
+    kernel
+}
+
+struct Select<'a, T, F>(&'a mut Option<Products>, PhantomData<(T, F)>);
+
+impl<T: Float, F: Lanewise> Kernel for Select<'_, T, F> {
+    #[inline]
+    unsafe fn scalar(self) {}
+
+    #[inline]
+    unsafe fn vector<S: Simd>(self, _: S) {
+        *self.0 = Some(products::<T, F, S>);
+    }
+}
+
+/// # Safety
+/// As [`Products`] needs, and the CPU has `S`.
+unsafe fn products<T: Float, F: Lanewise, S: Registers>(
+    result: *mut u8,
+    factors: &Factors,
+    len: usize,
+) {
+    // SAFETY: passed on from the caller. The two calls share the iterations out.
+    unsafe {
+        let (simd, whole) = (token::<S>(), len & !(T::Reals::<S>::LANES - 1));
+        simd.inside(
+            #[inline(always)]
+            move || run::<T, F, T::Reals<S>>(simd, result.cast(), factors, 0, whole),
+        );
+        if whole != len {
+            run::<T, F, T::Reals<Scalar>>(Scalar, result.cast(), factors, whole, len);
+        }
+    }
+}
+
+/// # Safety
+/// As [`Products`] needs, for the iterations from `start` to `end`, which are whole vectors.
+#[inline(always)]
+unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
+    token: V::Token,
+    result: *mut T,
+    factors: &Factors,
+    start: usize,
+    end: usize,
+) {
+    // A factor that does not move is read from a vector here, so that one loop serves every case.
+    let mut fixed = [V::splat(token, T::zeroed()).filled(1.0); 4];
+    let (mut from, mut step) = ([core::ptr::null::<T>(); 4], [0; 4]);
+    // SAFETY: each vector lies within a factor's iterations or is one of `fixed`.
+    unsafe {
+        for (at, fixed) in fixed.iter_mut().enumerate() {
+            if let Some((first, false)) = factors[at] {
+                *fixed = V::splat(token, first.cast::<T>().read());
+            }
+            (from[at], step[at]) = match factors[at] {
+                Some((first, true)) => (first.cast::<T>().add(start).cast_const(), V::LANES),
+                _ => (core::ptr::from_ref(fixed).cast(), 0),
+            };
+        }
+        let mut at = start;
+        while at < end {
+            let mut values = [V::splat(token, T::zeroed()); 4];
+            for factor in 0..4 {
+                values[factor] = V::load_lanes(token, from[factor]);
+                from[factor] = from[factor].add(step[factor]);
+            }
+            let [p, q, r, s] = values;
+            F::apply([p.times(q), r.times(s)]).store_lanes(result.add(at));
+            at += V::LANES;
+        }
+    }
+}
