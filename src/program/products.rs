@@ -6,9 +6,9 @@
 use core::marker::PhantomData;
 
 use super::float::Float;
-use super::kernel::{Lanewise, token};
+use super::kernel::{FETCH_AHEAD, Lanewise, token};
 use crate::element::{Real, Registers, Scalar, Vector};
-use crate::simd::{self, Kernel, Simd};
+use crate::simd::{self, Kernel, LINE, Simd};
 
 /// Where `[p, q, r, s]` start, and whether each is adjacent elements or one that does not move.
 /// A factor that is missing is 1, which changes no bits.
@@ -50,7 +50,7 @@ unsafe fn products<T: Float, F: Lanewise, S: Registers>(
 ) {
     // SAFETY: passed on from the caller. The two calls share the iterations out.
     unsafe {
-        let (simd, whole) = (token::<S>(), len & !(T::Reals::<S>::LANES - 1));
+        let (simd, whole) = (token::<S>(), len & !(LINE / size_of::<T>() - 1));
         simd.inside(
             #[inline(always)]
             move || run::<T, F, T::Reals<S>>(simd, result.cast(), factors, 0, whole),
@@ -62,7 +62,8 @@ unsafe fn products<T: Float, F: Lanewise, S: Registers>(
 }
 
 /// # Safety
-/// As [`Products`] needs, for the iterations from `start` to `end`, which are whole vectors.
+/// As [`Products`] needs, for the iterations from `start` to `end`, which for vectors fill
+/// whole cache lines.
 #[inline(always)]
 unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
     token: V::Token,
@@ -87,14 +88,20 @@ unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
         }
         let mut at = start;
         while at < end {
-            let mut values = [V::splat(token, T::zeroed()); 4];
-            for factor in 0..4 {
-                values[factor] = V::load_lanes(token, from[factor]);
-                from[factor] = from[factor].add(step[factor]);
+            let vectors = if V::LANES > 1 { LINE / size_of::<V>() } else { 1 };
+            for next in from.into_iter().chain([result.add(at).cast_const()]) {
+                simd::prefetch(next.wrapping_byte_add(FETCH_AHEAD).cast());
             }
-            let [p, q, r, s] = values;
-            F::apply([p.times(q), r.times(s)]).store_lanes(result.add(at));
-            at += V::LANES;
+            for _ in 0..vectors {
+                let mut values = [V::splat(token, T::zeroed()); 4];
+                for factor in 0..4 {
+                    values[factor] = V::load_lanes(token, from[factor]);
+                    from[factor] = from[factor].add(step[factor]);
+                }
+                let [p, q, r, s] = values;
+                F::apply([p.times(q), r.times(s)]).store_lanes(result.add(at));
+                at += V::LANES;
+            }
         }
     }
 }
