@@ -127,6 +127,21 @@ fn scattered_writes_move_only_themselves_though_the_runs_overflow() -> Result<()
 }
 
 #[test]
+fn an_element_survives_a_set_when_no_upload_works() -> Result<(), Error> {
+    for first_side in [Side::Host, Side::Device] {
+        let device = Strict::default();
+        let mut array = Managed::<u32, _>::new_on(&device, 3, first_side)?;
+        array.device_overwrite()?.copy_from_slice(&[1, 2, 3]);
+        device.uploads_fail.set(true);
+        assert_eq!(message(array.set(1, 9)), "a transfer failed on the device with code 7");
+        assert_eq!(array.to_vec()?, [1, 2, 3]);
+        device.uploads_fail.set(false);
+        assert_eq!(array.device()?, [1, 2, 3]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_vec_goes_in_and_out_without_a_copy() -> Result<(), Error> {
     let mut vec = Vec::with_capacity(10);
     vec.extend([1u16, 2, 3]);

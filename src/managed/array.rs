@@ -20,7 +20,8 @@ use crate::Error;
 /// views with nothing to run when they end, so forgetting one does no harm. Elements are [`Pod`],
 /// because a device may write any bytes.
 ///
-/// A call that fails leaves the contents as they were, and can be tried again.
+/// A call that fails leaves the contents as they were, and can be tried again. [`set`](Self::set)
+/// has the one limit to that.
 ///
 /// ```
 /// # #[cfg(feature = "std")] {
@@ -102,8 +103,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// Writes one element on each side where it is current, so that nothing becomes stale.
     ///
-    /// If only the device has the element, it is read first, and put back should the write fail
-    /// halfway. Only if that fails too is the element's value lost.
+    /// If only the device has the element, it is read first. Should the write fail, it is put back
+    /// there, or failing that on the host. Its value is lost only if neither side can take it.
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
         let (at, mut old) = (self.locate(index)?, [MaybeUninit::<T>::uninit()]);
         self.mirror.write(&self.device, at, bytemuck::bytes_of(&value), as_places(&mut old))
@@ -142,6 +143,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
     }
 
     /// A separate array with the same elements, current on the same sides.
+    ///
+    /// There is no `Clone`, which would have to panic when a device is full or fails.
     pub fn try_clone(&self) -> Result<Self, Error>
     where
         D: Clone,

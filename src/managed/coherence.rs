@@ -242,7 +242,7 @@ impl<B> Mirror<B> {
                 memory.read(device, Side::Device, bytes.clone(), old)?;
                 let outcome = memory.write(device, Side::Device, bytes.clone(), element);
                 if outcome.is_err() {
-                    let _ = memory.write(device, Side::Device, bytes, assume_init(old));
+                    self.put_back(device, at, assume_init(old));
                 }
                 return outcome;
             }
@@ -254,5 +254,16 @@ impl<B> Mirror<B> {
             }
             memory.write(device, Side::Host, bytes, element)
         }
+    }
+
+    /// Undoes a failed write at byte `at`, on the device or else by making `old` current on the host.
+    #[cold]
+    fn put_back(&mut self, device: &impl Device<Buffer = B>, at: usize, old: &[u8]) {
+        let bytes = at..at.wrapping_add(old.len());
+        let _ = [Side::Device, Side::Host].into_iter().any(|side| {
+            self.prepare(device, side, Access::Overwrite, bytes.clone()).is_ok()
+                // SAFETY: `bytes` are not empty, so `prepare` has left `side` a buffer.
+                && unsafe { self.memory.write(device, side, bytes.clone(), old) }.is_ok()
+        });
     }
 }

@@ -33,6 +33,7 @@ const STEP: usize = 128;
 ///   that buffer, and freeing it, wait for the work.
 /// - Allocated memory fits the layout, has no other user, and lasts until it is freed, even if the
 ///   device is moved. A clone of a device is the same device.
+/// - [`layout`](Self::layout) claims no more size or alignment than the buffer has.
 /// - The methods are sound for every `Buffer` that safe code can make.
 pub unsafe trait Device {
     /// Owns some of the device's memory.
@@ -68,7 +69,8 @@ pub unsafe trait Device {
         dst: &mut [MaybeUninit<u8>],
     ) -> Result<(), Fault>;
 
-    /// Lends a range of a buffer for reading. `None` stands for no elements.
+    /// Lends a range of a buffer for reading. `None` stands for no bytes, so elements of no size
+    /// are lent as no elements.
     ///
     /// # Safety
     /// See [the trait](Device). The range holds whole elements, aligned for `T`.

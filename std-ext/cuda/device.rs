@@ -30,6 +30,9 @@ const MISALIGNED: Fault = Fault::Failed {
 /// record of who uses a buffer has gaps. An array that has not been lent waits only for
 /// [`stream`](Self::stream).
 ///
+/// Queue the work while the borrow lasts. Nothing waits for a graph that is launched later, or for
+/// a stream of another context, such as one that copies the array to another GPU.
+///
 /// The driver is slow to allocate, pinned memory above all, so most programs want a [`Manager`]
 /// around this. No call leaves the thread's current context changed.
 #[derive(Clone, Debug)]
@@ -59,6 +62,9 @@ impl Cuda {
     }
 
     /// The GPU of a context that the caller already has.
+    ///
+    /// Export from it only if it is the primary context. DLPack consumers work in that one, and an
+    /// array waits only for its own.
     pub fn from_context(context: &Arc<CudaContext>) -> Result<Self, Error> {
         driver::require()?;
         let stream = Restore::enter(context).and_then(|_restore| context.new_stream());

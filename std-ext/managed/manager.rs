@@ -46,8 +46,8 @@ type Callback = dyn Fn(Event) + Send + Sync;
 /// counts what happens. Its clones share all of that, across threads too.
 ///
 /// Each side has a pool, which holds at most 256 MiB of idle buffers unless told otherwise. Sizes
-/// are rounded up by at most an eighth. An allocation that finds no room empties that side's pool
-/// and tries again.
+/// are rounded up by at most an eighth, and to at least 64 bytes, even if the pool is off. An
+/// allocation that finds no room empties that side's pool and tries again.
 ///
 /// ```
 /// use stridekit::managed::{Managed, Manager, Side, Simulated};
@@ -81,7 +81,8 @@ impl<D: Device> Manager<D> {
     }
 
     /// Also has `callback` told of each allocation, free and move, once that has succeeded. It
-    /// runs on the thread that caused the event, with no lock held.
+    /// runs on the thread that caused the event, with no lock held. If it panics, no contents are
+    /// lost, but a buffer that was being allocated or freed may leak.
     pub fn with_callback(device: D, callback: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self::build(device, Some(Box::new(callback)))
     }

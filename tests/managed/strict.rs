@@ -19,6 +19,8 @@ pub struct Strict {
     /// The allocations and transfers so far, and the number of the one that fails.
     pub calls: Cell<usize>,
     pub failing: Cell<Option<usize>>,
+    /// Makes every upload fail.
+    pub uploads_fail: Cell<bool>,
     /// The bytes moved to the host and to the device.
     pub moved: Cell<[usize; 2]>,
     /// Makes every buffer count as exported.
@@ -60,7 +62,7 @@ impl Strict {
 
     fn transfer(&self, src: &[u8], dst: &mut [u8], to: Option<usize>) -> Result<(), Fault> {
         assert!(!src.contains(&FRESH), "memory is moved before it is written");
-        if self.fails() {
+        if self.fails() || (to == Some(1) && self.uploads_fail.get()) {
             dst[..src.len().div_ceil(2)].fill(GARBAGE);
             return Err(Fault::Failed { operation: "a transfer", code: 7 });
         }
