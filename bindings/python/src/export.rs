@@ -1,12 +1,11 @@
 //! The producer's side of `__dlpack__`.
 
-use std::sync::Arc;
-
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use stridekit::dlpack::{Abi, DLDevice, Handle, IS_COPIED, Metadata, READ_ONLY};
 
 use crate::error::exchange_failed;
+use crate::link::Link;
 use crate::{AnyHandle, Array};
 
 impl Array {
@@ -53,7 +52,7 @@ impl Array {
             Some(strides) => Metadata::strided(self.shape(), strides),
             None => Metadata::compact(self.shape()),
         };
-        let (owner, metadata) = (Arc::clone(&self.handle), metadata.flags(flags));
+        let (owner, metadata) = (Link::to(&self.handle), metadata.flags(flags));
         // SAFETY: the owner keeps these elements in place. Rust reaches them only by `unsafe` calls
         // that rule out a consumer's writes meanwhile, and that take no byte's value on trust.
         unsafe { Handle::from_parts(owner, self.first(), DLDevice::HOST, self.dtype(), metadata) }

@@ -19,6 +19,7 @@ mod dtype;
 mod error;
 mod export;
 mod import;
+mod link;
 mod overlap;
 
 pub use array::Array;

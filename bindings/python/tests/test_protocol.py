@@ -1,6 +1,8 @@
 """What is read from capsules and written to them, field by field."""
 
 import ctypes
+import subprocess
+import sys
 import threading
 import weakref
 
@@ -164,6 +166,23 @@ def test_a_long_chain_of_imports_is_freed():
         array = stridekit.from_dlpack(array)
     assert address(array) == first
     del array
+
+
+@pytest.mark.parametrize("middle", ["array.__dlpack__()", "numpy.from_dlpack(array)"])
+def test_a_long_chain_of_exports_is_freed(middle):
+    # In a process of its own, as nested deleters would overflow the stack.
+    program = f"""
+import numpy, stridekit, weakref
+array = numpy.arange(3)
+alive = weakref.ref(array)
+for _ in range(200_000):
+    array = stridekit.from_dlpack({middle})
+assert alive() is not None
+del array
+assert alive() is None
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 @pytest.mark.parametrize(
