@@ -70,7 +70,7 @@ pub fn make_canonical(shape: &[i64], strides: &mut [i64], empty: bool) -> Result
     row_major(shape, strides, |len| empty || len == 1)
 }
 
-/// Refuses a negative stride, on which PyTorch aborts the process.
+/// Refuses a negative stride, on which some releases of PyTorch abort the process.
 #[cfg(feature = "alloc")]
 #[inline]
 pub fn forwards(strides: &[i64]) -> Result<(), Error> {

@@ -15,7 +15,7 @@ use crate::view::{ViewMut, ViewMutOf};
 /// Owns a [`DLManagedTensorVersioned`]. See [`Handle`] for its methods.
 pub type Versioned = Handle<DLManagedTensorVersioned>;
 
-/// Owns a [`DLManagedTensor`], the only kind that JAX makes or takes. See [`Handle`] for its methods.
+/// Owns a [`DLManagedTensor`], the only kind that JAX 0.10 knows. See [`Handle`] for its methods.
 pub type Legacy = Handle<DLManagedTensor>;
 
 /// Owns a valid managed tensor, and calls its deleter when dropped. It is usually named as
@@ -127,7 +127,7 @@ impl Legacy {
     ///
     /// # Safety
     ///
-    /// The producer must allow its elements to be written to. JAX, for one, does not.
+    /// The producer must allow its elements to be written to. JAX 0.10, for one, does not.
     #[inline]
     pub unsafe fn assume_writable(&mut self) {
         self.writable = true;

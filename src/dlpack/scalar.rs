@@ -11,8 +11,8 @@ use super::DLDataType;
 ///
 /// # Safety
 ///
-/// `DTYPE.size()` must be the type's size, which must not be 0. Every bit pattern must be a valid
-/// value, except that 0 and 1 are enough if `DTYPE` is that of `bool`.
+/// `DTYPE` must be a type that an import accepts, and `DTYPE.size()` the size of `Self`. Every bit
+/// pattern must be a valid value, except that 0 and 1 are enough if `DTYPE` is that of `bool`.
 pub unsafe trait Scalar: NoUninit + Send + Sync {
     /// The type as DLPack names it.
     const DTYPE: DLDataType;

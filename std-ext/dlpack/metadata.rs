@@ -93,7 +93,7 @@ impl<'a, L, S> Metadata<'a, L, S> {
         Self { flags, ..self }
     }
 
-    /// Lets negative strides through. NumPy takes them, but **PyTorch aborts the process**.
+    /// Lets negative strides through. NumPy takes them, but **PyTorch 2.10 aborts the process**.
     #[inline]
     pub const fn allow_negative_strides(self) -> Self {
         Self { allow_negative: true, ..self }
