@@ -89,7 +89,8 @@ unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
         let mut at = start;
         while at < end {
             let vectors = if V::LANES > 1 { LINE / size_of::<V>() } else { 1 };
-            for next in from.into_iter().chain([result.add(at).cast_const()]) {
+            simd::prefetch(result.add(at).wrapping_byte_add(FETCH_AHEAD).cast());
+            for next in from {
                 simd::prefetch(next.wrapping_byte_add(FETCH_AHEAD).cast());
             }
             for _ in 0..vectors {
