@@ -6,6 +6,8 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// With a one-byte tag, the fields packed beside it make every `?` longer on a microcontroller.
+#[repr(u32)]
 pub enum Error {
     /// The rank is above [`MAX_RANK`](crate::MAX_RANK).
     #[non_exhaustive]

@@ -53,12 +53,14 @@ impl<V: Arith> Arith for Four<V> {
 
 impl<V: Real> Real for Four<V> {
     type Float = V::Float;
+
     #[inline(always)]
-    fn all_below(self, l: Self) -> bool {
-        self.0[0].all_below(l.0[0])
-            & self.0[1].all_below(l.0[0])
-            & self.0[2].all_below(l.0[0])
-            & self.0[3].all_below(l.0[0])
+    fn all_below(self, Self(limit): Self) -> bool {
+        let [a, b, c, d] = self.0;
+        a.all_below(limit[0])
+            & b.all_below(limit[1])
+            & c.all_below(limit[2])
+            & d.all_below(limit[3])
     }
 
     each_of_four! { over(divisor); root(); magnitude(); where_below(limit, then, otherwise); }

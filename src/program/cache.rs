@@ -38,7 +38,7 @@ pub struct CacheStats {
 /// use stridekit::program::{Bounded, ProgramCache};
 ///
 /// // Two programs, each of one input and up to 4 nodes of rank 2.
-/// let mut cache = ProgramCache::<f32, 2, Bounded<1, 4, 2>>::with_capacity(|g, _| Ok(-g.input(0)));
+/// let mut cache = ProgramCache::<f32, 2, Bounded<1, 4, 2>>::with_build(|g, _| Ok(-g.input(0)));
 ///
 /// let (x, mut dst) = (View::new(&[1.0, 2.0, 3.0, 4.0], [2, 2])?, [0.0; 4]);
 /// cache.run(&[x], &mut dst, &mut [])?;
@@ -64,7 +64,7 @@ where
 {
     /// An empty cache for 4 programs of the default [`Bounded`] capacity.
     pub const fn new(build: F) -> Self {
-        Self::with_capacity(build)
+        Self::with_build(build)
     }
 }
 
@@ -74,7 +74,7 @@ where
 {
     /// An empty cache with the capacities in its type. With room for 0 programs, it builds one for
     /// each call.
-    pub const fn with_capacity(build: F) -> Self {
+    pub const fn with_build(build: F) -> Self {
         let stats = CacheStats { hits: 0, misses: 0, evictions: 0 };
         Self { build, entries: heapless::Vec::new(), stats }
     }
@@ -111,22 +111,19 @@ where
 
     /// The program for `layouts`, which is built if need be: to ask for its
     /// [`scratch_len`](Program::scratch_len), or to [`call`](Graph::call) it. This counts as a use.
-    pub fn program<L: AsLayout>(
-        &mut self,
-        layouts: &[L],
-    ) -> Result<impl Deref<Target = Program<T, C>> + use<'_, T, PROGRAMS, C, F, L>, Error> {
+    pub fn program(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
         let Some(at) = self.position(layouts) else { return self.missed(layouts) };
         let entry = self.entries.get_mut(at).ok_or(Error::ForeignNode)?;
         entry.used = self.stats.hit();
-        Ok(Found::Cached(&entry.program))
+        Ok(ProgramRef(Found::Cached(&entry.program)))
     }
 
     #[inline]
-    fn missed(&mut self, layouts: &[impl AsLayout]) -> Result<Found<'_, T, C>, Error> {
+    fn missed(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
         self.stats.misses = self.stats.misses.wrapping_add(1);
         let program = Graph::build(layouts, &mut self.build)?;
         if PROGRAMS == 0 {
-            return Ok(Found::Passing(program));
+            return Ok(ProgramRef(Found::Passing(program)));
         }
         let entry = Entry { program, used: self.stats.lookups() };
         let slot = if self.entries.is_full() {
@@ -139,7 +136,7 @@ where
             self.entries.push_mut(entry).ok()
         };
         let full = Error::Capacity { what: "programs", capacity: PROGRAMS };
-        Ok(Found::Cached(&slot.ok_or(full)?.program))
+        Ok(ProgramRef(Found::Cached(&slot.ok_or(full)?.program)))
     }
 }
 
@@ -207,19 +204,27 @@ impl CacheStats {
     }
 }
 
-/// A program in the cache, or one that a cache with no room has built.
+/// A [`Program`] from [`ProgramCache::program`]: borrowed, or owned if the cache has no room at all.
+pub struct ProgramRef<'a, T, C: Capacity = Bounded>(Found<'a, T, C>);
+
 enum Found<'a, T, C: Capacity> {
     Cached(&'a Program<T, C>),
     Passing(Program<T, C>),
 }
 
-impl<T, C: Capacity> Deref for Found<'_, T, C> {
+impl<T, C: Capacity> Deref for ProgramRef<'_, T, C> {
     type Target = Program<T, C>;
 
     fn deref(&self) -> &Program<T, C> {
-        match self {
-            Self::Cached(program) => program,
-            Self::Passing(program) => program,
+        match &self.0 {
+            Found::Cached(program) => program,
+            Found::Passing(program) => program,
         }
+    }
+}
+
+impl<T: Float, C: Capacity> fmt::Debug for ProgramRef<'_, T, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
     }
 }

@@ -230,7 +230,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
         let size = size_of::<T>();
         self.output = resolve::resolve(graph, output, &self.inputs, size, &mut self.values)?;
         fuse::fuse(&mut self.values, self.output, size)?;
-        self.slabs = slabs::choose(&mut self.values, self.output)?;
+        self.slabs = slabs::choose(&mut self.values, self.output, size)?;
         self.room = scratch::place(&mut self.values, self.output, self.slabs, size)?;
         Ok(())
     }

@@ -8,6 +8,7 @@ use super::compiled::{Home, Program, Value};
 use super::expr::{Id, Op};
 use super::float::Float;
 use super::reducer::Parameter;
+use super::slabs::row_axis;
 
 /// One line for each operation. The last of those that run together tells the shape, and where it
 /// is written. This text is for people, and may change between releases.
@@ -23,7 +24,15 @@ impl<T: Float, C: Capacity> fmt::Display for Program<T, C> {
                     write!(f, "{}v{id} = ", if sliced { "  " } else { "" })?;
                     self.write_operation(f, value)?;
                     match (value.home, value.dims().shape) {
-                        (Home::Scratch(_), shape) => writeln!(f, " -> scratch {shape:?}"),
+                        (Home::Scratch(_), shape) => {
+                            let cut = Some(row_axis(value.dims()).0).filter(|_| sliced);
+                            let len = |(axis, &len)| {
+                                if Some(axis) == cut { self.slabs.rows } else { len }
+                            };
+                            f.write_str(" -> scratch ")?;
+                            f.debug_list().entries(shape.iter().enumerate().map(len)).finish()?;
+                            writeln!(f)
+                        }
                         (Home::Output, shape) => writeln!(f, " -> output {shape:?}"),
                         _ => writeln!(f),
                     }?;

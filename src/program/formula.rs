@@ -4,7 +4,7 @@
 use core::hash::{Hash, Hasher};
 
 use super::float::Float;
-use super::kernel::{self, Lanewise, Row};
+use super::kernel::{self, Lanewise, Role, Row};
 use super::products::{self, Products};
 use crate::element::{Real, math};
 use crate::nest::Block;
@@ -17,6 +17,7 @@ const FEWEST_FOR_VECTORS: usize = 8;
 pub struct Formula {
     /// A word, or the sign of a binary operator.
     pub name: &'static str,
+    pub role: Role,
     /// [`kernel::scalars`] for the operation and the type.
     pub scalars: unsafe fn(&Block<3>),
     /// [`kernel::select`] for them.
@@ -31,9 +32,10 @@ impl Formula {
         const {
             &Self {
                 name: F::NAME,
+                role: F::ROLE,
                 scalars: kernel::scalars::<T, F>,
                 select: kernel::select::<T, F>,
-                products: if HAS_VECTORS && F::SUMS {
+                products: if HAS_VECTORS && matches!(F::ROLE, Role::Sum) {
                     Some(products::select::<T, F>)
                 } else {
                     None
@@ -78,11 +80,12 @@ impl Hash for Formula {
 }
 
 macro_rules! formulas {
-    ($($type:ident $name:literal |$a:ident $(, $b:ident)?| $result:expr;)*) => {$(
+    ($($type:ident $name:literal $role:ident |$a:ident $(, $b:ident)?| $result:expr;)*) => {$(
         pub enum $type {}
 
         impl Lanewise for $type {
             const NAME: &str = $name;
+            const ROLE: Role = Role::$role;
             const BINARY: bool = !concat!($(stringify!($b))?).is_empty();
 
             #[inline(always)]
@@ -94,20 +97,20 @@ macro_rules! formulas {
 }
 
 formulas! {
-    Add "+" |a, b| a.plus(b);
-    Sub "-" |a, b| a.minus(b);
-    Mul "*" |a, b| a.times(b);
-    Div "/" |a, b| a.over(b);
-    Min "min" |a, b| a.lesser(b);
-    Max "max" |a, b| a.greater(b);
-    Neg "neg" |x| x.reversed();
-    Abs "abs" |x| x.magnitude();
-    Relu "relu" |x| x.greater(x.filled(0.0));
-    Sqrt "sqrt" |x| x.root();
-    Recip "recip" |x| math::recip(x);
-    Exp "exp" |x| math::exp(x);
-    Ln "ln" |x| math::ln(x);
-    Log2 "log2" |x| math::log2(x);
-    Tanh "tanh" |x| math::tanh(x);
-    Sigmoid "sigmoid" |x| math::sigmoid(x);
+    Add "+" Sum |a, b| a.plus(b);
+    Sub "-" Sum |a, b| a.minus(b);
+    Mul "*" Product |a, b| a.times(b);
+    Div "/" Other |a, b| a.over(b);
+    Min "min" Other |a, b| a.lesser(b);
+    Max "max" Other |a, b| a.greater(b);
+    Neg "neg" Other |x| x.reversed();
+    Abs "abs" Other |x| x.magnitude();
+    Relu "relu" Other |x| x.greater(x.filled(0.0));
+    Sqrt "sqrt" Other |x| x.root();
+    Recip "recip" Other |x| math::recip(x);
+    Exp "exp" Other |x| math::exp(x);
+    Ln "ln" Other |x| math::ln(x);
+    Log2 "log2" Other |x| math::log2(x);
+    Tanh "tanh" Other |x| math::tanh(x);
+    Sigmoid "sigmoid" Other |x| math::sigmoid(x);
 }

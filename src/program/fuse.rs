@@ -7,8 +7,7 @@ use core::iter::repeat_n;
 use super::capacity::{Capacity, List, NODES};
 use super::compiled::{Home, Value};
 use super::expr::{Id, NONE, Op, at, at_mut};
-use super::formula::Mul;
-use super::kernel::Lanewise;
+use super::kernel::Role;
 use crate::Error;
 
 /// A map joins a chain if all that read it are maps in that chain, and have as many elements.
@@ -20,7 +19,7 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
     *at_mut(&mut steps, output)? = output;
 
     for value in values.iter_mut() {
-        value.term = matches!(value.expr.op, Op::Map(formula) if formula.name == Mul::NAME);
+        value.term = matches!(value.expr.op, Op::Map(formula) if formula.role == Role::Product);
     }
 
     for id in (0..values.len()).rev() {
@@ -37,7 +36,7 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
             let joins = matches!((op, read.expr.op), (Op::Map(_), Op::Map(_)))
                 && read.dims().count() == count
                 && (*maker == NONE || *maker == step);
-            read.term &= matches!(op, Op::Map(formula) if formula.products.is_some());
+            read.term &= matches!(op, Op::Map(formula) if formula.role == Role::Sum);
             *maker = if joins { step } else { operand };
         }
         if op.computes() {

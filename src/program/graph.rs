@@ -87,7 +87,8 @@ impl<T: Float, C: Capacity> Graph<T, C> {
     ///
     /// Compiling fails unless the arguments have the layouts that `program` was compiled for; one
     /// that is computed counts as row-major. The program's operations are copied into this graph,
-    /// where they fuse with their neighbours. They take a node each, and the call up to two more.
+    /// where they fuse with their neighbours. Its operations and views take a node each here, as
+    /// does each argument, and the call up to two more.
     pub fn call<P: Capacity>(
         &self,
         program: &Program<T, P>,

@@ -10,13 +10,20 @@ use crate::simd::{self, HAS_VECTORS, Kernel, LINE, Simd};
 /// How far ahead long rows are prefetched. On a million elements in L3, it saves 12 to 18%.
 pub const FETCH_AHEAD: usize = 3072;
 
+/// An operation's part in a sum of [products](super::products).
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Sum,
+    Product,
+    Other,
+}
+
 /// An operation that means the same on a scalar and in each lane of a vector.
 pub trait Lanewise {
     const NAME: &str;
     /// Whether the second operand matters.
     const BINARY: bool;
-    /// Whether it adds or subtracts, and so can make the products that it reads.
-    const SUMS: bool = matches!(Self::NAME.as_bytes(), b"+" | b"-");
+    const ROLE: Role;
 
     fn apply<V: Real>(operands: [V; 2]) -> V;
 }

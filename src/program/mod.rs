@@ -53,7 +53,7 @@ mod frame;
 mod kernel;
 mod products;
 
-pub use cache::{CacheStats, ProgramCache};
+pub use cache::{CacheStats, ProgramCache, ProgramRef};
 pub use capacity::{Bounded, Capacity};
 pub use compiled::Program;
 pub use float::Float;

@@ -1,7 +1,7 @@
 //! `p * q + r * s` and `p * q - r * s` in one pass, which still rounds three times.
 //!
-//! Such sums are most of what is left between the reductions of a model. As three maps, they take
-//! a quarter longer than memory needs.
+//! Scaling with an offset, interpolation and rotation are all such sums. As three maps, they take a
+//! quarter longer than memory needs.
 
 use core::marker::PhantomData;
 

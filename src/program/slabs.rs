@@ -46,7 +46,11 @@ pub fn domain<'a, C: Capacity>(values: &'a [Value<C>], step: &'a Value<C>) -> Di
 
 /// Sets `sliced`. Afterwards a sliced step is read only by others that are, and row `i` of such a
 /// reader lies within its row `i`.
-pub fn choose<C: Capacity>(values: &mut [Value<C>], output: Id) -> Result<Slabs, Error> {
+pub fn choose<C: Capacity>(
+    values: &mut [Value<C>],
+    output: Id,
+    size: usize,
+) -> Result<Slabs, Error> {
     let last = at(values, output)?;
     let (_, total, _) = row_axis(last.dims());
     let possible = last.home == Home::Output && total > 1;
@@ -66,7 +70,9 @@ pub fn choose<C: Capacity>(values: &mut [Value<C>], output: Id) -> Result<Slabs,
             }
             && step.reads(values).all(|read| keeps_rows_together(read.dims(), rank, axis));
         if sliced && id != output {
-            widest = widest.max(row_axis(step.dims()).2.unsigned_abs());
+            // What a reduction reads is likely to be read again, so it should stay in cache too.
+            let row = dims.count().checked_div(total).unwrap_or(0);
+            widest = widest.max(row.saturating_mul(size));
         }
         at_mut(values, id)?.sliced = sliced;
 

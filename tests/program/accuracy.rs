@@ -12,7 +12,7 @@ struct Function<T> {
     name: &'static str,
     node: fn(Node<'_, T>) -> Node<'_, T>,
     libm: fn(f64) -> f64,
-    /// The documented distance from the exact result.
+    /// The documented distance from libm's result.
     ulps: f64,
 }
 

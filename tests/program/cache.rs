@@ -194,7 +194,7 @@ mod fixed {
 
     macro_rules! cache {
         ($name:ident, $capacity:literal, $build:expr) => {
-            let mut $name = ProgramCache::<T, $capacity, Bounded, _>::with_capacity($build);
+            let mut $name = ProgramCache::<T, $capacity, Bounded, _>::with_build($build);
         };
     }
     macro_rules! run_into {

@@ -4,11 +4,13 @@ use stridekit::program::{Bounded, DynGraph, Graph, Input};
 use stridekit::reduce::{Initial, Max, Mean, SkipNan, Sum, Var};
 use stridekit::{DynView, Error, Slice, View, ViewMut, s};
 
+use crate::common::on_each_isa;
 use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
 
 for_both_floats![
     softmax_and_layer_normalisation_match_plain_loops,
     nothing_is_reassociated_or_folded,
+    long_chains_and_sums_of_products_round_at_every_step,
     reductions_keep_their_options_apart,
     the_defaults_hold_8_inputs_of_differing_ranks_and_64_nodes,
     unbounded_graphs_hold_any_number_of_inputs_nodes_and_axes,
@@ -79,6 +81,37 @@ fn nothing_is_reassociated_or_folded<T: Number>() -> Outcome {
     let apart =
         evaluate(&scalars, |g| (g.input(1) + of(0.0)).recip() - (g.input(1) + of(-0.0)).recip());
     assert_bits(&apart?, &[f64::INFINITY]);
+    Ok(())
+}
+
+fn long_chains_and_sums_of_products_round_at_every_step<T: Number>() -> Outcome {
+    /// More than a block, and no whole number of vectors.
+    const LEN: usize = 1109;
+    let (data, k) = (noise::<T>(LEN + 3), T::of(0.3));
+    let inputs = [0, 1, 2, 3].map(|start| View::new(&data[start..][..LEN], [LEN]).unwrap());
+    macro_rules! check {
+        ($(|$p:ident, $q:ident, $r:ident, $s:ident| $expression:expr;)*) => {$(
+            let actual = evaluate(&inputs, |g| {
+                let [$p, $q, $r, $s] = [0, 1, 2, 3].map(|index| g.input(index));
+                $expression
+            });
+            let one = |&[$p, $q, $r, $s]: &[T; 4]| $expression;
+            let expected: Vec<T> = data.windows(4).map(|four| one(four.try_into().unwrap())).collect();
+            assert_bits(&actual.unwrap(), &expected);
+        )*};
+    }
+    on_each_isa(|_| {
+        check! {
+            |p, q, r, s| p * q - r * s;
+            |p, q, r, _s| r - p * q;
+            |p, _q, _r, _s| p * k + k;
+            |p, q, _r, _s| p * q + p * q;
+            |p, q, r, s| (p * q + r) / (s - p * q);
+            |p, q, r, s| (p * q + r) * (p * q) - s;
+            |p, q, r, s| -(p + q) + r * s + (p - r) * s;
+            |p, q, _r, _s| (0..20).fold(p, |x, _| -x - q);
+        }
+    });
     Ok(())
 }
 

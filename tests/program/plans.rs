@@ -30,11 +30,11 @@ fn steps_are_printed_in_order() -> Outcome {
     let expected = "\
 v3 = view(input0, shape [1, 1024], strides [0, 4], offset 4096) + 0.5 -> scratch [1, 1024]
 for each 16 of 64 rows:
-  v4 = input0 * v3 -> scratch [64, 1024]
-  v5 = max(v4, axes [1]) -> scratch [64, 1]
+  v4 = input0 * v3 -> scratch [16, 1024]
+  v5 = max(v4, axes [1]) -> scratch [16, 1]
   v6 = v4 - v5
-  v7 = exp(v6) -> scratch [64, 1024]
-  v8 = sum(v7, axes [1]) -> scratch [64, 1]
+  v7 = exp(v6) -> scratch [16, 1024]
+  v8 = sum(v7, axes [1]) -> scratch [16, 1]
   v9 = v7 / v8 -> output [64, 1024]
 ";
     assert_eq!(program.to_string(), expected);

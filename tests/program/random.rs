@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use stridekit::program::{DynGraph, DynProgram, Node};
-use stridekit::reduce::{Max, Sum};
+use stridekit::reduce::{Max, Sum, Var};
 use stridekit::{DynView, DynViewMut, Error, Slice, Tensor};
 
 use crate::common::geometry::Geometry;
@@ -102,7 +102,11 @@ fn reduction<'g, T: Number>(
     let (view, rank) = (value.view(), value.shape.len());
     let axes: Vec<_> =
         (0..rank).filter(|&axis| rng.below(if axis == 0 { 6 } else { 2 }) == 0).collect();
-    let (node, tensor) = match rng.below(6) {
+    let (node, tensor) = match rng.below(7) {
+        6 => (
+            node.reduce_axes_keepdims(Var { ddof: 1 }, &axes),
+            view.reduce_axes_keepdims(Var { ddof: 1 }, &axes)?,
+        ),
         0 => (node.reduce(Sum), Tensor::full(&[], view.reduce(Sum)?)?),
         1 => (node.reduce_axes(Sum, &axes), view.reduce_axes(Sum, &axes)?),
         2 => (node.reduce_axes_keepdims(Max, &axes), view.reduce_axes_keepdims(Max, &axes)?),
@@ -229,13 +233,16 @@ fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
     expected.view().copy_into(&mut place(&mut right)).unwrap();
     on_each_isa(|isa| {
         let (mut actual, lead) = (dst.data.to_vec(), rng.below(16));
-        let mut scratch = vec![guard; lead + program.scratch_len()];
+        let mut scratch = vec![guard; lead + program.scratch_len() + 32];
+        let room = lead..lead + program.scratch_len();
         let mut target =
             DynViewMut::strided(&mut actual, &dst.shape, &dst.strides, dst.first).unwrap();
-        without_allocating(|| program.run(&views, &mut target, &mut scratch[lead..])).unwrap();
+        without_allocating(|| program.run(&views, &mut target, &mut scratch[room.clone()]))
+            .unwrap();
         let wrong = actual.iter().zip(&right).position(|(&a, &b)| bits(a) != bits(b));
         assert_eq!(wrong, None, "seed {seed} on {isa}:\n{program}");
-        assert!(scratch[..lead].iter().all(|&x| x == guard));
+        scratch.drain(room);
+        assert!(scratch.iter().all(|&x| x == guard));
     });
     program.to_string()
 }

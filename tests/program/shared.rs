@@ -51,6 +51,15 @@ fn a_result_or_scratch_too_large_to_allocate_is_an_error() -> Outcome {
         evaluate(&huge, |g| (-g.input(0)).reduce(stridekit::reduce::Sum)),
         Error::AllocationFailed { .. }
     );
+    // Together these temporaries have more bytes than a `usize` counts.
+    let five = evaluate(&huge, |g| {
+        let values = [1.0, 2.0, 3.0, 4.0, 5.0].map(|k| g.input(0) + k);
+        let sums = values.map(|x| x.reduce(stridekit::reduce::Sum));
+        (0..5)
+            .fold(g.input(0), |total, i| total + values[i] * sums[i])
+            .reduce(stridekit::reduce::Sum)
+    });
+    assert_refused!(five, Error::AllocationFailed { bytes: usize::MAX, .. });
     Ok(())
 }
 

@@ -13,7 +13,7 @@ const ROWS: usize = 6;
 const COLUMNS: usize = 37;
 
 fn a_cached_softmax_in_two_layouts() -> Outcome {
-    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_capacity(|g, _| {
+    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_build(|g, _| {
         let x = g.input(0);
         let e = (x - x.reduce_axes_keepdims(Max, &[1])).exp();
         Ok(e / e.reduce_axes_keepdims(Sum, &[1]))
@@ -33,18 +33,21 @@ fn a_cached_softmax_in_two_layouts() -> Outcome {
         hash.add(&shares);
     }
     assert_eq!((cache.stats().hits, cache.stats().misses), (1, 2));
-    expect([hash.0], [0xB509_1622])
+    expect([hash.0], [0xD946_2FD0])
 }
 
 fn functions_of_f32() -> Outcome {
     let any = |i| f32::from_bits(noise(i) % 0x7F80_0000);
-    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0xD794_B0B0, 0xCDE7_7E1E])
+    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0x1AC4_CA32, 0xCDE7_7E1E])
 }
 
 fn functions_of_f64() -> Outcome {
     let any =
         |i| f64::from_bits(u64::from(noise(i) % 0x7FF0_0000) << 32 | u64::from(noise(i + 999)));
-    expect(functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?, [0xB0E0_7DC4, 0xAA21_6FCA])
+    expect(
+        functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?,
+        [0x232E_1ED1, 0xAA21_6FCA],
+    )
 }
 
 type Function<T> = fn(Node<'_, T>) -> Node<'_, T>;

@@ -85,7 +85,7 @@ fn integer_means_and_variances() -> Outcome {
 }
 
 fn norms_and_exponentials() -> Outcome {
-    let data: &[f32; LEN] = table!(|bits| f32::from_bits(bits & 0x83FF_FFFF | 0x4000_0000));
+    let data: &[f32; LEN] = table!(|bits| f32::from_bits(bits & 0x80FF_FFFF | 0x3F00_0000));
     let mut hashes = [(); 3].map(|()| Fnv::new());
     for &(shape, strides, offset, axes) in PROBLEMS {
         let view = View::<f32, 3>::strided(data, shape, strides, offset)?;

@@ -236,7 +236,7 @@ fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {
 }
 
 fn programs<T: Float>() -> Result<(), Error> {
-    let mut cache = ProgramCache::<T, 2, Bounded<2, 32, 3>>::with_capacity(|g, layouts| {
+    let mut cache = ProgramCache::<T, 2, Bounded<2, 32, 3>>::with_build(|g, layouts| {
         let (x, y) = (g.input(unknown()), g.scalar(black_box(T::zeroed())));
         let x = (-x * y / y - y + y).abs().sqrt().recip().relu().clamp(y, x);
         let x = x.exp().ln().log2().tanh().sigmoid().reduce_axes(Sum, unknown());

@@ -181,12 +181,12 @@ fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
 /// The RAM that docs/programs.md states for a small cache.
 #[inline(never)]
 fn softmax() -> bool {
-    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_capacity(|g, _| {
+    let mut cache = ProgramCache::<f32, 2, Bounded<1, 6, 2>>::with_build(|g, _| {
         let x = g.input(0);
         let e = (x - x.reduce_axes_keepdims(Max, &[1])).exp();
         Ok(e / e.reduce_axes_keepdims(Sum, &[1]))
     });
-    let (src, mut dst, mut scratch) = ([0.0; 8 * 48], [0.0; 8 * 48], [0.0; 64]);
+    let (src, mut dst, mut scratch) = ([0.0; 8 * 48], [0.0; 8 * 48], [0.0; 80]);
     let x = [View::new(&src, [8, 48]).unwrap()];
     let mut dst = ViewMut::new(&mut dst, [8, 48]).unwrap().flip(1).unwrap();
     let mut run = || black_box(&mut cache).run(black_box(&x), &mut dst, &mut scratch).unwrap();
