@@ -106,37 +106,42 @@ where
         dst: &mut (impl Destination<T> + ?Sized),
         scratch: &mut [T],
     ) -> Result<(), Error> {
-        self.missed(inputs)?.run(inputs, dst, scratch)
+        let mut program = Program::unplanned();
+        self.missed(&mut program, inputs)?.unwrap_or(&program).run(inputs, dst, scratch)
     }
 
     /// The program for `layouts`, which is built if need be: to ask for its
     /// [`scratch_len`](Program::scratch_len), or to [`call`](Graph::call) it. This counts as a use.
     pub fn program(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
-        let Some(at) = self.position(layouts) else { return self.missed(layouts) };
+        let Some(at) = self.position(layouts) else {
+            let mut program = Program::unplanned();
+            let cached = self.missed(&mut program, layouts)?;
+            return Ok(ProgramRef(cached.map_or(Found::Passing(program), Found::Cached)));
+        };
         let entry = self.entries.get_mut(at).ok_or(Error::ForeignNode)?;
         entry.used = self.stats.hit();
         Ok(ProgramRef(Found::Cached(&entry.program)))
     }
 
-    #[inline]
-    fn missed(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
+    /// Plans an unplanned `program`, and moves it into the cache if that has any room.
+    fn missed(
+        &mut self,
+        program: &mut Program<T, C>,
+        layouts: &[impl AsLayout],
+    ) -> Result<Option<&Program<T, C>>, Error> {
         self.stats.misses = self.stats.misses.wrapping_add(1);
-        let program = Graph::build(layouts, &mut self.build)?;
-        if PROGRAMS == 0 {
-            return Ok(ProgramRef(Found::Passing(program)));
-        }
-        let entry = Entry { program, used: self.stats.lookups() };
-        let slot = if self.entries.is_full() {
-            self.stats.evictions = self.stats.evictions.wrapping_add(1);
-            self.entries.iter_mut().min_by_key(|entry| entry.used).map(|oldest| {
-                *oldest = entry;
-                oldest
-            })
-        } else {
-            self.entries.push_mut(entry).ok()
-        };
-        let full = Error::Capacity { what: "programs", capacity: PROGRAMS };
-        Ok(ProgramRef(Found::Cached(&slot.ok_or(full)?.program)))
+        Graph::build(program, layouts, &mut self.build)?;
+        Ok(self.admit(program))
+    }
+
+    #[inline(never)] // A new entry may pass through its frame.
+    fn admit(&mut self, program: &mut Program<T, C>) -> Option<&Program<T, C>> {
+        let full = self.entries.push(Entry { program: Program::unplanned(), used: 0 }).is_err();
+        let oldest = self.entries.iter_mut().min_by_key(|entry| entry.used)?;
+        self.stats.evictions = self.stats.evictions.wrapping_add(full.into());
+        core::mem::swap(&mut oldest.program, program);
+        oldest.used = self.stats.lookups();
+        Some(&oldest.program)
     }
 }
 

@@ -213,20 +213,29 @@ impl<T: Float, C: Capacity> Program<T, C> {
         unsafe { frame.run(self.slabs, self.output) }
     }
 
-    /// A program that is not valid until [`plan`](Self::plan) has succeeded.
+    /// A program that must not run until [`plan`](Self::plan) has succeeded. Planning it where it
+    /// lies spares a small stack the copies that returning it would make.
     #[inline]
-    pub(super) fn for_inputs<'a>(
-        layouts: impl Iterator<Item = LayoutRef<'a>>,
-    ) -> Result<Self, Error> {
-        let mut inputs = C::Inputs::default();
-        for layout in layouts {
-            inputs.add(INPUTS, OwnedDims::copy_of(layout.dims())?)?;
+    pub(crate) fn unplanned() -> Self {
+        Self {
+            inputs: Default::default(),
+            values: Default::default(),
+            output: NONE,
+            slabs: Slabs::NONE,
+            room: Room::default(),
+            element: PhantomData,
         }
-        let (values, slabs, room) = (Default::default(), Slabs::NONE, Room::default());
-        Ok(Self { inputs, values, output: NONE, slabs, room, element: PhantomData })
     }
 
-    pub(super) fn plan(&mut self, graph: &[Expr<C>], output: Id) -> Result<(), Error> {
+    pub(super) fn plan(
+        &mut self,
+        graph: &[Expr<C>],
+        output: Id,
+        layouts: &[impl AsLayout],
+    ) -> Result<(), Error> {
+        for layout in layouts {
+            self.inputs.add(INPUTS, OwnedDims::copy_of(layout.as_layout().dims())?)?;
+        }
         let size = size_of::<T>();
         self.output = resolve::resolve(graph, output, &self.inputs, size, &mut self.values)?;
         fuse::fuse(&mut self.values, self.output, size)?;

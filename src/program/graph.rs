@@ -5,7 +5,7 @@ use core::cell::RefCell;
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::capacity::{Bounded, Capacity, List, NODES};
+use super::capacity::{Bounded, Capacity, INPUTS, List, NODES};
 use super::compiled::Program;
 use super::expr::{Expr, Id, NONE, Op, OwnedDims, at};
 use super::float::{Constant, Float};
@@ -138,25 +138,32 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         output: Node<'_, T>,
         layouts: &[impl AsLayout],
     ) -> Result<Program<T, C>, Error> {
-        let mut program = Program::for_inputs(layouts.iter().map(AsLayout::as_layout))?;
-        self.compile_into(output, &mut program)?;
+        let mut program = Program::unplanned();
+        self.compile_into(&mut program, output, layouts)?;
         Ok(program)
     }
 
-    fn compile_into(&self, output: Node<'_, T>, program: &mut Program<T, C>) -> Result<(), Error> {
+    fn compile_into(
+        &self,
+        program: &mut Program<T, C>,
+        output: Node<'_, T>,
+        layouts: &[impl AsLayout],
+    ) -> Result<(), Error> {
         let exprs = self.exprs.try_borrow().map_err(|_| Error::ForeignNode)?;
-        program.plan(&exprs, output.id_in(self)?)
+        program.plan(&exprs, output.id_in(self)?, layouts)
     }
 
-    /// Has `build` describe a program for `inputs` in a new graph, and compiles that.
+    /// Has `build` describe a program for `inputs` in a new graph, and plans an unplanned `program` as that.
+    #[inline(never)] // The graph is gone before the program runs.
     pub(crate) fn build(
+        program: &mut Program<T, C>,
         inputs: &[impl AsLayout],
         build: impl for<'g> FnOnce(&'g Self, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
-    ) -> Result<Program<T, C>, Error> {
+    ) -> Result<(), Error> {
         let mut layouts = C::Inputs::default();
-        layouts.add_all(super::capacity::INPUTS, inputs.iter().map(AsLayout::as_layout))?;
+        layouts.add_all(INPUTS, inputs.iter().map(AsLayout::as_layout))?;
         let graph = Self::default();
-        graph.compile(build(&graph, &layouts)?, &layouts)
+        graph.compile_into(program, build(&graph, &layouts)?, &layouts)
     }
 }
 

@@ -59,11 +59,11 @@ impl<'g, T: Float> Node<'g, T> {
         recip: Recip;
         /// eˣ, within 1.1 ulps.
         exp: Exp;
-        /// The natural logarithm, within 1.5 ulps.
+        /// The natural logarithm, within 1 ulp.
         ln: Ln;
-        /// The logarithm to base 2, within 2.5 ulps, and exact for powers of two.
+        /// The logarithm to base 2, within 2 ulps, and exact for powers of two.
         log2: Log2;
-        /// The hyperbolic tangent, within 3 ulps.
+        /// The hyperbolic tangent, within 4 ulps.
         tanh: Tanh;
         /// `1 / (1 + e⁻ˣ)`, within 3 ulps.
         sigmoid: Sigmoid;

@@ -104,7 +104,9 @@ where
             }
             state.stats.misses += 1;
         }
-        let program = Arc::new(DynGraph::build(layouts, &self.build)?);
+        let mut program = DynProgram::unplanned();
+        DynGraph::build(&mut program, layouts, &self.build)?;
+        let program = Arc::new(program);
         let mut state = self.state();
         Ok(state.touch(&key).unwrap_or_else(|| state.insert(&key, program, self.capacity)))
     }

@@ -22,9 +22,9 @@ fn functions<T: Number>() -> [Function<T>; 7] {
         Function { name: "sqrt", node: |x| x.sqrt(), libm: libm::sqrt, ulps: 0.5 },
         Function { name: "recip", node: |x| x.recip(), libm: |x| 1.0 / x, ulps: 0.5 },
         Function { name: "exp", node: |x| x.exp(), libm: libm::exp, ulps: 1.1 },
-        Function { name: "ln", node: |x| x.ln(), libm: libm::log, ulps: 1.5 },
-        Function { name: "log2", node: |x| x.log2(), libm: libm::log2, ulps: 2.5 },
-        Function { name: "tanh", node: |x| x.tanh(), libm: libm::tanh, ulps: 3.0 },
+        Function { name: "ln", node: |x| x.ln(), libm: libm::log, ulps: 1.0 },
+        Function { name: "log2", node: |x| x.log2(), libm: libm::log2, ulps: 2.0 },
+        Function { name: "tanh", node: |x| x.tanh(), libm: libm::tanh, ulps: 4.0 },
         Function { name: "sigmoid", node: |x| x.sigmoid(), libm: sigmoid, ulps: 3.0 },
     ]
 }

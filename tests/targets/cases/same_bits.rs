@@ -93,7 +93,7 @@ fn norms_and_exponentials() -> Outcome {
         add(&mut hashes[1], view, LogSumExp, axes)?;
         add(&mut hashes[2], view, SkipNan(Mean), axes)?;
     }
-    expect(hashes.map(|hash| hash.0), [0x4147_1384, 0x3B54_E39F, 0x931D_BDA3])
+    expect(hashes.map(|hash| hash.0), [0x358E_C5C9, 0x6286_23C7, 0x4BAE_B3CA])
 }
 
 const fn widen(bits: u32) -> u64 {

@@ -194,12 +194,12 @@ fn softmax() -> bool {
     let program = cache.program(&x).map(|program| (size_of_val(&*program), program.scratch_len()));
     let ((program, scratch), cache) = (program.unwrap(), size_of_val(&cache));
 
-    let within = cache <= 1536 && hit <= 1536 && miss <= 4096;
+    let within = cache <= 1536 && hit <= 1536 && miss <= 3584;
     let verdict = if within { "ok" } else { "OVER" };
     println!(
         "{verdict:4} softmax      program {program}, cache {cache} of 1536, scratch {}",
         scratch * 4
     );
-    println!("                  stack of a hit {hit} of 1536, of a miss {miss} of 4096");
+    println!("                  stack of a hit {hit} of 1536, of a miss {miss} of 3584");
     within
 }
