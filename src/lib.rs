@@ -24,12 +24,15 @@
 //!
 //! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases.
 //!
-//! The `alloc` feature adds dynamic ranks and an owned tensor, `rayon` threads, `half` 16-bit
-//! floats, and `ndarray` conversions to that crate's views.
+//! [`program`] fuses expressions that are known only at run time, [`dlpack`] exchanges tensors with
+//! other libraries, and [`managed`] mirrors an array between the host and a device.
+//!
+//! The `alloc` feature adds dynamic ranks and an owned tensor, `std` shared caches and pools, `rayon`
+//! threads, `half` 16-bit floats, `ndarray` conversions to that crate's views, and `cuda` a GPU device.
 //!
 //! Bad input returns an [`Error`] before anything is written. Nothing here panics but indexing
 //! with `[]`, and without `alloc` nothing allocates.
-//! On a microcontroller, an optimised call of rank up to 8 takes
+//! On a microcontroller, an optimised copy, map or reduction of rank up to 8 takes
 //! at most 1 KiB of stack. Under a desktop, server or mobile operating system it may take about
 //! 80 KiB, or 200 KiB in a debug build.
 #![no_std]

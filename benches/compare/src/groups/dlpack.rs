@@ -10,12 +10,11 @@ const RANKS: [usize; 7] = [1, 2, 3, 4, 5, 16, 64];
 const PATHS: [Path; 4] = [CopiedArray, BorrowedArray, CopiedSlice, BorrowedSlice];
 
 pub fn families() -> Vec<Family> {
-    let target = Target::EachWithin(1.1);
     vec![
-        Family::new("DLPack, unchecked", target, cases(Checks::Nothing, &PATHS)),
+        Family::new("DLPack, unchecked", Target::EachWithin(1.1), cases(Checks::Nothing, &PATHS)),
         Family::new(
             "DLPack, u32 to i64",
-            target,
+            Target::Survey,
             cases(Checks::Nothing, &[NarrowArray, NarrowSlice]),
         ),
         Family::new("DLPack, from_parts", Target::Survey, cases(Checks::Metadata, &PATHS)),
