@@ -36,6 +36,7 @@
 //! at most 1 KiB of stack. Under a desktop, server or mobile operating system it may take about
 //! 80 KiB, or 200 KiB in a debug build.
 #![no_std]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 #![deny(clippy::panic, clippy::unwrap_used, clippy::expect_used, clippy::unreachable)]
 
 #[cfg(feature = "alloc")]
@@ -103,6 +104,14 @@ struct Readme;
 #[cfg(all(doctest, feature = "rayon"))]
 #[doc = include_str!("../docs/threads.md")]
 struct Threads;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/views.md")]
+struct Views;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/reductions.md")]
+struct Reductions;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/operations.md")]
