@@ -145,7 +145,11 @@ fn the_owner_is_dropped_once_whoever_deletes_the_tensor() -> Result<(), Error> {
 fn a_refusal_or_a_panic_neither_leaks_the_owner_nor_drops_it_twice() {
     let drops = Drops::default();
     let too_long = |owner| {
-        Versioned::export_view(owner, |inline: &mut Inline| ViewMut::new(&mut inline.elements, [5]))
+        // If the compiler sees the refusal coming, it may leave the allocation out.
+        let shape = std::hint::black_box([5]);
+        Versioned::export_view(owner, |inline: &mut Inline| {
+            ViewMut::new(&mut inline.elements, shape)
+        })
     };
     let owner = too_long(Inline::new(&drops)).unwrap_err().into_inner();
     assert_eq!((owner.elements, drops.count()), ([1, 2, 3, 4], 0));
