@@ -35,7 +35,7 @@ fn check<T: Pod>(rng: &mut Rng) {
     let views: Vec<_> = parts.iter().map(|(bytes, _, part)| part.view::<T>(bytes)).collect();
     on_each_isa(|isa| {
         let mut actual = Buffer::filled(expected.len(), GUARD);
-        concat_into(&views, axis, &mut dst.view_mut::<T>(&mut actual)).unwrap();
+        concat_into(&views, &mut dst.view_mut::<T>(&mut actual), axis).unwrap();
         assert_same_bytes(&actual, &expected, format_args!("{isa}, axis {axis}: {dst:?}"));
     });
 }
@@ -54,21 +54,21 @@ fn random_shapes_and_layouts() {
 fn views_that_do_not_fit_write_nothing() -> Result<(), Error> {
     let (tall, wide) = (View::new(&[1u8; 6], [3, 2])?, View::new(&[2; 6], [2, 3])?);
     let mut out = [0; 12];
-    let none = concat_into(&[tall][..0], 0, &mut out);
+    let none = concat_into(&[tall][..0], &mut out, 0);
     assert!(matches!(none, Err(Error::NoViews { .. })));
-    let axis = concat_into(&[tall, tall], 2, &mut out);
+    let axis = concat_into(&[tall, tall], &mut out, 2);
     assert!(matches!(axis, Err(Error::AxisOutOfRange { axis: 2, rank: 2, .. })));
-    let mixed = concat_into(&[tall, wide], 0, &mut out);
+    let mixed = concat_into(&[tall, wide], &mut out, 0);
     assert!(matches!(mixed, Err(Error::ShapeMismatch { axis: 1, expected: 2, actual: 3, .. })));
-    let long = concat_into(&[tall; 3], 0, &mut out);
+    let long = concat_into(&[tall; 3], &mut out, 0);
     assert!(matches!(long, Err(Error::LengthMismatch { expected: 18, actual: 12, .. })));
-    let turned = concat_into(&[tall; 2], 0, &mut ViewMut::new(&mut out, [3, 4])?);
+    let turned = concat_into(&[tall; 2], &mut ViewMut::new(&mut out, [3, 4])?, 0);
     assert!(matches!(turned, Err(Error::ShapeMismatch { axis: 1, expected: 2, actual: 4, .. })));
 
     // These lengths add up to 12 if the sum wraps.
     let repeated = |len| View::new(&[1u8], [1])?.broadcast([len]);
     let huge = repeated(usize::MAX / 2)?;
-    let wrapped = concat_into(&[huge, huge, repeated(14)?], 0, &mut out);
+    let wrapped = concat_into(&[huge, huge, repeated(14)?], &mut out, 0);
     assert!(matches!(wrapped, Err(Error::Overflow { axis: 0, .. })));
     assert_eq!(out, [0; 12]);
     Ok(())

@@ -154,7 +154,7 @@ fn lists_of_the_wrong_length_are_refused() -> Result<(), Error> {
     assert_refused!(view.broadcast(&[2]), Error::RankMismatch { .. });
     assert_refused!(DynView::strided(&[1], &[1, 1], &[1], 0), Error::RankMismatch { .. });
     let views = [view.clone(), view.insert_axis(2)?];
-    assert_refused!(concat_into(&views, 0, &mut [0; 8]), Error::RankMismatch { .. });
+    assert_refused!(concat_into(&views, &mut [0; 8], 0), Error::RankMismatch { .. });
     Ok(())
 }
 

@@ -19,14 +19,14 @@ use crate::view::{Destination, ViewOf};
 /// let left = View::new(&[1, 2, 3, 4], [2, 2])?;
 /// let right = View::new(&[8, 9], [2, 1])?;
 /// let mut joined = [0; 6];
-/// concat_into(&[left, right], 1, &mut joined)?;
+/// concat_into(&[left, right], &mut joined, 1)?;
 /// assert_eq!(joined, [1, 2, 8, 3, 4, 9]);
 /// # Ok::<(), stridekit::Error>(())
 /// ```
 pub fn concat_into<T: NoUninit, R: Rank>(
     views: &[ViewOf<'_, T, R>],
-    axis: usize,
     dst: &mut (impl Destination<T> + ?Sized),
+    axis: usize,
 ) -> Result<(), Error> {
     let (shape, dst) = (concat_shape(views, axis)?, dst.target());
     let rank = shape.as_ref().len();

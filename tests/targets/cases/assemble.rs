@@ -28,7 +28,7 @@ fn borders_wider_than_the_image_in_every_mode() -> Outcome {
 fn columns_join_from_different_layouts() -> Outcome {
     let (pixels, mut joined) = (Aligned::<{ 5 * 19 }>::noise().0, [0; 5 * 38]);
     let parts = [View::new(&pixels, [5, 19])?, View::new(&pixels, [19, 5])?.permute([1, 0])?];
-    concat_into(&parts, 1, &mut joined)?;
+    concat_into(&parts, &mut joined, 1)?;
     for (i, &actual) in joined.iter().enumerate() {
         let (y, x) = (i / 38, i % 38);
         assert_eq!(actual, pixels[if x < 19 { y * 19 + x } else { (x - 19) * 5 + y }]);

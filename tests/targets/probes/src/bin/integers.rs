@@ -28,7 +28,7 @@ fn copy<T: NoUninit>() -> Result<(), Error> {
 fn assemble<T: NoUninit>() -> Result<(), Error> {
     let (view, mut target) = (source::<T, 3>()?, destination::<T, 3>()?);
     view.pad_into(&mut target, unknown(), core::hint::black_box(Pad::Edge))?;
-    concat_into(&[view, source()?], unknown(), &mut target)
+    concat_into(&[view, source()?], &mut target, unknown())
 }
 
 fn cast<T: Element, U: Element>() -> Result<(), Error> {

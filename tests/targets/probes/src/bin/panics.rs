@@ -126,7 +126,7 @@ fn assemblies<T: Pod, const N: usize>() -> Result<(), Error> {
     let (widths, mode) = black_box(([(0, 0); N], Pad::Edge));
     keep(view.pad_into(&mut target, widths, mode));
     keep(view.pad_into(unknown::<&mut [T]>(), widths, mode));
-    concat_into(black_box(&[view][..]), unknown(), &mut target)
+    concat_into(black_box(&[view][..]), &mut target, unknown())
 }
 
 fn casts<T: Element>() {

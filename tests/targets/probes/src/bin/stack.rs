@@ -139,7 +139,7 @@ fn fill<T: Pod>() -> Depth {
 
 fn concat<T: Pod>() -> Depth {
     deepest::<T, T>(false, &|src, dst, _| {
-        concat_into(black_box(core::slice::from_ref(src)), 7, dst)
+        concat_into(black_box(core::slice::from_ref(src)), dst, 7)
     })
 }
 
