@@ -6,6 +6,7 @@ use super::{DLManagedTensor, DLManagedTensorVersioned, DLPackVersion, DLTensor};
 use crate::Error;
 
 /// [`DLManagedTensor`] or [`DLManagedTensorVersioned`]. This trait is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Abi: Fields {}
 
 impl Abi for DLManagedTensor {}
@@ -14,7 +15,7 @@ impl Abi for DLManagedTensorVersioned {}
 pub type Deleter<M> = unsafe extern "C" fn(*mut M);
 
 /// The private half of [`Abi`].
-pub trait Fields: Sized + 'static {
+pub(crate) trait Fields: Sized + 'static {
     const HAS_FLAGS: bool;
 
     fn assemble(tensor: DLTensor, flags: u64, context: *mut c_void, deleter: Deleter<Self>)

@@ -45,10 +45,11 @@ scalars! {
 ///
 /// A [`Scalar`] views its own type. `[u8; K]` views any type of `K` bytes, at any address, which
 /// is the way to copy misaligned elements and those of a type that Rust does not have.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Viewable: Accepts {}
 
 /// The private half of [`Viewable`].
-pub trait Accepts: NoUninit {
+pub(crate) trait Accepts: NoUninit {
     /// Whether only 0 and 1 are valid. Otherwise every bit pattern is.
     const IS_BOOL: bool;
 
