@@ -26,7 +26,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let gpu = Cuda::new(0)?;
     let add = gpu.context().load_module(include_str!("add.ptx").into())?.load_function("add")?;
     let manager = Manager::with_callback(gpu.clone(), |event| {
-        if let Event::Moved { to, bytes } = event {
+        if let Event::Moved { to, bytes, .. } = event {
             println!("  moved {bytes} bytes to the {}", format!("{to:?}").to_lowercase());
         }
     });

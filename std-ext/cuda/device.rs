@@ -216,6 +216,6 @@ impl AsRef<Cuda> for Cuda {
 
 impl<D: Device + AsRef<Cuda>> AsRef<Cuda> for Manager<D> {
     fn as_ref(&self) -> &Cuda {
-        self.device().as_ref()
+        self.inner().as_ref()
     }
 }

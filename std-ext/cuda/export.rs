@@ -13,7 +13,7 @@ use crate::managed::{Access, Device, Managed, Side};
 use crate::{DynView, Error};
 
 /// The stream on which the consumer of an export will use it. A `&CudaStream` converts to one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ConsumerStream<'a> {
     handle: Option<usize>,
     stream: PhantomData<&'a CudaStream>,
@@ -103,6 +103,8 @@ impl<T: Scalar + Pod, D: Device<Buffer = CudaBuffer> + AsRef<Cuda>> Managed<T, D
         let device = DLDevice::new(DLDevice::CUDA, cuda.context().ordinal() as i32);
         // SAFETY: the shape covers exactly the elements, which `owner` keeps allocated. They are
         // on the GPU, where no Rust reference reaches, and any bytes are a `T`.
-        Ok(unsafe { Handle::from_parts(owner, data, device, T::DTYPE, Metadata::compact(shape)) }?)
+        Ok(unsafe {
+            Handle::from_parts(owner, data, device, T::DTYPE, Metadata::contiguous(shape))
+        }?)
     }
 }

@@ -25,10 +25,10 @@ impl<M: Abi> Handle<M> {
     /// ```
     /// use stridekit::dlpack::{Metadata, Versioned};
     ///
-    /// let handle = Versioned::export(vec![0f32; 6], Metadata::compact(&[2, 3]))?;
+    /// let handle = Versioned::export(vec![0f32; 6], Metadata::contiguous(&[2, 3]))?;
     /// assert_eq!(handle.strides(), Some(&[3, 1][..]));
     ///
-    /// let refused = Versioned::export(vec![0f32; 6], Metadata::compact(&[2, 4])).unwrap_err();
+    /// let refused = Versioned::export(vec![0f32; 6], Metadata::contiguous(&[2, 4])).unwrap_err();
     /// assert_eq!(refused.to_string(), "the view spans 0..32 of a buffer of length 24");
     /// # Ok::<(), stridekit::Error>(())
     /// ```

@@ -20,7 +20,7 @@ use crate::view::assume_init;
 /// use stridekit::dlpack::{Metadata, READ_ONLY, Versioned};
 ///
 /// let shape: [u32; 2] = [2, 2];
-/// let corner = Metadata::strided(&shape, &[3, 1]).byte_offset(4).flags(READ_ONLY);
+/// let corner = Metadata::strided(&shape, &[3, 1]).with_byte_offset(4).with_flags(READ_ONLY);
 /// let handle = Versioned::export(vec![1i32, 2, 3, 4, 5, 6], corner)?;
 /// assert!(handle.view::<i32>()?.iter().eq(&[2, 3, 5, 6]));
 /// # Ok::<(), stridekit::Error>(())
@@ -36,7 +36,7 @@ pub struct Metadata<'a, L = i64, S = i64> {
 
 #[derive(Clone, Copy, Debug)]
 enum Lists<'a, L, S> {
-    Compact(&'a [L]),
+    Contiguous(&'a [L]),
     Copied(&'a [L], &'a [S]),
     /// Whatever `'a` is, these outlive the export.
     Borrowed(&'a [i64], &'a [i64]),
@@ -45,8 +45,8 @@ enum Lists<'a, L, S> {
 impl<'a, L> Metadata<'a, L> {
     /// Copies `shape`, and computes row-major strides.
     #[inline]
-    pub const fn compact(shape: &'a [L]) -> Self {
-        Self::new(Lists::Compact(shape))
+    pub const fn contiguous(shape: &'a [L]) -> Self {
+        Self::new(Lists::Contiguous(shape))
     }
 }
 
@@ -80,7 +80,7 @@ impl<'a, L, S> Metadata<'a, L, S> {
 
     /// Puts element `[0, 0, …]` that many bytes into the data.
     #[inline]
-    pub const fn byte_offset(self, byte_offset: u64) -> Self {
+    pub const fn with_byte_offset(self, byte_offset: u64) -> Self {
         Self { byte_offset, ..self }
     }
 
@@ -89,7 +89,7 @@ impl<'a, L, S> Metadata<'a, L, S> {
     /// The legacy ABI has none. It refuses [`READ_ONLY`](crate::dlpack::READ_ONLY) and
     /// [`IS_SUBBYTE_TYPE_PADDED`](crate::dlpack::IS_SUBBYTE_TYPE_PADDED), and drops the others.
     #[inline]
-    pub const fn flags(self, flags: u64) -> Self {
+    pub const fn with_flags(self, flags: u64) -> Self {
         Self { flags, ..self }
     }
 
@@ -110,7 +110,7 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
     #[inline(always)]
     pub(super) fn places(&self) -> usize {
         match self.lists {
-            Lists::Compact(shape) | Lists::Copied(shape, _) => shape.len().saturating_mul(2),
+            Lists::Contiguous(shape) | Lists::Copied(shape, _) => shape.len().saturating_mul(2),
             Lists::Borrowed(..) => 0,
         }
     }
@@ -122,7 +122,7 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
         let mut rank = places.len() / 2;
         let (first_half, second_half) = places.split_at_mut(rank);
         match self.lists {
-            Lists::Compact(shape) => {
+            Lists::Contiguous(shape) => {
                 convert(shape, first_half)?;
                 // SAFETY: `convert` has written every place.
                 let shape = unsafe { assume_init(first_half) };

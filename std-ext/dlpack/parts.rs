@@ -29,7 +29,7 @@ impl<M: Abi> Handle<M> {
     ///
     /// let weights: Arc<[f32]> = Arc::new([0.5; 6]);
     /// let data = weights.as_ptr().cast_mut().cast();
-    /// let metadata = Metadata::compact(&[2, 3]).flags(READ_ONLY);
+    /// let metadata = Metadata::contiguous(&[2, 3]).with_flags(READ_ONLY);
     /// // SAFETY: the clone keeps the six elements where they are, and no consumer writes to them.
     /// let handle = unsafe {
     ///     Versioned::from_parts(weights.clone(), data, DLDevice::HOST, f32::DTYPE, metadata)
@@ -65,7 +65,7 @@ impl<M: Abi> Handle<M> {
     /// exactly as given. With borrowed metadata, its time does not grow with the rank.
     ///
     /// It still refuses a rank above 64, lists of different lengths, a number that does not fit
-    /// `i64`, compact strides that overflow, and flags that the ABI cannot carry.
+    /// `i64`, row-major strides that overflow, and flags that the ABI cannot carry.
     ///
     /// # Safety
     ///

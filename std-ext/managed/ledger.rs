@@ -11,7 +11,7 @@ const DEFAULT_LIMIT: usize = 256 << 20;
 /// What has happened on one side of a [`Manager`](super::Manager).
 ///
 /// Buffers that came from the caller, such as an adopted `Vec`, are not counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Counters {
     /// The buffers that arrays have got.

@@ -18,6 +18,7 @@ use crate::managed::{Device, Fault, Side};
 #[non_exhaustive]
 pub enum Event {
     /// An array has got a buffer, new or from the pool.
+    #[non_exhaustive]
     Allocated {
         /// Where the buffer is.
         side: Side,
@@ -25,6 +26,7 @@ pub enum Event {
         bytes: usize,
     },
     /// An array has given a buffer up.
+    #[non_exhaustive]
     Freed {
         /// Where the buffer is.
         side: Side,
@@ -32,6 +34,7 @@ pub enum Event {
         bytes: usize,
     },
     /// Data has been copied from one side to the other.
+    #[non_exhaustive]
     Moved {
         /// Where it went.
         to: Side,
@@ -97,7 +100,7 @@ impl<D: Device> Manager<D> {
     }
 
     /// The device that is wrapped.
-    pub fn device(&self) -> &D {
+    pub fn inner(&self) -> &D {
         &self.0.device
     }
 
@@ -169,16 +172,16 @@ unsafe impl<D: Device> Device for Manager<D> {
         Self: 'a;
 
     fn layout(&self, buffer: &D::Buffer) -> Layout {
-        self.device().layout(buffer)
+        self.inner().layout(buffer)
     }
 
     fn is_exported(&self, buffer: &D::Buffer) -> bool {
-        self.device().is_exported(buffer)
+        self.inner().is_exported(buffer)
     }
 
     unsafe fn upload(&self, src: &[u8], dst: &mut D::Buffer, at: usize) -> Result<(), Fault> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().upload(src, dst, at) }?;
+        unsafe { self.inner().upload(src, dst, at) }?;
         self.0.on_device.count_move(src.len());
         self.report(Event::Moved { to: Side::Device, bytes: src.len() });
         Ok(())
@@ -191,7 +194,7 @@ unsafe impl<D: Device> Device for Manager<D> {
         dst: &mut [MaybeUninit<u8>],
     ) -> Result<(), Fault> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().download(src, at, dst) }?;
+        unsafe { self.inner().download(src, at, dst) }?;
         self.0.on_host.count_move(dst.len());
         self.report(Event::Moved { to: Side::Host, bytes: dst.len() });
         Ok(())
@@ -202,7 +205,7 @@ unsafe impl<D: Device> Device for Manager<D> {
         part: Option<(&'a D::Buffer, Range<usize>)>,
     ) -> D::Ref<'a, T> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().lend(part) }
+        unsafe { self.inner().lend(part) }
     }
 
     unsafe fn lend_mut<'a, T: Pod>(
@@ -210,12 +213,12 @@ unsafe impl<D: Device> Device for Manager<D> {
         part: Option<(&'a mut D::Buffer, Range<usize>)>,
     ) -> D::Mut<'a, T> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().lend_mut(part) }
+        unsafe { self.inner().lend_mut(part) }
     }
 
     unsafe fn zero(&self, dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().zero(dst, bytes) }
+        unsafe { self.inner().zero(dst, bytes) }
     }
 
     unsafe fn copy(
@@ -225,13 +228,13 @@ unsafe impl<D: Device> Device for Manager<D> {
         bytes: Range<usize>,
     ) -> Result<(), Fault> {
         // SAFETY: passed on from the caller.
-        unsafe { self.device().copy(src, dst, bytes) }
+        unsafe { self.inner().copy(src, dst, bytes) }
     }
 
     #[inline]
     unsafe fn allocate(&self, layout: Layout) -> Result<D::Buffer, Fault> {
         // SAFETY: the ledger asks for no less than the caller does.
-        let fresh = |layout| unsafe { self.device().allocate(layout) };
+        let fresh = |layout| unsafe { self.inner().allocate(layout) };
         let buffer = self.0.on_device.allocate(layout, fresh, || self.trim(Side::Device, 0))?;
         self.report(Event::Allocated { side: Side::Device, bytes: layout.size() });
         Ok(buffer)
@@ -242,7 +245,7 @@ unsafe impl<D: Device> Device for Manager<D> {
         let reusable = !self.is_exported(&buffer);
         if let Some((buffer, layout)) = self.0.on_device.free(buffer, layout, reusable) {
             // SAFETY: the ledger gives the layout that it allocated the buffer for.
-            unsafe { self.device().free(buffer, layout) }
+            unsafe { self.inner().free(buffer, layout) }
         }
         self.report(Event::Freed { side: Side::Device, bytes: layout.size() });
     }
@@ -250,7 +253,7 @@ unsafe impl<D: Device> Device for Manager<D> {
     #[inline]
     unsafe fn allocate_host(&self, layout: Layout) -> Result<NonNull<u8>, Fault> {
         // SAFETY: the ledger asks for no less than the caller does.
-        let fresh = |layout| unsafe { self.device().allocate_host(layout) }.map(HostBlock);
+        let fresh = |layout| unsafe { self.inner().allocate_host(layout) }.map(HostBlock);
         let block = self.0.on_host.allocate(layout, fresh, || self.trim(Side::Host, 0))?;
         self.report(Event::Allocated { side: Side::Host, bytes: layout.size() });
         Ok(block.0)
@@ -260,7 +263,7 @@ unsafe impl<D: Device> Device for Manager<D> {
     unsafe fn free_host(&self, start: NonNull<u8>, layout: Layout) {
         if let Some((block, layout)) = self.0.on_host.free(HostBlock(start), layout, true) {
             // SAFETY: the ledger gives the layout that it allocated the block for.
-            unsafe { self.device().free_host(block.0, layout) }
+            unsafe { self.inner().free_host(block.0, layout) }
         }
         self.report(Event::Freed { side: Side::Host, bytes: layout.size() });
     }
@@ -275,7 +278,7 @@ impl<D: Device> Clone for Manager<D> {
 impl<D: Device + fmt::Debug> fmt::Debug for Manager<D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Manager")
-            .field("device", self.device())
+            .field("device", self.inner())
             .field("on_host", &self.counters(Side::Host))
             .field("on_device", &self.counters(Side::Device))
             .finish()

@@ -121,31 +121,31 @@ fn bad_metadata_is_refused_and_the_owner_handed_back() {
         message
     }
     let too_wide = "the length or stride of axis 1 does not fit i64";
-    assert_eq!(refusal(Metadata::compact(&[1, u64::MAX])), too_wide);
+    assert_eq!(refusal(Metadata::contiguous(&[1, u64::MAX])), too_wide);
     assert_eq!(refusal(Metadata::strided(&[1, 1], &[1, i128::MIN])), too_wide);
-    assert_eq!(refusal(Metadata::compact(&[-1, 2])), "axis 0 has a negative length, -1");
-    assert!(refusal(Metadata::compact(&[2, 1i64 << 32, 1 << 32])).contains("past isize::MAX"));
-    assert!(refusal(Metadata::compact(&[0, i64::MAX, 2])).contains("past isize::MAX"));
+    assert_eq!(refusal(Metadata::contiguous(&[-1, 2])), "axis 0 has a negative length, -1");
+    assert!(refusal(Metadata::contiguous(&[2, 1i64 << 32, 1 << 32])).contains("past isize::MAX"));
+    assert!(refusal(Metadata::contiguous(&[0, i64::MAX, 2])).contains("past isize::MAX"));
     assert_eq!(refusal(Metadata::strided(&[2, 3], &[1])), "expected 2 axes, got 1");
     assert_eq!(refusal(Metadata::borrowed(&[2], &[1, 1])), "expected 1 axes, got 2");
-    assert_eq!(refusal(Metadata::compact(&[1; 65])), "rank 65 is above the limit of 64");
+    assert_eq!(refusal(Metadata::contiguous(&[1; 65])), "rank 65 is above the limit of 64");
     assert_eq!(refusal(Metadata::borrowed(&[1; 65], &[1; 65])), "rank 65 is above the limit of 64");
 
     let spans = |range| format!("the view spans {range} of a buffer of length 24");
-    assert_eq!(refusal(Metadata::compact(&[7])), spans("0..28"));
+    assert_eq!(refusal(Metadata::contiguous(&[7])), spans("0..28"));
     assert_eq!(refusal(Metadata::borrowed(&[1000], &[1])), spans("0..4000"));
-    assert_eq!(refusal(Metadata::compact(&[6]).byte_offset(4)), spans("4..28"));
+    assert_eq!(refusal(Metadata::contiguous(&[6]).with_byte_offset(4)), spans("4..28"));
     let backwards = Metadata::strided(&[3], &[-1]).allow_negative_strides();
-    assert_eq!(refusal(backwards.byte_offset(4)), spans("-4..8"));
-    assert!(refusal(Metadata::compact(&[2]).byte_offset(2)).contains("2 past a multiple"));
+    assert_eq!(refusal(backwards.with_byte_offset(4)), spans("-4..8"));
+    assert!(refusal(Metadata::contiguous(&[2]).with_byte_offset(2)).contains("2 past a multiple"));
     // On a 32-bit target, this must not be cut down to 0.
-    refusal(Metadata::compact(&[1]).byte_offset(1 << 32));
-    refusal(Metadata::compact(&[1]).byte_offset(u64::MAX - 3));
+    refusal(Metadata::contiguous(&[1]).with_byte_offset(1 << 32));
+    refusal(Metadata::contiguous(&[1]).with_byte_offset(u64::MAX - 3));
 }
 
 #[test]
 fn the_offset_is_folded_into_an_address_but_not_into_a_handle() -> Result<(), Error> {
-    let metadata = Metadata::compact(&[3]).byte_offset(8);
+    let metadata = Metadata::contiguous(&[3]).with_byte_offset(8);
     let handle = Versioned::export(five_to_ten(), metadata)?;
     assert_eq!((elements(&handle), handle.as_raw().byte_offset), (vec![7, 8, 9], 0));
 
@@ -163,7 +163,7 @@ fn the_offset_is_folded_into_an_address_but_not_into_a_handle() -> Result<(), Er
 #[test]
 fn negative_strides_are_refused_unless_allowed_or_copied() -> Result<(), Error> {
     let refusal = "stride -2 of axis 0 is negative, so export a copy";
-    let backwards = Metadata::strided(&[3], &[-2]).byte_offset(20);
+    let backwards = Metadata::strided(&[3], &[-2]).with_byte_offset(20);
     assert_eq!(message(Versioned::export(five_to_ten(), backwards)), refusal);
     let allowed = Versioned::export(five_to_ten(), backwards.allow_negative_strides())?;
     assert_eq!((elements(&allowed), allowed.strides()), (vec![10, 8, 6], Some(&[-2][..])));
@@ -184,10 +184,10 @@ fn strides_are_never_null_and_unused_ones_are_row_major() -> Result<(), Error> {
     let strides = |metadata| {
         Versioned::export(five_to_ten(), metadata).map(|handle| handle.strides().unwrap().to_vec())
     };
-    assert_eq!(strides(Metadata::compact(&[2, 1, 3]))?, [3, 3, 1]);
+    assert_eq!(strides(Metadata::contiguous(&[2, 1, 3]))?, [3, 3, 1]);
     assert_eq!(strides(Metadata::strided(&[1, 3, 1], &[-1, 1, 999]))?, [3, 1, 1]);
     assert_eq!(strides(Metadata::strided(&[2, 0, 4], &[-5, 0, 0]))?, [4, 4, 1]);
-    assert_eq!(strides(Metadata::compact(&[]))?, []);
+    assert_eq!(strides(Metadata::contiguous(&[]))?, []);
     // A borrowed list cannot be put right, and pyarrow would refuse this one.
     assert!(message(strides(Metadata::borrowed(&[1], &[-1]))).contains("is negative"));
 
@@ -202,7 +202,7 @@ fn strides_are_never_null_and_unused_ones_are_row_major() -> Result<(), Error> {
 fn an_empty_export_has_null_data() -> Result<(), Error> {
     let handles: [Versioned; 3] = [
         Tensor::<i32>::zeros(&[0, 4])?.into_dlpack()?,
-        Versioned::export(five_to_ten(), Metadata::compact(&[0, 4]).byte_offset(999))?,
+        Versioned::export(five_to_ten(), Metadata::contiguous(&[0, 4]).with_byte_offset(999))?,
         Versioned::export_copy(&View::<i32, 2>::new(&[], [0, 4])?)?,
     ];
     for handle in handles {
@@ -239,16 +239,16 @@ fn a_stride_of_part_of_an_element_is_refused() {
 
 #[test]
 fn the_read_only_flag_is_kept_or_the_export_refused() -> Result<(), Error> {
-    let writable = Metadata::compact(&[2]);
+    let writable = Metadata::contiguous(&[2]);
     assert!(Legacy::export(vec![5, 6], writable)?.view_mut::<i32>().is_ok());
     for flags in [0, READ_ONLY] {
-        let mut handle = Versioned::export(vec![5, 6], writable.flags(flags))?;
+        let mut handle = Versioned::export(vec![5, 6], writable.with_flags(flags))?;
         assert_eq!(handle.view_mut::<i32>().is_ok(), flags == 0);
         // SAFETY: it comes from a handle.
         assert_eq!(unsafe { Versioned::from_raw(handle.into_raw()) }?.flags(), flags);
     }
     for (flag, what) in [(READ_ONLY, "read-only"), (IS_SUBBYTE_TYPE_PADDED, "padded")] {
-        let refusal = message(Legacy::export(vec![5, 6], writable.flags(flag)));
+        let refusal = message(Legacy::export(vec![5, 6], writable.with_flags(flag)));
         assert_eq!(refusal, format!("DLPack's legacy ABI cannot mark a tensor as {what}"));
     }
     Ok(())
@@ -273,7 +273,7 @@ fn an_import_is_exported_again_and_deleted_after_its_last_export() -> Result<(),
         // SAFETY: the owner keeps the lists and the elements alive, and nothing writes.
         unsafe {
             let metadata = Metadata::borrowed_unchecked(source.shape(), source.strides().unwrap());
-            let metadata = metadata.byte_offset(byte_offset).flags(source.flags());
+            let metadata = metadata.with_byte_offset(byte_offset).with_flags(source.flags());
             Ok(Handle::from_parts(source.clone(), data, device, dtype, metadata)?)
         }
     }

@@ -35,7 +35,7 @@ fn an_export_succeeds_exactly_when_its_elements_are_in_bounds_and_imports_agree(
         let (shape, strides, first) = random_layout(&mut rng);
         let case = format!("{shape:?} {strides:?} {first}");
         let (positions, byte_offset) = (positions(&shape, &strides, first), 4 * first as u64);
-        let metadata = Metadata::strided(&shape, &strides).byte_offset(byte_offset);
+        let metadata = Metadata::strided(&shape, &strides).with_byte_offset(byte_offset);
         let export = |metadata| Versioned::export(Vec::from_iter(0..LEN), metadata);
 
         let in_bounds = positions.iter().all(|at| (0..LEN.into()).contains(at));

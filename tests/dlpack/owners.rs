@@ -35,7 +35,7 @@ impl Owner for Inline {
 /// Exports the elements from 1 to 4, moves the handle about, and writes and reads through it.
 #[track_caller]
 fn exercise(owner: impl Owner<Element = i32>) {
-    let handle = Versioned::export(owner, Metadata::compact(&[2, 2])).unwrap();
+    let handle = Versioned::export(owner, Metadata::contiguous(&[2, 2])).unwrap();
     let mut handle = Box::new(handle);
     handle.view_mut::<i32>().unwrap()[[1, 0]] = 30;
     assert!(handle.view::<i32>().unwrap().iter().eq(&[1, 2, 30, 4]));
@@ -62,7 +62,7 @@ fn every_kind_of_owner_keeps_its_elements_in_place() -> Result<(), Error> {
 
 #[test]
 fn a_shared_owner_is_refused_even_as_read_only() -> Result<(), Error> {
-    let metadata = Metadata::compact(&[2]).flags(READ_ONLY);
+    let metadata = Metadata::contiguous(&[2]).with_flags(READ_ONLY);
     let shared = Arc::<[i32]>::from([5, 6]);
     let refused = Versioned::export(shared.clone(), metadata).unwrap_err();
     let expected = "the elements are shared and a consumer may write to them, so export a copy";
@@ -94,9 +94,9 @@ fn an_owner_that_changes_its_answer_is_asked_only_once() -> Result<(), Error> {
             Ok(&mut self.0)
         }
     }
-    let handle = Legacy::export(Shrinking((1..=8).collect()), Metadata::compact(&[4]))?;
+    let handle = Legacy::export(Shrinking((1..=8).collect()), Metadata::contiguous(&[4]))?;
     assert!(handle.view::<i32>()?.iter().eq(&[1, 2, 3, 4]));
-    assert!(Legacy::export(Shrinking((1..=8).collect()), Metadata::compact(&[5])).is_err());
+    assert!(Legacy::export(Shrinking((1..=8).collect()), Metadata::contiguous(&[5])).is_err());
     Ok(())
 }
 
@@ -109,7 +109,7 @@ fn a_length_that_changes_its_answer_is_converted_only_once() -> Result<(), Error
             len.0.replace(1000)
         }
     }
-    let handle = Legacy::export(vec![1, 2], Metadata::compact(&[Growing(&2.into())]))?;
+    let handle = Legacy::export(vec![1, 2], Metadata::contiguous(&[Growing(&2.into())]))?;
     assert_eq!(handle.shape(), [2]);
     Ok(())
 }
@@ -117,7 +117,7 @@ fn a_length_that_changes_its_answer_is_converted_only_once() -> Result<(), Error
 #[test]
 fn the_owner_is_dropped_once_whoever_deletes_the_tensor() -> Result<(), Error> {
     let drops = Drops::default();
-    let export = || Legacy::export(Inline::new(&drops), Metadata::compact(&[4]));
+    let export = || Legacy::export(Inline::new(&drops), Metadata::contiguous(&[4]));
 
     let never_consumed = export()?;
     assert_eq!(drops.count(), 0);

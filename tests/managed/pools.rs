@@ -23,15 +23,21 @@ fn the_callback_and_the_counters_give_every_size() -> Result<(), Error> {
     assert_eq!((host.allocations, host.used_bytes, host.moves, host.moved_bytes), (1, 100, 1, 40));
     assert_eq!((device.frees, device.used_bytes, device.moved_bytes), (0, 100, 100));
     drop(array);
-    let expected = [
-        Event::Allocated { side: Side::Host, bytes: 100 },
-        Event::Allocated { side: Side::Device, bytes: 100 },
-        Event::Moved { to: Side::Device, bytes: 100 },
-        Event::Moved { to: Side::Host, bytes: 40 },
-        Event::Freed { side: Side::Device, bytes: 100 },
-        Event::Freed { side: Side::Host, bytes: 100 },
-    ];
-    assert_eq!(events.try_iter().collect::<Vec<_>>(), expected);
+    let events: Vec<_> = events.try_iter().collect();
+    assert!(
+        matches!(
+            events[..],
+            [
+                Event::Allocated { side: Side::Host, bytes: 100, .. },
+                Event::Allocated { side: Side::Device, bytes: 100, .. },
+                Event::Moved { to: Side::Device, bytes: 100, .. },
+                Event::Moved { to: Side::Host, bytes: 40, .. },
+                Event::Freed { side: Side::Device, bytes: 100, .. },
+                Event::Freed { side: Side::Host, bytes: 100, .. },
+            ]
+        ),
+        "{events:?}"
+    );
     Ok(())
 }
 

@@ -21,7 +21,7 @@ impl Array {
         // SAFETY: passed on from the caller.
         let mut bytes = unsafe { self.bytes() }?.to_tensor().map_err(to_py_err)?;
         let (first, metadata) =
-            (bytes.as_mut_slice().as_mut_ptr(), Metadata::compact(self.shape()));
+            (bytes.as_mut_slice().as_mut_ptr(), Metadata::contiguous(self.shape()));
         // SAFETY: the tensor holds these elements in row-major order, on the heap, and gives them up.
         unsafe {
             Versioned::from_parts(bytes, first.cast(), DLDevice::HOST, self.dtype(), metadata)

@@ -50,9 +50,9 @@ impl Array {
     fn share_as<M: Abi>(&self, flags: u64) -> PyResult<Handle<M>> {
         let metadata = match self.handle.strides() {
             Some(strides) => Metadata::strided(self.shape(), strides),
-            None => Metadata::compact(self.shape()),
+            None => Metadata::contiguous(self.shape()),
         };
-        let (owner, metadata) = (Link::to(&self.handle), metadata.flags(flags));
+        let (owner, metadata) = (Link::to(&self.handle), metadata.with_flags(flags));
         // SAFETY: the owner keeps these elements in place. Rust reaches them only by `unsafe` calls
         // that rule out a consumer's writes meanwhile, and that take no byte's value on trust.
         unsafe { Handle::from_parts(owner, self.first(), DLDevice::HOST, self.dtype(), metadata) }

@@ -26,11 +26,8 @@ pub fn allocation(bytes: usize, side: Side, pooled: bool) -> Case {
             })
         }
         let manager = Manager::new(Simulated::new());
-        let ours = if pooled {
-            cycle(&manager, bytes, side)
-        } else {
-            cycle(manager.device(), bytes, side)
-        };
+        let ours =
+            if pooled { cycle(&manager, bytes, side) } else { cycle(manager.inner(), bytes, side) };
         let vec = || black_box(&Vec::<u8>::with_capacity(black_box(bytes))).capacity();
         race(ours, contender("Vec::with_capacity", vec), bytes, options)
     })

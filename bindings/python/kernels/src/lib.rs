@@ -129,7 +129,7 @@ impl Job<'_> {
 fn export<T: Element>(mut tensor: Tensor<T>, dtype: DLDataType) -> Result<Versioned, Error> {
     assert_eq!(dtype.size(), Some(size_of::<T>()));
     let (layout, first) = (tensor.view().layout(), tensor.as_mut_slice().as_mut_ptr());
-    let metadata = Metadata::compact(layout.shape());
+    let metadata = Metadata::contiguous(layout.shape());
     // SAFETY: the tensor holds these elements in row-major order, on the heap, and gives them up.
     Ok(unsafe { Versioned::from_parts(tensor, first.cast(), DLDevice::HOST, dtype, metadata) }?)
 }
