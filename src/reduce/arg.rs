@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::brief::{Batch, Brief, MOST_GATHERED, join_each};
 use super::dispatch::{self, Kernels};
-use super::index::Index;
+use super::index::IndexType;
 use super::plan::{LONG_RUN, Plan};
 use super::route::Needs;
 use super::scan::{beats, first_extreme};
@@ -52,7 +52,7 @@ impl<T: Number> Candidate<T> {
 /// # Safety
 /// The reduction contract, for elements of `T`, outputs of `I` and a count above 0.
 #[inline]
-pub unsafe fn run<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
+pub unsafe fn run<T: Element, M: Monoid, I: IndexType>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller.
     unsafe { dispatch::run::<T>(Search::<M, I>(PhantomData), plan) }
 }
@@ -60,7 +60,7 @@ pub unsafe fn run<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
 #[derive(Clone, Copy)]
 struct Search<M, I>(PhantomData<(M, I)>);
 
-impl<T: Element, M: Monoid, I: Index> Kernels<T> for Search<M, I> {
+impl<T: Element, M: Monoid, I: IndexType> Kernels<T> for Search<M, I> {
     #[inline(always)]
     fn needs(plan: &Plan<'_>, lanes: usize) -> Needs {
         let brief = plan.outer.is_empty() && plan.run.len <= countable::<T::Wide>();
@@ -95,7 +95,7 @@ impl<T: Element, M: Monoid, I: Index> Kernels<T> for Search<M, I> {
     }
 }
 
-impl<T: Element, M: Monoid, I: Index> Brief<T> for Search<M, I> {
+impl<T: Element, M: Monoid, I: IndexType> Brief<T> for Search<M, I> {
     type Lane = T::Wide;
 
     /// There is one run, so its steps are the positions.
@@ -191,7 +191,7 @@ unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACE
 /// # Safety
 /// As for [`run`].
 #[inline(never)]
-unsafe fn strided<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
+unsafe fn strided<T: Element, M: Monoid, I: IndexType>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller.
     unsafe { scanned::<T, M, I>(plan, plan.run.step[0]) }
 }
@@ -199,7 +199,7 @@ unsafe fn strided<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>) {
 /// # Safety
 /// As for [`run`], where `stride` is the run's.
 #[inline(always)]
-unsafe fn scanned<T: Element, M: Monoid, I: Index>(plan: &mut Plan<'_>, stride: isize) {
+unsafe fn scanned<T: Element, M: Monoid, I: IndexType>(plan: &mut Plan<'_>, stride: isize) {
     let (run, mut at) = (plan.run, plan.first);
     loop {
         let mut start = [at[0], plan.origin];

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::arg::{Candidate, countable};
-use super::index::Index;
+use super::index::IndexType;
 use super::plan::Plan;
 use super::scan::read;
 use super::strips::{self, Shape, Slots, Strip};
@@ -15,7 +15,7 @@ use crate::nest::{Loop, Pointers};
 /// # Safety
 /// The reduction contract, with outputs of `I`. The route is `Across` with these `lanes`.
 #[inline(always)]
-pub unsafe fn run<T: Element, M: Monoid, I: Index, S: Registers>(
+pub unsafe fn run<T: Element, M: Monoid, I: IndexType, S: Registers>(
     isa: S,
     plan: &mut Plan<'_>,
     lanes: usize,
@@ -71,7 +71,7 @@ struct Leaders<T: Element, M, I, V: Vector> {
     rule: PhantomData<(M, I)>,
 }
 
-impl<T: Element, M: Monoid, I: Index, V: Vector<Lane = T::Wide>> Strip for Leaders<T, M, I, V> {
+impl<T: Element, M: Monoid, I: IndexType, V: Vector<Lane = T::Wide>> Strip for Leaders<T, M, I, V> {
     #[inline(always)]
     fn spreads(_: usize) -> bool {
         false

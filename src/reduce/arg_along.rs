@@ -2,7 +2,7 @@
 
 use super::arg::{Candidate, countable};
 use super::fold::GROUP;
-use super::index::Index;
+use super::index::IndexType;
 use super::leaf::STREAMS;
 use super::plan::Plan;
 use super::scan::{beats, first_extreme};
@@ -21,7 +21,7 @@ pub const fn group_len<T>(lanes: usize) -> usize {
 /// The reduction contract, with outputs of `I`, for runs of at least a [group](group_len) of
 /// adjacent elements, upward or downward.
 #[inline(always)]
-pub unsafe fn run<T: Element, M: Monoid, I: Index, V: Vector<Lane = T::Wide>>(
+pub unsafe fn run<T: Element, M: Monoid, I: IndexType, V: Vector<Lane = T::Wide>>(
     token: V::Token,
     plan: &mut Plan<'_>,
 ) {

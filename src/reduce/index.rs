@@ -1,9 +1,9 @@
 //! The integer types of positions.
 
 /// An integer type that positions can be given in: `usize`, `i64` or `u32`. This trait is sealed.
-pub trait Index: Position {}
+pub trait IndexType: Position {}
 
-/// The private half of [`Index`].
+/// The private half of [`IndexType`].
 pub trait Position: Copy + Send + Sync + 'static {
     /// The highest position that fits.
     const MOST: usize;
@@ -22,7 +22,7 @@ pub trait Position: Copy + Send + Sync + 'static {
 
 macro_rules! indices {
     ($($index:ty)*) => {$(
-        impl Index for $index {}
+        impl IndexType for $index {}
 
         impl Position for $index {
             const MOST: usize = Self::MAX as usize;

@@ -52,7 +52,7 @@ mod strips;
 
 use core::mem::MaybeUninit;
 
-pub use index::Index;
+pub use index::IndexType;
 pub use ops::{
     All, Any, ArgMax, ArgMin, L1, L2, LogSumExp, Max, Mean, MeanSquares, Min, MinMax, Prod, Std,
     Sum, SumSquares, Var,

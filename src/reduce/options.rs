@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::index::Index;
+use super::index::IndexType;
 use super::ops::{ArgMax, ArgMin};
 use super::search::Search;
 
@@ -86,7 +86,7 @@ macro_rules! index_as {
         impl$(<$inner: Search>)? $op$(<$inner>)? {
             /// The same search, with positions of type `I`. See [`IndexAs`].
             #[must_use]
-            pub const fn index_as<I: Index>(self) -> IndexAs<Self, I> {
+            pub const fn index_as<I: IndexType>(self) -> IndexAs<Self, I> {
                 IndexAs(self, PhantomData)
             }
         }

@@ -1,7 +1,7 @@
 //! What it takes to be a reduction, and who runs its passes.
 
 use super::fold::Fold;
-use super::index::Index;
+use super::index::IndexType;
 use super::plan::{Kind, Plan};
 use super::{arg, folding};
 use crate::element::{Element, Monoid};
@@ -34,7 +34,7 @@ pub trait Executor: Copy {
     ///
     /// # Safety
     /// The reduction contract, for elements of `T`, outputs of `I` and [`Kind::Position`].
-    unsafe fn search<T: Element, M: Monoid, I: Index>(self, plan: &mut Plan<'_>);
+    unsafe fn search<T: Element, M: Monoid, I: IndexType>(self, plan: &mut Plan<'_>);
 }
 
 /// The calling thread.
@@ -49,7 +49,7 @@ impl Executor for Serial {
     }
 
     #[inline(always)]
-    unsafe fn search<T: Element, M: Monoid, I: Index>(self, plan: &mut Plan<'_>) {
+    unsafe fn search<T: Element, M: Monoid, I: IndexType>(self, plan: &mut Plan<'_>) {
         // SAFETY: passed on from the caller; a plan for positions has elements.
         unsafe { arg::run::<T, M, I>(plan) }
     }

@@ -1,6 +1,6 @@
 //! The reductions that give a position, and their options.
 
-use super::index::Index;
+use super::index::IndexType;
 use super::ops::{ArgMax, ArgMin};
 use super::options::{IndexAs, Last, SkipNan};
 use super::plan::{Kind, Plan};
@@ -59,13 +59,13 @@ searches! {
     [] ArgMax: Self, usize;
     [Op: Search] Last<Op>: Self, usize;
     [Op: Search] SkipNan<Op>: Self, usize;
-    [Op: Search, I: Index] IndexAs<Op, I>: Op, I;
+    [Op: Search, I: IndexType] IndexAs<Op, I>: Op, I;
 }
 
 /// # Safety
 /// As for [`Run::run`], with outputs of `I`.
 #[inline(never)] // One copy serves every rank.
-unsafe fn run<T: Element, Op: Search, I: Index>(plan: &mut Plan<'_>, on: impl Executor) {
+unsafe fn run<T: Element, Op: Search, I: IndexType>(plan: &mut Plan<'_>, on: impl Executor) {
     let last = plan.count.wrapping_sub(1);
     if Op::LAST {
         plan.count_positions_backwards();
@@ -89,7 +89,7 @@ unsafe fn run<T: Element, Op: Search, I: Index>(plan: &mut Plan<'_>, on: impl Ex
 ///
 /// # Safety
 /// As for [`Executor::search`], with the outputs written.
-unsafe fn step_off_nans<T: Element, I: Index>(plan: &mut Plan<'_>) {
+unsafe fn step_off_nans<T: Element, I: IndexType>(plan: &mut Plan<'_>) {
     let Plan { run, ref mut outer, origin, .. } = *plan;
     // SAFETY: it is given only elements.
     let is_nan = |[src, _]: Pointers<2>| unsafe { src.cast::<T>().read() }.to_wide().is_unordered();

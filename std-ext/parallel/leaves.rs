@@ -11,7 +11,7 @@ use crate::nest::{self, Loop};
 use crate::reduce::arg::Candidate;
 use crate::reduce::cascade::{self, Cascade};
 use crate::reduce::fold::{Fold, ORDER_LANES};
-use crate::reduce::index::Index;
+use crate::reduce::index::IndexType;
 use crate::reduce::plan::Plan;
 use crate::reduce::run::{Executor, Serial};
 use crate::reduce::{along, scan};
@@ -70,7 +70,7 @@ impl Executor for ByLeaves {
         }
     }
 
-    unsafe fn search<T: Element, M: Monoid, I: Index>(self, plan: &mut Plan<'_>) {
+    unsafe fn search<T: Element, M: Monoid, I: IndexType>(self, plan: &mut Plan<'_>) {
         let (outputs, leaves) = (nest::count(plan.kept), leaves(plan, FREE_LEAF));
         let Some(mut steps) = room::<usize>(leaves * outputs) else {
             // SAFETY: passed on from the caller.

@@ -45,7 +45,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
     }
 
     /// Like [`run`](Self::run), with scratch of its own.
-    pub(super) fn run_into(
+    pub(super) fn run_allocating(
         &self,
         inputs: &[impl Input<T>],
         dst: &mut (impl crate::Destination<T> + ?Sized),

@@ -26,7 +26,10 @@ use crate::{Destination, Error, Tensor};
 /// let squares = Tensor::from_vec(vec![1f64, 4.0, 9.0], &[3])?;
 /// std::thread::scope(|threads| {
 ///     for _ in 0..2 {
-///         threads.spawn(|| assert_eq!(cache.run(&[&squares]).unwrap().as_slice(), [1.0, 2.0, 3.0]));
+///         threads.spawn(|| {
+///             let roots = cache.run_to_tensor(&[&squares]).unwrap();
+///             assert_eq!(roots.as_slice(), [1.0, 2.0, 3.0]);
+///         });
 ///     }
 /// });
 /// # Ok::<(), stridekit::Error>(())
@@ -79,18 +82,18 @@ where
         Self::lru(usize::MAX, build)
     }
 
-    /// Runs the program for the layouts of `inputs`, building it if need be.
-    pub fn run(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
-        self.program(inputs)?.run_to_tensor(inputs)
-    }
-
-    /// Like [`run`](Self::run), into a destination.
-    pub fn run_into(
+    /// Runs the program for the layouts of `inputs`, building it if need be, with scratch of its own.
+    pub fn run(
         &self,
         inputs: &[impl Input<T>],
         dst: &mut (impl Destination<T> + ?Sized),
     ) -> Result<(), Error> {
-        self.program(inputs)?.run_into(inputs, dst)
+        self.program(inputs)?.run_allocating(inputs, dst)
+    }
+
+    /// Like [`run`](Self::run), into a new tensor.
+    pub fn run_to_tensor(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
+        self.program(inputs)?.run_to_tensor(inputs)
     }
 
     /// The program for these layouts or views, which is built if need be. This counts as a use.

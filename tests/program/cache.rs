@@ -215,7 +215,7 @@ mod shared {
     }
     macro_rules! run_into {
         ($cache:ident, $inputs:expr, $dst:expr) => {
-            $cache.run_into($inputs, $dst)
+            $cache.run($inputs, $dst)
         };
     }
     suite!();

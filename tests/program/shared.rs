@@ -38,7 +38,10 @@ fn a_build_can_use_its_own_cache() -> Outcome {
             Ok(x.slice(&stridekit::s![..1]) + g.call(&rest, &[x.slice(&stridekit::s![1..])]))
         })
     });
-    assert_eq!(SUMS.run(&[View::new(&[1.0, 20.0, 300.0, 4000.0], [4])?])?.as_slice(), [4321.0]);
+    assert_eq!(
+        SUMS.run_to_tensor(&[View::new(&[1.0, 20.0, 300.0, 4000.0], [4])?])?.as_slice(),
+        [4321.0]
+    );
     assert_eq!(SUMS.len(), 4);
     Ok(())
 }
@@ -80,7 +83,7 @@ fn eight_threads_share_one_small_cache<T: Number>() -> Outcome {
             threads.spawn(move || {
                 for _ in 0..runs {
                     let (x, expected) = &cases[rng.below(6)];
-                    assert_bits(cache.run(x).unwrap().as_slice(), expected);
+                    assert_bits(cache.run_to_tensor(x).unwrap().as_slice(), expected);
                     assert!(cache.len() <= 3);
                 }
             });
@@ -95,7 +98,7 @@ fn eight_threads_share_one_small_cache<T: Number>() -> Outcome {
 fn an_unbounded_cache_evicts_nothing<T: Number>() -> Outcome {
     let (cache, data) = (SharedCache::unbounded(|g, _| Ok(-g.input(0))), noise::<T>(100));
     for len in (0..100).chain(0..100) {
-        assert_eq!(cache.run(&[View::new(&data[..len], [len])?])?.shape(), [len]);
+        assert_eq!(cache.run_to_tensor(&[View::new(&data[..len], [len])?])?.shape(), [len]);
     }
     let stats = cache.stats();
     assert_eq!((cache.len(), stats.hits, stats.misses, stats.evictions), (100, 100, 100, 0));
@@ -109,10 +112,10 @@ fn a_panicking_build_leaves_the_cache_usable<T: Number>() -> Outcome {
     });
     let data = numbers::<T, 2>([1, 2]);
     let x = View::new(&data, [2])?;
-    cache.run(&[x])?;
-    assert!(catch_unwind(AssertUnwindSafe(|| cache.run(&[x.insert_axis(0)?]))).is_err());
+    cache.run_to_tensor(&[x])?;
+    assert!(catch_unwind(AssertUnwindSafe(|| cache.run_to_tensor(&[x.insert_axis(0)?]))).is_err());
     assert!(cache.contains(&[x]));
-    assert_bits(cache.run(&[x.flip(0)?])?.as_slice(), &[-2, -1]);
+    assert_bits(cache.run_to_tensor(&[x.flip(0)?])?.as_slice(), &[-2, -1]);
     Ok(())
 }
 
@@ -130,9 +133,9 @@ fn other_threads_go_on_during_a_build<T: Number>() -> Outcome {
     });
     let data = numbers::<T, 1>([5]);
     thread::scope(|threads| {
-        let slow = threads.spawn(|| cache.run(&[View::new(&data, [])?]));
+        let slow = threads.spawn(|| cache.run_to_tensor(&[View::new(&data, [])?]));
         is_started.recv().unwrap();
-        assert_bits(cache.run(&[View::new(&data, [1])?])?.as_slice(), &[-5]);
+        assert_bits(cache.run_to_tensor(&[View::new(&data, [1])?])?.as_slice(), &[-5]);
         finish.send(()).unwrap();
         assert_bits(slow.join().unwrap()?.as_slice(), &[-5]);
         Ok(())

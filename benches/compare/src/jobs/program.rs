@@ -49,7 +49,7 @@ pub fn elementwise(expression: Expression, len: usize, cache: Cache, peer: Peer)
         let views = &views[..count];
         let ours = if cache == Cache::Shared {
             let cache = SharedCache::lru(4, move |g, _| Ok(record(expression, g)));
-            let run = move || cache.run(black_box(views)).unwrap();
+            let run = move || cache.run_to_tensor(black_box(views)).unwrap();
             Contender::allocating("stridekit", run, |result, dst| {
                 dst.copy_from_slice(result.as_slice())
             })
