@@ -19,6 +19,7 @@ use crate::view::{Destination, ViewOf};
 /// assert_eq!(halves([127u8, 131], 128)?, halves([-1i8, 3], 0)?);
 /// # Ok::<(), Error>(())
 /// ```
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Quantized: Element + Number {}
 
 impl Quantized for i8 {}

@@ -3,7 +3,7 @@
 /// Lane-wise arithmetic. Integers wrap, and floats round once for each operation.
 ///
 /// The names differ from `core::ops`'s because a `T: Element` bound brings them into scope.
-pub trait Arith: Copy {
+pub(crate) trait Arith: Copy {
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
@@ -28,7 +28,7 @@ pub trait Arith: Copy {
 }
 
 /// A number as it lies in memory.
-pub trait Stored: Copy + 'static {
+pub(crate) trait Stored: Copy + 'static {
     /// What arithmetic on it is done in: the type itself, or `f32` for a 16-bit float.
     type Wide: Number;
     /// Whether this is IEEE 754's binary16, which some CPUs widen in one instruction.
@@ -53,7 +53,7 @@ impl<N: Number> Stored for N {
 }
 
 /// A scalar number.
-pub trait Number: Arith + PartialOrd + Send + Sync + 'static {
+pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
     const IS_FLOAT: bool;
     /// What addition leaves every value unchanged by: -0 for floats.
     const PLUS_IDENTITY: Self;

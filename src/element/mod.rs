@@ -24,6 +24,7 @@ pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 /// | `u32`, `u64` | `u64` | `f64` |
 /// | `f16`, `bf16`, `f32` | `f32` | `f32` |
 /// | `f64` | `f64` | `f64` |
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Element:
     Accumulate + bytemuck::Pod + PartialOrd + core::fmt::Debug + Send + Sync
 {
@@ -34,7 +35,7 @@ pub trait Element:
 }
 
 /// The private half of [`Element`].
-pub trait Accumulate: Stored<Wide: Native> {
+pub(crate) trait Accumulate: Stored<Wide: Native> {
     /// Holds the sum of 256 elements, or wraps as the whole sum does.
     type Partial: Native;
     /// Holds the sum of 256 elements and never wraps.
@@ -44,7 +45,7 @@ pub trait Accumulate: Stored<Wide: Native> {
 }
 
 /// A number that vectors have lanes of.
-pub trait Native: Number {
+pub(crate) trait Native: Number {
     /// A vector of this type in instruction set `S`.
     type In<S: Registers>: Vector<Lane = Self, Token = S>;
 }

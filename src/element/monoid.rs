@@ -3,7 +3,7 @@
 use super::{Arith, Number};
 
 /// A commutative way to join two values, with a value that changes nothing.
-pub trait Monoid: Copy + Send + Sync + 'static {
+pub(crate) trait Monoid: Copy + Send + Sync + 'static {
     /// Whether the result is always one of the operands. Order and repeats then do not matter.
     const SELECTS: bool;
 

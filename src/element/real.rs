@@ -3,7 +3,7 @@
 use super::{Arith, Number};
 
 /// One or several floats. Every operation is exact or rounds correctly, so all targets agree.
-pub trait Real: Arith {
+pub(crate) trait Real: Arith {
     /// `f32` or `f64`.
     type Float;
 

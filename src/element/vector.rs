@@ -5,7 +5,7 @@
 use super::{Arith, Monoid, Number, Real, Stored};
 
 /// An instruction set. A value is proof that the CPU has it.
-pub trait Token: Copy {
+pub(crate) trait Token: Copy {
     /// Whether most CPUs of the target use this one, so that it is worth extra code to tune.
     const FAVOURED: bool;
 
@@ -24,7 +24,7 @@ pub trait Token: Copy {
 pub const MOST_LANES: usize = 32;
 
 /// `LANES` numbers side by side, in memory order.
-pub trait Vector: Arith {
+pub(crate) trait Vector: Arith {
     type Lane: Number;
     type Token: Token;
     /// A power of two, at most [`MOST_LANES`].
@@ -88,7 +88,7 @@ pub trait Vector: Arith {
 }
 
 /// An instruction set's vector type for each element type.
-pub trait Registers: Token {
+pub(crate) trait Registers: Token {
     type I8: Vector<Lane = i8, Token = Self>;
     type U8: Vector<Lane = u8, Token = Self>;
     type I16: Vector<Lane = i16, Token = Self>;

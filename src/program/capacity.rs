@@ -7,6 +7,7 @@ use crate::Error;
 
 /// The room in a graph and in its programs: [`Bounded`], or with `std` `Unbounded`. This trait is
 /// sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Capacity: Lists {}
 
 /// Room for `INPUTS` inputs and `NODES` nodes of up to `RANK` axes each, inside the value itself.
@@ -21,10 +22,10 @@ impl<const INPUTS: usize, const NODES: usize, const RANK: usize> Capacity
 }
 
 /// The private half of [`Capacity`].
-pub trait Lists: Clone + 'static {
-    type Inputs<X: Clone>: List<X>;
-    type Nodes<X: Clone>: List<X>;
-    type Axes<X: Copy>: List<X>;
+pub(crate) trait Lists: Clone + 'static {
+    type Inputs<X: Item>: List<X> + Item;
+    type Nodes<X: Item>: List<X> + Item;
+    type Axes<X: Item + Copy>: List<X> + Item;
     /// Has as much room as `Axes`, and never allocates.
     type Local<X: Copy>: List<X>;
 }
@@ -32,18 +33,23 @@ pub trait Lists: Clone + 'static {
 impl<const INPUTS: usize, const NODES: usize, const RANK: usize> Lists
     for Bounded<INPUTS, NODES, RANK>
 {
-    type Inputs<X: Clone> = heapless::Vec<X, INPUTS>;
-    type Nodes<X: Clone> = heapless::Vec<X, NODES>;
-    type Axes<X: Copy> = heapless::Vec<X, RANK>;
+    type Inputs<X: Item> = heapless::Vec<X, INPUTS>;
+    type Nodes<X: Item> = heapless::Vec<X, NODES>;
+    type Axes<X: Item + Copy> = heapless::Vec<X, RANK>;
     type Local<X: Copy> = heapless::Vec<X, RANK>;
 }
+
+/// What a program may hold, so that it is `Send` and `Sync` even where its capacity is generic.
+pub(crate) trait Item: Clone + Send + Sync {}
+
+impl<X: Clone + Send + Sync> Item for X {}
 
 /// What an error calls the items of each kind of list.
 pub const INPUTS: &str = "inputs";
 pub const NODES: &str = "nodes";
 pub const AXES: &str = "axes";
 
-pub trait List<X>: Clone + Default + DerefMut<Target = [X]> {
+pub(crate) trait List<X>: Clone + Default + DerefMut<Target = [X]> {
     /// Appends `item`, or tells that there are too many of `what`.
     fn add(&mut self, what: &'static str, item: X) -> Result<(), Error>;
 

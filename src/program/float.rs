@@ -3,10 +3,21 @@
 use crate::element::{Element, Real, Registers, Vector};
 
 /// `f32` or `f64`. This trait is sealed.
-pub trait Float: Element<Sum = Self, Real = Self> + Vectorised {}
+///
+/// Code that serves both makes its constants with `T::from`:
+///
+/// ```
+/// use stridekit::program::{Float, Node};
+///
+/// fn leaky_relu<T: Float>(x: Node<'_, T>) -> Node<'_, T> {
+///     x.max(x * T::from(0.125))
+/// }
+/// ```
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
+pub trait Float: Element<Sum = Self, Real = Self> + From<f32> + Vectorised {}
 
 /// The private half of [`Float`].
-pub trait Vectorised {
+pub(crate) trait Vectorised {
     /// A vector of this type in instruction set `S`.
     type Reals<S: Registers>: Vector<Lane = Self, Token = S> + Real<Float = Self>;
 }

@@ -28,7 +28,7 @@ pub struct Formula {
 
 impl Formula {
     #[inline]
-    pub fn of<T: Float, F: Lanewise>() -> &'static Self {
+    pub(super) fn of<T: Float, F: Lanewise>() -> &'static Self {
         const {
             &Self {
                 name: F::NAME,

@@ -42,7 +42,7 @@ pub struct Graph<T, C: Capacity = Bounded> {
 }
 
 /// A graph with its capacity erased.
-pub trait Record {
+pub(crate) trait Record {
     /// Adds an operation with its list of numbers, which need have no strides.
     fn record(&self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error>;
 }

@@ -44,12 +44,14 @@ impl<'a> LayoutRef<'a> {
 /// A layout, a view or a tensor, or a reference to one. This trait is sealed.
 ///
 /// A list of several ranks is a list of `&dyn AsLayout`, or of [`LayoutRef`]s.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait AsLayout: Sealed {
     /// The shape and the byte strides.
     fn as_layout(&self) -> LayoutRef<'_>;
 }
 
-pub trait Sealed {}
+/// The private half of [`AsLayout`].
+pub(crate) trait Sealed {}
 
 /// What a program reads: a view or a tensor, or a reference to one. This trait is sealed.
 ///
@@ -66,10 +68,11 @@ pub trait Sealed {}
 /// assert_eq!(dst, [11.0, 22.0, 13.0, 24.0]);
 /// # Ok::<(), stridekit::Error>(())
 /// ```
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Input<T>: AsLayout + Elements<T> {}
 
 /// The private half of [`Input`].
-pub trait Elements<T> {
+pub(crate) trait Elements<T> {
     /// Where the first element is. With the layout, it makes a view for as long as the borrow.
     fn first_element(&self) -> *const T;
 }

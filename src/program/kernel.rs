@@ -19,7 +19,7 @@ pub enum Role {
 }
 
 /// An operation that means the same on a scalar and in each lane of a vector.
-pub trait Lanewise {
+pub(crate) trait Lanewise {
     const NAME: &str;
     /// Whether the second operand matters.
     const BINARY: bool;

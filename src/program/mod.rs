@@ -71,3 +71,7 @@ use crate::Error;
 /// A build function as a plain pointer, which lets a cache's type be named in a field or a static.
 pub type Build<T, C = Bounded> =
     for<'g> fn(&'g Graph<T, C>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../tests/program/compile_fail.md")]
+struct CompileFail;

@@ -11,13 +11,14 @@ use crate::Error;
 
 /// The other operand of an operation on a node: a [`Node`] of the same graph, or a `T`. This trait
 /// is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Operand<T>: ToNode<T> {}
 
 impl<T: Float> Operand<T> for T {}
 impl<T: Float> Operand<T> for Node<'_, T> {}
 
 /// The private half of [`Operand`].
-pub trait ToNode<T> {
+pub(crate) trait ToNode<T> {
     /// The operand's id in `first`'s graph, to which a scalar is added.
     fn beside(self, first: Node<'_, T>) -> Result<Id, Error>;
 }

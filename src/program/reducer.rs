@@ -10,12 +10,13 @@ use crate::reduce::{self, Initial, Reduction, SkipNan, Std, Var};
 
 /// A [`Reduction`] from `T` to `T`, which is every one of floats but `MinMax` and the searches for a
 /// position. This trait is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Reducer<T>: Reduction<T, Output = T> + Describe {}
 
 impl<T, Op: Reduction<T, Output = T> + Describe> Reducer<T> for Op {}
 
 /// The private half of [`Reducer`]. A name, `SKIPS_NAN` and a parameter identify a reduction.
-pub trait Describe {
+pub(crate) trait Describe {
     const NAME: &str;
     const SKIPS_NAN: bool = false;
 

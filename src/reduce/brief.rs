@@ -15,7 +15,7 @@ use crate::simd::CACHED;
 pub const MOST_GATHERED: usize = 16;
 
 /// A reduction of `T`s that can work on a vector of outputs.
-pub trait Brief<T>: Copy {
+pub(crate) trait Brief<T>: Copy {
     type Lane: Native;
 
     /// Writes the outputs of `batch`.

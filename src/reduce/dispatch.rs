@@ -12,7 +12,7 @@ use crate::simd::{self, HAS_VECTORS, HOSTED, Kernel, Simd};
 ///
 /// Every `unsafe` method needs the reduction contract with a count above 0, and a plan that has
 /// been given that method's route.
-pub trait Kernels<T>: Brief<T> {
+pub(crate) trait Kernels<T>: Brief<T> {
     /// What the kernels need, for vectors of `lanes`.
     fn needs(plan: &Plan<'_>, lanes: usize) -> Needs;
 

@@ -23,7 +23,7 @@ pub const GROUP: usize = 8;
 pub const LEAF_STEPS: usize = 256;
 
 /// A reduction of `T`s that keeps `P` running values.
-pub trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
+pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     /// What the elements of a leaf are joined in.
     type Lane: Native;
     /// What leaves are joined in.

@@ -1,10 +1,11 @@
 //! The integer types of positions.
 
 /// An integer type that positions can be given in: `usize`, `i64` or `u32`. This trait is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait IndexType: Position {}
 
 /// The private half of [`IndexType`].
-pub trait Position: Copy + Send + Sync + 'static {
+pub(crate) trait Position: Copy + Send + Sync + 'static {
     /// The highest position that fits.
     const MOST: usize;
 

@@ -83,6 +83,7 @@ pub struct IndexAs<Op, I>(Op, PhantomData<I>);
 
 macro_rules! index_as {
     ($($op:ident $(<$inner:ident>)?),*) => {$(
+        #[allow(private_bounds, reason = "only a search has positions")]
         impl$(<$inner: Search>)? $op$(<$inner>)? {
             /// The same search, with positions of type `I`. See [`IndexAs`].
             #[must_use]

@@ -7,13 +7,14 @@ use super::{arg, folding};
 use crate::element::{Element, Monoid};
 
 /// A way to reduce elements of type `T`. This trait is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Reduction<T>: Run<T> + Copy + Send + Sync {
     /// The type of each result.
     type Output: Copy + Send;
 }
 
 /// The private half of [`Reduction`].
-pub trait Run<T> {
+pub(crate) trait Run<T> {
     const KIND: Kind;
     /// The highest position that an output can hold.
     const LAST_POSITION: usize = usize::MAX;
@@ -25,7 +26,7 @@ pub trait Run<T> {
 }
 
 /// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`.
-pub trait Executor: Copy {
+pub(crate) trait Executor: Copy {
     /// # Safety
     /// The reduction contract, for elements of `T` and outputs of `F::Output`.
     unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>);

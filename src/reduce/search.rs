@@ -9,7 +9,7 @@ use crate::element::{Element, Greatest, Least, Monoid, Number, Skipping};
 use crate::nest::{self, Pointers};
 
 /// [`ArgMin`] or [`ArgMax`], with any options.
-pub trait Search: Copy + Send + Sync {
+pub(crate) trait Search: Copy + Send + Sync {
     type Join: Monoid;
     const LAST: bool = false;
     const SKIPS: bool = false;

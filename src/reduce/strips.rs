@@ -45,7 +45,7 @@ impl Buffers {
 /// The running values of a strip of columns.
 ///
 /// A **row** is one step of the run for every column: `lanes × columns` adjacent elements.
-pub trait Strip {
+pub(crate) trait Strip {
     /// Whether a pass takes rows from all over the leaf, rather than consecutive ones.
     fn spreads(lanes: usize) -> bool;
     /// Starts on the outputs that `columns` reaches from `first`.

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
-use crate::program::capacity::{List, Lists};
+use crate::program::capacity::{Item, List, Lists};
 use crate::program::{Capacity, Graph, Program};
 use crate::{Error, MAX_RANK};
 
@@ -22,9 +22,9 @@ pub type DynProgram<T> = Program<T, Unbounded>;
 impl Capacity for Unbounded {}
 
 impl Lists for Unbounded {
-    type Inputs<X: Clone> = Vec<X>;
-    type Nodes<X: Clone> = Vec<X>;
-    type Axes<X: Copy> = SmallVec<[X; 4]>;
+    type Inputs<X: Item> = Vec<X>;
+    type Nodes<X: Item> = Vec<X>;
+    type Axes<X: Item + Copy> = SmallVec<[X; 4]>;
     type Local<X: Copy> = heapless::Vec<X, MAX_RANK>;
 }
 

@@ -6,7 +6,10 @@ use std::sync::{LazyLock, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use stridekit::program::{DynProgram, Program, ProgramCache, SharedCache};
+use stridekit::program::{
+    Bounded, Capacity, DynProgram, Float, Graph, LayoutRef, Program, ProgramCache, ProgramRef,
+    SharedCache, Unbounded,
+};
 use stridekit::{Error, View};
 
 use crate::common::Rng;
@@ -17,12 +20,20 @@ for_both_floats![
     an_unbounded_cache_evicts_nothing,
     a_panicking_build_leaves_the_cache_usable,
     other_threads_go_on_during_a_build,
+    other_threads_can_clear_the_cache_during_a_run,
 ];
 
 #[test]
 fn programs_and_caches_can_be_sent_and_shared() {
     fn both<X: Send + Sync>() {}
-    both::<(Program<f32>, DynProgram<f64>, ProgramCache<f32>, SharedCache<f64>)>();
+    fn sent<X: Send>() {}
+    fn with_any_capacity<T: Float, C: Capacity>() {
+        both::<(Program<T, C>, ProgramCache<T, 4, C>, ProgramRef<T, C>)>();
+        sent::<Graph<T, C>>();
+    }
+    with_any_capacity::<f32, Bounded>();
+    with_any_capacity::<f64, Unbounded>();
+    both::<(DynProgram<f64>, SharedCache<f64>, LayoutRef)>();
 }
 
 #[test]
@@ -138,6 +149,36 @@ fn other_threads_go_on_during_a_build<T: Number>() -> Outcome {
         assert_bits(cache.run_to_tensor(&[View::new(&data, [1])?])?.as_slice(), &[-5]);
         finish.send(()).unwrap();
         assert_bits(slow.join().unwrap()?.as_slice(), &[-5]);
+        Ok(())
+    })
+}
+
+fn other_threads_can_clear_the_cache_during_a_run<T: Number>() -> Outcome {
+    /// A destination that calls back when the running program asks for its elements.
+    struct Watched<T, F>([T; 2], F);
+
+    impl<T, F: FnMut()> AsMut<[T]> for Watched<T, F> {
+        fn as_mut(&mut self) -> &mut [T] {
+            (self.1)();
+            &mut self.0
+        }
+    }
+
+    let (cache, data) = (SharedCache::lru(1, |g, _| Ok(-g.input(0))), numbers::<T, 2>([1, 2]));
+    let (cleared, is_cleared) = mpsc::channel();
+    thread::scope(|threads| {
+        let mut dst = Watched(data, || {
+            threads.spawn(|| {
+                let held = cache.len();
+                cache.clear();
+                cleared.send(held).unwrap();
+            });
+            // The limit only turns a deadlock into a failure.
+            assert_eq!(is_cleared.recv_timeout(Duration::from_secs(120)), Ok(1));
+        });
+        cache.run(&[View::new(&data, [2])?], &mut dst)?;
+        assert_bits(&dst.0, &[-1, -2]);
+        assert!(cache.is_empty());
         Ok(())
     })
 }
