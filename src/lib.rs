@@ -97,6 +97,7 @@ pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
 #[doc = include_str!("../tests/compile_fail.md")]
 struct CompileFail;
 
+// The manual. Some pages ask for `std` only so that emulated targets do not compile them again.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
@@ -132,3 +133,7 @@ struct Dlpack;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/managed.md")]
 struct Managed;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/targets.md")]
+struct Targets;
