@@ -73,7 +73,7 @@ pub mod dlpack;
 
 pub mod managed;
 
-#[cfg(feature = "alloc")]
+// Its parts are gated one by one, so that rustdoc names just the feature that each needs.
 #[path = "../std-ext/mod.rs"]
 mod std_ext;
 

@@ -1,10 +1,13 @@
 //! What needs an allocator or threads. Each part is behind a feature, and builds on the core.
 
+#[cfg(feature = "alloc")]
 pub(crate) mod dynamic;
+#[cfg(feature = "alloc")]
 pub(crate) mod tensor;
 
 #[cfg(feature = "cuda")]
 pub mod cuda;
+#[cfg(feature = "alloc")]
 pub mod dlpack;
 #[cfg(feature = "std")]
 pub mod managed;
