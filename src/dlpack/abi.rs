@@ -18,6 +18,7 @@ pub type Deleter<M> = unsafe extern "C" fn(*mut M);
 pub(crate) trait Fields: Sized + 'static {
     const HAS_FLAGS: bool;
 
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "exports use it"))]
     fn assemble(tensor: DLTensor, flags: u64, context: *mut c_void, deleter: Deleter<Self>)
     -> Self;
 
@@ -35,6 +36,7 @@ pub(crate) trait Fields: Sized + 'static {
 
     fn flags(&self) -> u64;
 
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "exports use it"))]
     fn context(&self) -> *mut c_void;
 }
 
