@@ -16,11 +16,11 @@ use crate::view::{ViewMut, ViewMutOf, ViewOf};
 ///
 /// It dereferences to a [`Descriptor`], whose [`as_raw`](Descriptor::as_raw) is what a C function
 /// takes. See the [module](super) for an example.
-// Invariant: `raw` is a `Descriptor` for `'a`. If `writable`, the elements may be written with any
-// bytes, and nothing else uses them while a mutable view lives.
+// Invariant: `raw` with `flags` is a `Descriptor` for `'a`. Unless it is read-only, the elements
+// may be written with any bytes, and nothing else uses them while a mutable view lives.
 pub struct Borrowed<'a> {
     raw: DLTensor,
-    writable: bool,
+    flags: u64,
     borrow: PhantomData<&'a mut [u8]>,
 }
 
@@ -32,15 +32,20 @@ unsafe impl Sync for Borrowed<'_> {}
 impl<'a> Borrowed<'a> {
     /// Describes `view`, for a consumer that only reads. A `DLTensor` has no flag to say so.
     ///
-    /// `storage` holds the lengths and strides, and needs at least two places for each axis.
-    /// A stride that is negative or not a whole number of elements is refused.
+    /// `storage` holds the lengths and strides.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`] if `storage` has fewer than two places for each axis, and
+    /// [`Error::NegativeStride`] or [`Error::FractionalStride`] for a stride that not every consumer
+    /// takes.
     #[inline]
     pub fn from_view<T: Scalar, R: Rank>(
         view: &ViewOf<'a, T, R>,
         storage: &'a mut [i64],
     ) -> Result<Self, Error> {
         let raw = describe_in(storage, view.as_ptr().cast_mut(), view.dims())?;
-        Ok(Self { raw, writable: false, borrow: PhantomData })
+        Ok(Self { raw, flags: READ_ONLY, borrow: PhantomData })
     }
 
     /// Like [`from_view`](Self::from_view), for a consumer that may write. `bool` is left out,
@@ -51,10 +56,11 @@ impl<'a> Borrowed<'a> {
         storage: &'a mut [i64],
     ) -> Result<Self, Error> {
         let raw = describe_in(storage, view.as_mut_ptr(), view.dims())?;
-        Ok(Self { raw, writable: true, borrow: PhantomData })
+        Ok(Self { raw, flags: 0, borrow: PhantomData })
     }
 
-    /// Validates a tensor that a producer lends. It is writable unless `flags` has [`READ_ONLY`].
+    /// Validates a tensor that a producer lends, and refuses whatever is not a [`Descriptor`].
+    /// `flags` are as in a managed tensor, so it is writable unless they have [`READ_ONLY`].
     ///
     /// # Safety
     ///
@@ -62,14 +68,8 @@ impl<'a> Borrowed<'a> {
     /// [`Handle::from_raw`](super::Handle::from_raw) requires.
     pub unsafe fn from_raw(raw: &'a DLTensor, flags: u64) -> Result<Self, Error> {
         // SAFETY: the caller promises that the lengths and strides are readable.
-        unsafe { raw.validate() }?;
-        Ok(Self { raw: *raw, writable: flags & READ_ONLY == 0, borrow: PhantomData })
-    }
-
-    /// Whether mutable views are refused, and a consumer must not write.
-    #[inline]
-    pub fn is_read_only(&self) -> bool {
-        !self.writable
+        unsafe { raw.validate(flags) }?;
+        Ok(Self { raw: *raw, flags, borrow: PhantomData })
     }
 
     /// Like [`Descriptor::fixed_view`], and also refuses a tensor that is read-only or
@@ -84,7 +84,7 @@ impl<'a> Borrowed<'a> {
     #[inline]
     pub(crate) fn lend_mut<T: Viewable, R: Rank>(&mut self) -> Result<ViewMutOf<'_, T, R>, Error> {
         // SAFETY: by the invariant, and `&mut self` excludes this tensor's other views.
-        unsafe { self.view_mut_of(self.writable) }
+        unsafe { self.view_mut_of() }
     }
 }
 
@@ -117,15 +117,12 @@ impl Deref for Borrowed<'_> {
     #[inline]
     fn deref(&self) -> &Descriptor {
         // SAFETY: by the invariant.
-        unsafe { Descriptor::trust(&self.raw) }
+        unsafe { Descriptor::trust(&self.raw, self.flags) }
     }
 }
 
 impl fmt::Debug for Borrowed<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Borrowed")
-            .field("tensor", &**self)
-            .field("read_only", &self.is_read_only())
-            .finish()
+        f.debug_tuple("Borrowed").field(&&**self).finish()
     }
 }

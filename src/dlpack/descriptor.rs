@@ -5,7 +5,7 @@ use core::ops::Range;
 use core::{fmt, ptr, slice};
 
 use super::dims::{self, Reach};
-use super::{DLDataType, DLDevice, DLTensor};
+use super::{DLDataType, DLDevice, DLTensor, IS_SUBBYTE_TYPE_PADDED, READ_ONLY};
 use crate::Error;
 use crate::layout::MAX_RANK;
 
@@ -14,11 +14,17 @@ use crate::layout::MAX_RANK;
 /// Its rank is at most 64, no length is negative, and its size and its extent in bytes fit `isize`.
 /// Its type and its device may be ones that this crate does not know, and its elements may be
 /// misaligned. Those are checked when a view is asked for.
-// Invariant: `validate` accepts the tensor, and its lengths and strides stay as they are. If the
-// host can reach the elements, they are initialised, in one allocation, and nothing writes to them
-// while a view of them lives.
-#[repr(transparent)]
-pub struct Descriptor(DLTensor);
+///
+/// Like `str`, it exists only behind a reference.
+// Invariant: `validate` accepts `raw` with these flags, and its lengths and strides stay as they
+// are. If the host can reach the elements, they are initialised, in one allocation, and nothing
+// writes to them while a view of them lives.
+#[repr(C)]
+pub struct Descriptor {
+    raw: DLTensor,
+    /// The length is the flags. `raw` is the producer's and has no room for them, but a reference has.
+    flags: [()],
+}
 
 // SAFETY: it gives out only shared views of `Sync` elements, and lists that do not change.
 unsafe impl Sync for Descriptor {}
@@ -27,49 +33,76 @@ unsafe impl Send for Descriptor {}
 
 impl Descriptor {
     /// # Safety
-    /// `raw` must meet the invariant for as long as it is borrowed.
+    /// The two must meet the invariant for as long as `raw` is borrowed.
     #[inline]
-    pub(super) unsafe fn trust(raw: &DLTensor) -> &Self {
-        // SAFETY: `Self` is transparent.
-        unsafe { &*ptr::from_ref(raw).cast() }
+    pub(super) unsafe fn trust(raw: &DLTensor, flags: u64) -> &Self {
+        let flags = (flags & (READ_ONLY | IS_SUBBYTE_TYPE_PADDED)) as usize;
+        let wide = ptr::slice_from_raw_parts(ptr::from_ref(raw).cast::<()>(), flags);
+        // SAFETY: `Self` starts with a `DLTensor`, and units add nothing to its size or alignment.
+        unsafe { &*(wide as *const Self) }
+    }
+
+    #[inline]
+    fn flags(&self) -> u64 {
+        self.flags.len() as u64
+    }
+
+    /// Whether mutable views are refused, and a consumer must not write.
+    #[inline]
+    pub fn is_read_only(&self) -> bool {
+        self.flags() & READ_ONLY != 0
     }
 
     /// The C struct. The pointers in it are valid for as long as `self` is borrowed.
     #[inline]
     pub fn as_raw(&self) -> &DLTensor {
-        &self.0
+        &self.raw
     }
 
     /// The type of the elements.
     #[inline]
     pub fn dtype(&self) -> DLDataType {
-        self.0.dtype
+        self.raw.dtype
+    }
+
+    /// The bytes in an element. It is `None` unless that is a whole number, and for lanes of less
+    /// than a byte that are [padded](IS_SUBBYTE_TYPE_PADDED), since the standard does not say how.
+    #[inline]
+    pub fn element_size(&self) -> Option<usize> {
+        self.dtype().size().filter(|_| !is_padded(self.dtype(), self.flags()))
+    }
+
+    /// Where element `[0, 0, …]` is: `data` plus `byte_offset`. It means nothing if there are no
+    /// elements, or on a device whose `data` is a handle.
+    #[inline]
+    pub fn data_ptr(&self) -> *mut c_void {
+        self.raw.data.wrapping_byte_add(self.raw.byte_offset as usize)
     }
 
     /// Where the elements are.
     #[inline]
     pub fn device(&self) -> DLDevice {
-        self.0.device
+        self.raw.device
     }
 
     /// The number of axes.
     #[inline]
     pub fn rank(&self) -> usize {
-        self.0.ndim as usize
+        self.raw.ndim as usize
     }
 
     /// The length of each axis.
     #[inline]
     pub fn shape(&self) -> &[i64] {
-        // SAFETY: by the invariant.
-        unsafe { list(self.0.shape, self.rank()) }.unwrap_or_default()
+        // SAFETY: `validate` found the list readable and aligned, and it stays as it is.
+        unsafe { list(self.raw.shape, self.rank()) }.unwrap_or_default()
     }
 
     /// The stride of each axis in elements, or `None` if the producer left them to be row-major.
     #[inline]
     pub fn strides(&self) -> Option<&[i64]> {
-        // SAFETY: by the invariant.
-        unsafe { list(self.0.strides, self.rank()) }
+        // SAFETY: as in `shape`, unless it is null.
+        unsafe { list(self.raw.strides, self.rank()) }
     }
 
     /// The number of elements.
@@ -111,16 +144,10 @@ impl Descriptor {
 
     /// From the lowest element's start to the highest one's end, if there are any.
     fn addresses(&self) -> Option<Range<usize>> {
-        let Reach { below, above } =
-            dims::reach(self.shape(), self.strides(), room(self.dtype()).ok()?).ok()??;
-        let first = self.first().addr();
+        let size = room(self.dtype(), self.flags()).ok()?;
+        let Reach { below, above } = dims::reach(self.shape(), self.strides(), size).ok()??;
+        let first = self.data_ptr().addr();
         Some(first.wrapping_sub(below)..first.wrapping_add(above))
-    }
-
-    /// Element `[0, 0, …]`, if there is one and the device has addresses.
-    #[inline]
-    pub(super) fn first(&self) -> *mut c_void {
-        self.0.data.wrapping_byte_add(self.0.byte_offset as usize)
     }
 }
 
@@ -131,6 +158,7 @@ impl fmt::Debug for Descriptor {
             .field("device", &self.device())
             .field("shape", &self.shape())
             .field("strides", &self.strides())
+            .field("read_only", &self.is_read_only())
             .finish_non_exhaustive()
     }
 }
@@ -143,13 +171,13 @@ impl DLTensor {
     /// If `ndim` is from 1 to 64, each of `shape` and `strides` must be null, misaligned, or
     /// readable for that many values.
     #[inline(always)] // An export knows most of the fields, and keeps the others in registers.
-    pub(crate) unsafe fn validate(&self) -> Result<Option<Reach>, Error> {
+    pub(crate) unsafe fn validate(&self, flags: u64) -> Result<Option<Reach>, Error> {
         let rank =
             usize::try_from(self.ndim).map_err(|_| Error::NegativeRank { rank: self.ndim })?;
         if rank > MAX_RANK {
             return Err(Error::RankTooHigh { rank });
         }
-        let size = room(self.dtype)?;
+        let size = room(self.dtype, flags)?;
         for pointer in [self.shape, self.strides] {
             let excess = pointer.addr() & align_of::<i64>().wrapping_sub(1);
             if rank != 0 && excess != 0 {
@@ -181,7 +209,7 @@ impl DLTensor {
 
 /// The most bytes that an element of a valid type takes.
 #[inline]
-fn room(dtype: DLDataType) -> Result<usize, Error> {
+fn room(dtype: DLDataType, flags: u64) -> Result<usize, Error> {
     let DLDataType { code, bits, lanes } = dtype;
     // The standard has consumers refuse its 6- and 4-bit floats at any other width.
     let valid = match code {
@@ -189,11 +217,19 @@ fn room(dtype: DLDataType) -> Result<usize, Error> {
         DLDataType::FLOAT4_E2M1 => bits == 4,
         _ => bits != 0,
     };
-    if valid && lanes != 0 {
-        Ok(dtype.width().div_ceil(8))
-    } else {
+    if !valid || lanes == 0 {
         Err(Error::InvalidType { code, bits, lanes })
+    } else if is_padded(dtype, flags) {
+        Ok(usize::from(bits.div_ceil(8)).wrapping_mul(lanes.into()))
+    } else {
+        Ok(dtype.width().div_ceil(8))
     }
+}
+
+/// Whether each lane may be padded to whole bytes.
+#[inline]
+fn is_padded(dtype: DLDataType, flags: u64) -> bool {
+    flags & IS_SUBBYTE_TYPE_PADDED != 0 && !dtype.bits.is_multiple_of(8)
 }
 
 /// The `rank` values at `pointer`, or `None` if they are missing.

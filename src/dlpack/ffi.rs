@@ -9,9 +9,8 @@ pub const READ_ONLY: u64 = 1;
 /// The flag that says that the elements are a copy, which the consumer alone owns.
 pub const IS_COPIED: u64 = 2;
 
-/// The flag that says that elements of less than a byte take a byte each, and are not packed.
-///
-/// Views do not look at it: they take the lanes of an element to be packed.
+/// The flag that says that numbers of less than a byte are padded, and not packed. Such a tensor
+/// can be inspected and passed on, but not viewed.
 pub const IS_SUBBYTE_TYPE_PADDED: u64 = 4;
 
 /// A version of the standard. Structs keep their layout within a major version.

@@ -59,9 +59,10 @@ impl<M: Abi> Handle<M> {
         let mut handle = Self { managed, writable: false };
         // SAFETY: it points to a struct of this ABI.
         unsafe { M::check_version(managed.as_ptr()) }?;
+        let flags = handle.fields().flags();
         // SAFETY: the caller promises that the lengths and strides are readable.
-        unsafe { handle.fields().tensor().validate() }?;
-        handle.writable = M::HAS_FLAGS && handle.fields().flags() & READ_ONLY == 0;
+        unsafe { handle.fields().tensor().validate(flags) }?;
+        handle.writable = M::HAS_FLAGS && flags & READ_ONLY == 0;
         Ok(handle)
     }
 
@@ -86,12 +87,6 @@ impl<M: Abi> Handle<M> {
         self.fields().flags() | if self.writable { 0 } else { READ_ONLY }
     }
 
-    /// Whether mutable views are refused.
-    #[inline]
-    pub fn is_read_only(&self) -> bool {
-        !self.writable
-    }
-
     /// Like [`Descriptor::fixed_view`], and also refuses a tensor that is read-only or
     /// [may overlap itself](ViewMutOf::strided).
     #[inline]
@@ -104,7 +99,7 @@ impl<M: Abi> Handle<M> {
     #[inline]
     pub(crate) fn lend_mut<T: Viewable, R: Rank>(&mut self) -> Result<ViewMutOf<'_, T, R>, Error> {
         // SAFETY: by the invariant, and `&mut self` excludes this handle's other views.
-        unsafe { self.view_mut_of(self.writable) }
+        unsafe { self.view_mut_of() }
     }
 
     #[inline]
@@ -140,7 +135,7 @@ impl<M: Abi> Deref for Handle<M> {
     #[inline]
     fn deref(&self) -> &Descriptor {
         // SAFETY: by the invariant.
-        unsafe { Descriptor::trust(self.fields().tensor()) }
+        unsafe { Descriptor::trust(self.fields().tensor(), self.flags()) }
     }
 }
 
@@ -159,6 +154,6 @@ impl<M: Abi> Drop for Handle<M> {
 
 impl<M: Abi> fmt::Debug for Handle<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Handle").field("tensor", &**self).field("flags", &self.flags()).finish()
+        f.debug_struct("Handle").field("tensor", &&**self).field("flags", &self.flags()).finish()
     }
 }

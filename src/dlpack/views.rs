@@ -14,9 +14,14 @@ impl Descriptor {
     /// A view of the elements, which must have exactly `N` axes. With the `alloc` feature, `view`
     /// takes any rank.
     ///
-    /// The host must be able to reach them, and they must be of type `T` and aligned for it. For a
-    /// view of `bool`, every element is read, and must be 0 or 1. `[u8; K]` views any elements of
-    /// `K` bytes.
+    /// `[u8; K]` views any elements of [`K` bytes](Self::element_size).
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NotOnHost`] if the CPU cannot reach the elements.
+    /// - [`Error::TypeMismatch`] or [`Error::RankMismatch`] for another type or rank.
+    /// - [`Error::MisalignedAddress`] if they are not aligned for `T`.
+    /// - [`Error::InvalidBool`] if `T` is `bool` and a byte is not 0 or 1. Every element is read.
     #[inline]
     pub fn fixed_view<T: Viewable, const N: usize>(&self) -> Result<View<'_, T, N>, Error> {
         self.view_of()
@@ -26,23 +31,24 @@ impl Descriptor {
         let (shape, strides) = self.prepare::<T, R>()?;
         // SAFETY: by the invariant the elements are in one allocation and stay unchanged, and
         // `prepare` has shown that each is a valid `T` on the host.
-        unsafe { ViewOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides)) }
+        unsafe {
+            ViewOf::from_raw_parts(self.data_ptr().cast(), R::list(&shape), R::list(&strides))
+        }
     }
 
     /// # Safety
-    /// If `writable`, the elements must be writable with any bytes, and nothing else may use them
-    /// while `self` is borrowed.
+    /// Unless the tensor is read-only, the elements must be writable with any bytes, and nothing
+    /// else may use them while `self` is borrowed.
     pub(crate) unsafe fn view_mut_of<T: Viewable, R: Rank>(
         &self,
-        writable: bool,
     ) -> Result<ViewMutOf<'_, T, R>, Error> {
-        if !writable {
+        if self.is_read_only() {
             return Err(Error::ReadOnly);
         }
         let (shape, strides) = self.prepare::<T, R>()?;
         // SAFETY: as in `view_of`, and the caller has the elements to itself.
         unsafe {
-            ViewMutOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides))
+            ViewMutOf::from_raw_parts(self.data_ptr().cast(), R::list(&shape), R::list(&strides))
         }
     }
 
@@ -52,16 +58,19 @@ impl Descriptor {
             let DLDevice { device_type, device_id } = self.device();
             return Err(Error::NotOnHost { device_type, device_id });
         }
+        let DLDataType { code, bits, lanes } = self.dtype();
         if !T::accepts(self.dtype()) {
-            let DLDataType { code, bits, lanes } = self.dtype();
             return Err(Error::TypeMismatch { expected: type_name::<T>(), code, bits, lanes });
+        }
+        if self.element_size().is_none() {
+            return Err(Error::TypeMismatch { expected: "packed lanes", code, bits, lanes });
         }
         let (mut shape, mut strides) = (R::store(self.rank(), 0), R::store(self.rank(), 0));
         self.write_layout(size_of::<T>(), shape.as_mut(), strides.as_mut())?;
         if T::IS_BOOL {
             // SAFETY: by the invariant, as the elements are single bytes on the host.
             let bytes: ViewOf<'_, u8, R> = unsafe {
-                ViewOf::from_raw_parts(self.first().cast(), R::list(&shape), R::list(&strides))
+                ViewOf::from_raw_parts(self.data_ptr().cast(), R::list(&shape), R::list(&strides))
             }?;
             if let Some((index, &value)) = (0..usize::MAX).zip(bytes.iter()).find(|(_, x)| **x > 1)
             {

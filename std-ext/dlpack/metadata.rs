@@ -158,7 +158,7 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
     #[inline(always)]
     pub(super) unsafe fn finish(&self, tensor: &mut DLTensor) -> Result<Option<Reach>, Error> {
         // SAFETY: `write` made both lists readable.
-        let reach = unsafe { tensor.validate() }?;
+        let reach = unsafe { tensor.validate(self.flags) }?;
         let rank = tensor.ndim as usize;
         if let Lists::Copied(..) = self.lists {
             // SAFETY: these are the two halves of the places, which nothing else is using.

@@ -14,11 +14,8 @@ use crate::Error;
 use crate::dlpack::{Abi, Borrowed, Descriptor, Handle, Viewable};
 
 impl Descriptor {
-    /// A view of the elements.
-    ///
-    /// The host must be able to reach them, and they must be of type `T` and aligned for it. For a
-    /// view of `bool`, every element is read, and must be 0 or 1. `[u8; K]` views any elements of
-    /// `K` bytes.
+    /// A view of the elements, of any rank. The other errors of [`fixed_view`](Self::fixed_view)
+    /// apply.
     #[inline]
     pub fn view<T: Viewable>(&self) -> Result<DynView<'_, T>, Error> {
         self.view_of()

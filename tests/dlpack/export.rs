@@ -238,6 +238,26 @@ fn a_stride_of_part_of_an_element_is_refused() {
 }
 
 #[test]
+fn the_padded_flag_cannot_stretch_a_tensor_past_its_owner() {
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    struct Pair(u8);
+    // SAFETY: it is a byte.
+    unsafe impl stridekit::bytemuck::Zeroable for Pair {}
+    // SAFETY: as above.
+    unsafe impl stridekit::bytemuck::Pod for Pair {}
+    // SAFETY: as above.
+    unsafe impl Scalar for Pair {
+        const DTYPE: DLDataType = DLDataType { code: 17, bits: 4, lanes: 2 };
+    }
+    let export =
+        |flags| Versioned::export([Pair(0); 4], Metadata::contiguous(&[4]).with_flags(flags));
+    assert!(export(0).is_ok());
+    let refusal = "the view spans 0..8 of a buffer of length 4";
+    assert_eq!(message(export(IS_SUBBYTE_TYPE_PADDED)), refusal);
+}
+
+#[test]
 fn the_read_only_flag_is_kept_or_the_export_refused() -> Result<(), Error> {
     let writable = Metadata::contiguous(&[2]);
     assert!(Legacy::export(vec![5, 6], writable)?.view_mut::<i32>().is_ok());

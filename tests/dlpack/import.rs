@@ -155,6 +155,32 @@ fn unknown_types_pass_as_opaque_and_are_viewed_by_width() -> Result<(), Error> {
 }
 
 #[test]
+fn padded_lanes_pass_but_are_not_viewed_as_packed() -> Result<(), Error> {
+    let of = |dtype, flags| Offer { dtype, flags, ..Offer::new(&[2], None) }.versioned();
+    let pair = DLDataType { code: 17, bits: 4, lanes: 2 };
+    assert_eq!(of(pair, 0)?.element_size(), Some(1));
+
+    let refusal = "expected packed lanes, got DLPack type code 17 with 2 x 4 bits";
+    let mut padded = of(pair, IS_SUBBYTE_TYPE_PADDED)?;
+    assert_eq!((padded.element_size(), padded.flags()), (None, IS_SUBBYTE_TYPE_PADDED));
+    assert_eq!(message(padded.view::<[u8; 1]>()), refusal);
+    assert_eq!(message(padded.view_mut::<[u8; 1]>()), refusal);
+
+    let third_byte = DLTensor { dtype: u8::DTYPE, byte_offset: 2, ..*padded.as_raw() };
+    // SAFETY: the handle outlives them, and no view is made.
+    let (lent, third_byte) = unsafe {
+        (Borrowed::from_raw(padded.as_raw(), padded.flags())?, Borrowed::from_raw(&third_byte, 0)?)
+    };
+    assert_eq!(message(lent.view::<[u8; 1]>()), refusal);
+    assert!(padded.may_overlap(&third_byte));
+    assert_eq!(third_byte.data_ptr(), padded.data_ptr().wrapping_byte_add(2));
+
+    // The flag says nothing of whole bytes.
+    assert!(of(I32, IS_SUBBYTE_TYPE_PADDED)?.view::<i32>()?.iter().eq(&[5, 6]));
+    Ok(())
+}
+
+#[test]
 fn a_view_needs_the_exact_type_and_a_fixed_one_the_exact_rank() -> Result<(), Error> {
     let handle = Offer::new(&[2, 3], None).versioned()?;
     assert!(handle.view::<u32>().is_err() && handle.view::<f32>().is_err());

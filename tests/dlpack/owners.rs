@@ -41,6 +41,12 @@ fn exercise(owner: impl Owner<Element = i32>) {
     assert!(handle.view::<i32>().unwrap().iter().eq(&[1, 2, 30, 4]));
 }
 
+const _: () = {
+    const fn crosses_threads<T: Send + Sync + ?Sized>() {}
+    crosses_threads::<(Versioned, Legacy, Borrowed<'_>, Metadata<'_>)>();
+    crosses_threads::<Descriptor>();
+};
+
 #[test]
 fn every_kind_of_owner_keeps_its_elements_in_place() -> Result<(), Error> {
     static mut ELEMENTS: [i32; 4] = [1, 2, 3, 4];
