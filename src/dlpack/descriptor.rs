@@ -4,10 +4,10 @@ use core::ffi::c_void;
 use core::ops::Range;
 use core::{fmt, ptr, slice};
 
-use super::dims::{self, Reach};
-use super::{DLDataType, DLDevice, DLTensor, IS_SUBBYTE_TYPE_PADDED, READ_ONLY};
+use super::{DLDataType, DLDevice, DLTensor, IS_SUBBYTE_TYPE_PADDED, READ_ONLY, dims};
 use crate::Error;
 use crate::layout::MAX_RANK;
+use crate::layout::check::Reach;
 
 /// A valid [`DLTensor`], as a [`Handle`](super::Handle) or a [`Borrowed`](super::Borrowed) lends it.
 ///

@@ -2,21 +2,15 @@
 #![forbid(unsafe_code)]
 
 use crate::Error;
+use crate::layout::check::{self, Reach};
 use crate::layout::{Dims, MAX_RANK};
 
 const LIMIT: usize = isize::MAX as usize;
 
-/// How many bytes the elements reach below and above the start of the first. The sum fits `isize`.
-#[derive(Clone, Copy)]
-pub struct Reach {
-    pub below: usize,
-    pub above: usize,
-}
-
 /// Checks that elements of `size` bytes can be laid out so on this target, by the rules for views.
 ///
-/// Returns `None` if there are no elements. No `strides` means row-major. A stride that is never
-/// stepped along may be anything.
+/// Returns their reach in bytes, or `None` if there are none. No `strides` means row-major.
+/// A stride that is never stepped along may be anything.
 #[inline]
 pub fn reach(shape: &[i64], strides: Option<&[i64]>, size: usize) -> Result<Option<Reach>, Error> {
     let (mut bytes, mut empty) = (size, false);
@@ -28,21 +22,11 @@ pub fn reach(shape: &[i64], strides: Option<&[i64]>, size: usize) -> Result<Opti
         return Ok(None);
     }
     let Some(strides) = strides else { return Ok(Some(Reach { below: 0, above: bytes })) };
-
-    let (mut below, mut total) = (0usize, size);
-    for ((axis, &len), &stride) in (0..MAX_RANK).zip(shape).zip(strides) {
-        let len = magnitude(len);
-        // The bytes of all the elements fit, so those of one axis do.
-        let span = magnitude(stride).saturating_mul(len.wrapping_sub(1).wrapping_mul(size));
-        total = total.saturating_add(span);
-        if total > LIMIT {
-            return Err(Error::Overflow { axis, len });
-        }
-        if stride < 0 {
-            below = below.wrapping_add(span);
-        }
-    }
-    Ok(Some(Reach { below, above: total.wrapping_sub(below) }))
+    // A stride that saturates is refused, unless it is never stepped along.
+    let in_bytes = |stride| clamp(stride).saturating_mul(size.cast_signed());
+    let axes = (0..MAX_RANK).zip(shape).zip(strides);
+    let axes = axes.map(|((axis, &len), &stride)| (axis, magnitude(len), in_bytes(stride)));
+    check::reach(axes, size, 1).map(Some)
 }
 
 /// Writes the row-major stride of each axis that `pick` accepts by its length. A length of 0
@@ -123,7 +107,8 @@ fn magnitude(value: i64) -> usize {
     usize::try_from(value.unsigned_abs()).unwrap_or(usize::MAX)
 }
 
+/// The nearest `isize`.
 #[inline]
-fn clamp(negative: i64) -> isize {
-    isize::try_from(negative).unwrap_or(isize::MIN)
+fn clamp(value: i64) -> isize {
+    value.clamp(isize::MIN as i64, isize::MAX as i64) as isize
 }

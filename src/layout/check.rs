@@ -92,6 +92,31 @@ pub struct Buffer {
     pub len: usize,
 }
 
+impl Buffer {
+    /// Requires the elements to lie within the buffer, and the first to be aligned. Returns its
+    /// offset in bytes, at `unit` bytes each.
+    #[inline]
+    pub fn locate(self, reach: Reach, unit: usize, align: usize) -> Result<usize, Error> {
+        let (Self { address, offset, len }, Reach { below, above }) = (self, reach);
+        if offset < below || offset.checked_add(above).is_none_or(|end| end > len) {
+            let start = offset.min(LIMIT).wrapping_sub(below).cast_signed();
+            return Err(Error::OutOfBounds { start, end: offset.saturating_add(above), len });
+        }
+        let first = offset.wrapping_mul(unit);
+        match address.wrapping_add(first) & align.wrapping_sub(1) {
+            0 => Ok(first),
+            excess => Err(Error::MisalignedAddress { excess, align }),
+        }
+    }
+}
+
+/// How far the elements reach below and above the start of the first.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub below: usize,
+    pub above: usize,
+}
+
 /// Checks a view of `buffer` and turns `strides` into normal byte strides.
 ///
 /// Returns the first element's offset in bytes, or `None` if there are no elements. With no
@@ -110,24 +135,15 @@ pub fn strided(
     // Working in the caller's unit keeps the checks meaningful for elements of size 0.
     let (item, unit) = if access.in_bytes { (access.size, 1) } else { (1, access.size) };
     let dims = Dims { shape, strides };
-    let (below, above) = reach(dims, item, unit)?;
-    let mask = access.align.wrapping_sub(1);
-
-    let mut first = 0;
-    if let Some(Buffer { address, offset, len }) = buffer {
-        if offset < below || offset.checked_add(above).is_none_or(|end| end > len) {
-            let start = offset.min(LIMIT).wrapping_sub(below).cast_signed();
-            return Err(Error::OutOfBounds { start, end: offset.saturating_add(above), len });
-        }
-        first = offset.wrapping_mul(unit);
-        let excess = address.wrapping_add(first) & mask;
-        if excess != 0 {
-            return Err(Error::MisalignedAddress { excess, align: access.align });
-        }
-    }
+    let reach = reach(dims.axes(), item, unit)?;
+    let first = match buffer {
+        Some(buffer) => buffer.locate(reach, unit, access.align)?,
+        None => 0,
+    };
     if access.unique {
         no_overlap(dims, item)?;
     }
+    let mask = access.align.wrapping_sub(1);
     for (axis, stride) in (0..MAX_RANK).zip(strides) {
         *stride = stride.wrapping_mul(unit.cast_signed());
         if stride.cast_unsigned() & mask != 0 {
@@ -137,11 +153,16 @@ pub fn strided(
     Ok(Some(first))
 }
 
-/// How far the elements reach below and above the start of the first, for `item` units each.
-/// Their sum, at `unit` bytes each, fits `isize`.
-fn reach(dims: Dims<'_>, item: usize, unit: usize) -> Result<(usize, usize), Error> {
+/// The reach of elements of `item` units each, along `axes` that are as [`Dims::axes`] gives them
+/// and not empty. Both parts together, at `unit` bytes each, fit `isize`.
+#[inline]
+pub fn reach(
+    axes: impl Iterator<Item = (usize, usize, isize)>,
+    item: usize,
+    unit: usize,
+) -> Result<Reach, Error> {
     let (mut below, mut total) = (0usize, item);
-    for (axis, len, stride) in dims.axes() {
+    for (axis, len, stride) in axes {
         let span = stride.unsigned_abs().saturating_mul(len.wrapping_sub(1));
         total = total.saturating_add(span);
         if total.saturating_mul(unit.max(1)) > LIMIT {
@@ -151,7 +172,7 @@ fn reach(dims: Dims<'_>, item: usize, unit: usize) -> Result<(usize, usize), Err
             below = below.wrapping_add(span);
         }
     }
-    Ok((below, total.wrapping_sub(below)))
+    Ok(Reach { below, above: total.wrapping_sub(below) })
 }
 
 /// Requires each stride to clear everything that the shorter strides span.

@@ -6,8 +6,8 @@ use super::block::{Places, build, zeroed};
 use super::{Metadata, Owner};
 use crate::Error;
 use crate::dlpack::borrowed::describe_in;
-use crate::dlpack::dims::Reach;
 use crate::dlpack::{Abi, DLDevice, DLTensor, Handle, IS_COPIED, Scalar};
+use crate::layout::check::Buffer;
 use crate::layout::{MAX_RANK, Rank};
 use crate::std_ext::tensor::{Refused, Tensor};
 use crate::view::{ViewMutOf, ViewOf};
@@ -15,9 +15,10 @@ use crate::view::{ViewMutOf, ViewOf};
 impl<M: Abi> Handle<M> {
     /// Gives away `owner`, as the tensor that `metadata` describes. An error holds the owner.
     ///
-    /// Every element must lie within the owner's, and be aligned. A negative stride is refused
-    /// unless `metadata` allows it. `bool` is left out, since a consumer could write any byte and
-    /// the owner might read it: [`Tensor::into_dlpack`] takes that too.
+    /// It refuses a [shared owner](Error::SharedOwner), an element that is misaligned or outside the
+    /// owner's, metadata that an import would refuse, and a negative stride unless `metadata` allows
+    /// it. `bool` is left out, since a consumer could write any byte and the owner might read it:
+    /// [`Tensor::into_dlpack`] takes that too.
     ///
     /// This makes one allocation. The owner is dropped by the deleter, on whatever thread calls
     /// it, and a panic there aborts.
@@ -41,18 +42,16 @@ impl<M: Abi> Handle<M> {
     {
         let describe = |owner: &mut O, places: &mut Places, tensor: &mut DLTensor| {
             let elements = owner.elements()?;
-            let bytes = size_of_val(elements);
+            let len = size_of_val(elements);
             tensor.data = elements.as_mut_ptr().cast();
             (tensor.device, tensor.dtype) = (DLDevice::HOST, O::Element::DTYPE);
             metadata.write(places, tensor)?;
             // SAFETY: `write` has just succeeded.
             if let Some(reach) = unsafe { metadata.finish(tensor) }? {
-                check_bounds(
-                    metadata.byte_offset as usize,
-                    reach,
-                    bytes,
-                    align_of::<O::Element>(),
-                )?;
+                // The slice is aligned, so any aligned address stands for it. `finish` has shown
+                // that the offset fits.
+                let buffer = Buffer { address: 0, offset: metadata.byte_offset as usize, len };
+                buffer.locate(reach, 1, align_of::<O::Element>())?;
             }
             Ok(())
         };
@@ -102,7 +101,7 @@ impl<M: Abi> Handle<M> {
     /// Exports a row-major copy of `view`, with the flag [`IS_COPIED`].
     ///
     /// This suits shared data and any strides. The copy starts on a multiple of 64 bytes, which
-    /// JAX needs if it is not to copy again.
+    /// JAX needs if it is not to copy again. The error is [`Error::AllocationFailed`].
     pub fn export_copy<T: Scalar, R: Rank>(view: &ViewOf<'_, T, R>) -> Result<Self, Error> {
         Ok(view.to_tensor()?.export(IS_COPIED)?)
     }
@@ -142,19 +141,5 @@ impl<T: Scalar> Tensor<T> {
         // SAFETY: the elements stay in the tensor's memory until it is dropped, and it no longer
         // uses them. The lists are in the block.
         unsafe { build(self, places, flags, describe) }
-    }
-}
-
-/// Requires the elements around `offset` to be aligned, and within an aligned buffer of `len` bytes.
-#[inline]
-fn check_bounds(offset: usize, reach: Reach, len: usize, align: usize) -> Result<(), Error> {
-    let end = offset.saturating_add(reach.above);
-    if offset < reach.below || end > len {
-        let start = offset.min(isize::MAX as usize).wrapping_sub(reach.below).cast_signed();
-        return Err(Error::OutOfBounds { start, end, len });
-    }
-    match offset % align {
-        0 => Ok(()),
-        excess => Err(Error::MisalignedAddress { excess, align }),
     }
 }

@@ -5,9 +5,9 @@ use core::{ptr, slice};
 
 use super::block::{Places, zeroed};
 use crate::Error;
-use crate::dlpack::DLTensor;
-use crate::dlpack::dims::{self, Reach};
-use crate::layout::{MAX_RANK, check};
+use crate::dlpack::{DLTensor, dims};
+use crate::layout::MAX_RANK;
+use crate::layout::check::{self, Reach};
 use crate::view::assume_init;
 
 /// The shape, strides, offset and flags of an export. Strides count elements.
