@@ -21,6 +21,13 @@ use stridekit::{Error, View};
 #[global_allocator]
 static ALLOCATOR: Capped = Capped;
 
+const _: () = {
+    use stridekit::managed::{Counters, Event, Fault, Manager, Part};
+    const fn crosses_threads<T: Send + Sync>() {}
+    crosses_threads::<(Managed<u8, Simulated>, Part<'_, u8, &Manager<Simulated>>)>();
+    crosses_threads::<(Counters, Event, Fault)>();
+};
+
 #[track_caller]
 fn message<T>(result: Result<T, Error>) -> String {
     result.err().expect("an error").to_string()

@@ -20,9 +20,6 @@ use crate::Error;
 /// views with nothing to run when they end, so forgetting one does no harm. Elements are [`Pod`],
 /// because a device may write any bytes.
 ///
-/// A call that fails leaves the contents as they were, and can be tried again. [`set`](Self::set)
-/// has the one limit to that.
-///
 /// ```
 /// # #[cfg(feature = "std")] {
 /// use stridekit::managed::{Managed, Simulated};
@@ -34,6 +31,15 @@ use crate::Error;
 /// # }
 /// # Ok::<(), stridekit::Error>(())
 /// ```
+///
+/// # Errors
+///
+/// Any method that allocates or moves may return [`Error::AllocationFailed`] for the host,
+/// [`Error::DeviceOutOfMemory`] or [`Error::DeviceFailed`]. A length whose bytes do not fit `isize`
+/// is [`Error::Overflow`], and a position past the end [`Error::IndexOutOfRange`].
+///
+/// A call that fails leaves the contents as they were, and can be tried again. [`set`](Self::set)
+/// has the one limit to that.
 // Invariant: `mirror` has the layout of `len` elements, and its buffers belong to `device`.
 pub struct Managed<T, D: Device> {
     pub(crate) device: D,
@@ -120,7 +126,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// Frees the buffer of `side`, after moving what only it holds to the other side.
     ///
-    /// The device side of an exported array is refused.
+    /// The device side of an exported array is [`Error::Exported`].
     pub fn evict(&mut self, side: Side) -> Result<(), Error> {
         self.mirror.evict(&self.device, side)
     }
@@ -128,7 +134,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
     /// Changes the length, keeping the elements that still fit. New ones are zero.
     ///
     /// The elements are copied to new buffers, within the sides where they are current. An exported
-    /// array is refused.
+    /// array is [`Error::Exported`].
     pub fn resize(&mut self, len: usize) -> Result<(), Error> {
         if len == self.len {
             return Ok(());
@@ -156,8 +162,13 @@ impl<T: Pod, D: Device> Managed<T, D> {
 impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     /// An array over the caller's own buffers, with the contents of `host`. Nothing is allocated.
     ///
-    /// `buffer` must be large enough, and aligned for `T`. Dropping the array moves nothing, so
-    /// `host` is up to date afterwards only if the array was last borrowed there.
+    /// Dropping the array moves nothing, so `host` is up to date afterwards only if the array was
+    /// last borrowed there.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`] if `buffer` is too small, and [`Error::MisalignedAddress`] if it is
+    /// not known to be aligned for `T`.
     pub fn from_buffers(
         device: &'a D,
         host: &'a mut [T],

@@ -18,7 +18,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// Brings the host up to date and views it for writing. The device becomes stale.
     ///
-    /// An exported array is refused.
+    /// An exported array is [`Error::Exported`].
     #[inline]
     pub fn host_mut(&mut self) -> Result<ViewMut<'_, T, 1>, Error> {
         self.whole().host_mut()
@@ -53,7 +53,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
     /// Chooses a range to borrow. Only that range is moved, and only it becomes stale.
     ///
     /// An array tells 16 runs of elements apart. A borrow that needs more first joins the shortest
-    /// run to a neighbour, which may move that run too.
+    /// run to a neighbour, which may move that run too. A range that is reversed or passes the end
+    /// is [`Error::OutOfBounds`].
     ///
     /// ```
     /// # #[cfg(feature = "std")] {
@@ -129,7 +130,8 @@ impl<'a, T: Pod, D: Device> Part<'a, T, D> {
     pub fn device(mut self) -> Result<D::Ref<'a, T>, Error> {
         let bytes = self.prepare(Side::Device, Access::Read)?;
         let buffer = self.array.mirror.memory.buffer.as_ref().filter(|_| !bytes.is_empty());
-        // SAFETY: `bytes` are whole elements of the array, which `prepare` has had written.
+        // SAFETY: `bytes` are whole elements in this device's buffer, which is aligned for `T`.
+        // `prepare` has had them written.
         Ok(unsafe { self.array.device.lend(buffer.map(|buffer| (buffer, bytes))) })
     }
 
@@ -170,7 +172,7 @@ impl<'a, T: Pod, D: Device> Part<'a, T, D> {
     fn on_device(mut self, access: Access) -> Result<D::Mut<'a, T>, Error> {
         let bytes = self.prepare(Side::Device, access)?;
         let buffer = self.array.mirror.memory.buffer.as_mut().filter(|_| !bytes.is_empty());
-        // SAFETY: `bytes` are whole elements of the array, which `prepare` has had written.
+        // SAFETY: as in `device`.
         Ok(unsafe { self.array.device.lend_mut(buffer.map(|buffer| (buffer, bytes))) })
     }
 }

@@ -19,7 +19,8 @@ pub enum Access {
     Overwrite,
 }
 
-/// An array without its element type or its device. Every range given to a method lies within it.
+/// An array without its element type or its device. Every range given to a method lies within it
+/// and holds whole elements, and every device is the one that its buffers belong to.
 // Invariants: `runs` covers `memory.layout`. Where a side is current, or within its `initialised`
 // range, it has a buffer and those bytes have been written. An exported array is current on the
 // device alone.
@@ -87,11 +88,13 @@ impl<B> Mirror<B> {
             }
             let known = self.initialised(side);
             if access != Access::Overwrite {
-                self.refresh(device, side, piece.clone(), now)?;
+                // SAFETY: `side` has just been allocated, and `now` is current in this piece.
+                unsafe { self.refresh(device, side, piece.clone(), now) }?;
                 // This cuts only where `can_cut` has allowed for.
                 self.runs.update(piece, |now| now.with(side));
             } else if piece.start < known.start || known.end < piece.end {
-                self.refresh(device, side, piece, Sides::NONE)?;
+                // SAFETY: `side` has just been allocated.
+                unsafe { self.refresh(device, side, piece, Sides::NONE) }?;
             }
         }
         self.runs.update(bytes.clone(), after);
@@ -117,7 +120,10 @@ impl<B> Mirror<B> {
             return Err(Error::Exported);
         }
         self.memory.allocate(device, Side::Host)?;
-        self.refresh(device, Side::Host, bytes, Sides::only(Side::Device))
+        self.runs.clone().within(bytes).try_for_each(|(piece, now)| {
+            // SAFETY: the host has just been allocated, and `now` is current in this piece.
+            unsafe { self.refresh(device, Side::Host, piece, now) }
+        })
     }
 
     fn initialised(&mut self, side: Side) -> &mut Range<usize> {
@@ -127,16 +133,19 @@ impl<B> Mirror<B> {
         }
     }
 
-    /// Writes `piece`, which is not empty, on `side`, which has a buffer: from the other side if
-    /// `current` has that, and else as zeros.
-    fn refresh(
+    /// Writes `piece` on `side`: from the other side if `current` has that, and else as zeros.
+    ///
+    /// # Safety
+    /// `side` must have a buffer. `piece` must be a part of one run and not empty, and the sides in
+    /// `current` must be current there.
+    unsafe fn refresh(
         &mut self,
         device: &impl Device<Buffer = B>,
         side: Side,
         piece: Range<usize>,
         current: Sides,
     ) -> Result<(), Error> {
-        // SAFETY: as above, and a current side has a buffer with those bytes written.
+        // SAFETY: by the caller's promise, and a current side has a buffer with those bytes written.
         unsafe {
             if current.has(side.other()) {
                 self.memory.fetch(device, side, piece)
@@ -150,7 +159,8 @@ impl<B> Mirror<B> {
     fn join(&mut self, device: &impl Device<Buffer = B>) -> Result<(), Error> {
         if let Some((run, now, wanted)) = self.runs.cheapest_join() {
             for side in Side::BOTH.into_iter().filter(|&side| wanted.has(side) && !now.has(side)) {
-                self.refresh(device, side, run.clone(), now)?;
+                // SAFETY: `side` is current in the neighbour, so it has a buffer.
+                unsafe { self.refresh(device, side, run.clone(), now) }?;
             }
             self.runs.update(run, |_| wanted);
         }
@@ -164,7 +174,8 @@ impl<B> Mirror<B> {
         }
         for (run, now) in self.runs.clone().iter().filter(|&(_, now)| now == Sides::only(side)) {
             self.memory.allocate(device, side.other())?;
-            self.refresh(device, side.other(), run, now)?;
+            // SAFETY: the other side has just been allocated, and `now` is current in this run.
+            unsafe { self.refresh(device, side.other(), run, now) }?;
         }
         let moved = |now| if now == Sides::NONE { now } else { Sides::only(side.other()) };
         self.runs.update(self.all(), moved);

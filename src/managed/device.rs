@@ -2,7 +2,7 @@
 
 use core::alloc::Layout;
 use core::mem::MaybeUninit;
-use core::ops::Range;
+use core::ops::{Deref, Range};
 use core::ptr::NonNull;
 
 use bytemuck::Pod;
@@ -19,6 +19,8 @@ const STEP: usize = 128;
 /// Firmware implements the five required methods and passes its own buffers to
 /// [`Managed::from_buffers`](super::Managed::from_buffers). A device that allocates also implements
 /// the four methods for that. A reference to a device is a device, so arrays can share one.
+///
+/// A method that a later release adds will have a default.
 ///
 /// Offsets and ranges count bytes. Callers of every method promise that:
 /// - a range is not empty and lies within its buffer, and whatever is read or lent has been written;
@@ -199,58 +201,57 @@ impl Fault {
     }
 }
 
-/// Passes unsafe methods on to the referent.
+/// Writes items of a device that wraps a `D`, which the function `$inner` gets from `&Self`.
 macro_rules! forward {
-    ($(fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+    // The items that neither allocate nor cross between the sides.
+    ($inner:path) => {
+        type Buffer = D::Buffer;
+        type Ref<'a, T: Pod>
+            = D::Ref<'a, T>
+        where
+            Self: 'a;
+        type Mut<'a, T: Pod>
+            = D::Mut<'a, T>
+        where
+            Self: 'a;
+
+        fn layout(&self, buffer: &D::Buffer) -> Layout {
+            D::layout($inner(self), buffer)
+        }
+
+        fn is_exported(&self, buffer: &D::Buffer) -> bool {
+            D::is_exported($inner(self), buffer)
+        }
+
+        forward! {
+            $inner:
+            fn lend<'a, T>(part: Option<(&'a D::Buffer, Range<usize>)>) -> D::Ref<'a, T>;
+            fn lend_mut<'a, T>(part: Option<(&'a mut D::Buffer, Range<usize>)>) -> D::Mut<'a, T>;
+            fn zero(dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault>;
+            fn copy(src: &D::Buffer, dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault>;
+        }
+    };
+    // These unsafe methods.
+    ($inner:path: $(
+        fn $name:ident $(<$a:lifetime, $T:ident>)? ($($arg:ident: $type:ty),*) $(-> $result:ty)?;
+    )*) => {$(
         #[inline]
-        unsafe fn $name(&self, $($arg: $type),*) $(-> $result)? {
+        unsafe fn $name $(<$a, $T: Pod>)? (&$($a)? self, $($arg: $type),*) $(-> $result)? {
             // SAFETY: passed on from the caller.
-            unsafe { D::$name(self, $($arg),*) }
+            unsafe { D::$name($inner(self), $($arg),*) }
         }
     )*};
 }
+#[cfg(feature = "std")]
+pub(crate) use forward;
 
 // SAFETY: every method is `D`'s.
 unsafe impl<D: Device> Device for &D {
-    type Buffer = D::Buffer;
-    type Ref<'a, T: Pod>
-        = D::Ref<'a, T>
-    where
-        Self: 'a;
-    type Mut<'a, T: Pod>
-        = D::Mut<'a, T>
-    where
-        Self: 'a;
-
-    fn layout(&self, buffer: &D::Buffer) -> Layout {
-        D::layout(self, buffer)
-    }
-
-    fn is_exported(&self, buffer: &D::Buffer) -> bool {
-        D::is_exported(self, buffer)
-    }
-
-    unsafe fn lend<'a, T: Pod>(
-        &'a self,
-        part: Option<(&'a D::Buffer, Range<usize>)>,
-    ) -> D::Ref<'a, T> {
-        // SAFETY: passed on from the caller.
-        unsafe { D::lend(self, part) }
-    }
-
-    unsafe fn lend_mut<'a, T: Pod>(
-        &'a self,
-        part: Option<(&'a mut D::Buffer, Range<usize>)>,
-    ) -> D::Mut<'a, T> {
-        // SAFETY: passed on from the caller.
-        unsafe { D::lend_mut(self, part) }
-    }
-
+    forward!(Deref::deref);
     forward! {
+        Deref::deref:
         fn upload(src: &[u8], dst: &mut D::Buffer, at: usize) -> Result<(), Fault>;
         fn download(src: &D::Buffer, at: usize, dst: &mut [MaybeUninit<u8>]) -> Result<(), Fault>;
-        fn zero(dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault>;
-        fn copy(src: &D::Buffer, dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault>;
         fn allocate(layout: Layout) -> Result<D::Buffer, Fault>;
         fn free(buffer: D::Buffer, layout: Layout);
         fn allocate_host(layout: Layout) -> Result<NonNull<u8>, Fault>;

@@ -33,7 +33,7 @@ pub use borrow::Part;
 pub(crate) use coherence::Access;
 pub use device::{Device, Fault};
 #[cfg(feature = "std")]
-pub(crate) use {array::as_places, memory::Owner};
+pub(crate) use {array::as_places, device::forward, memory::Owner};
 
 #[cfg(feature = "std")]
 pub use crate::std_ext::managed::{Counters, Event, Manager, Simulated, SimulatedBuffer};

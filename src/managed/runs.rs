@@ -1,4 +1,5 @@
-//! Which side is current, for each run of an array's bytes. No pointers, no `unsafe`.
+//! Which side is current, for each run of an array's bytes.
+#![forbid(unsafe_code)]
 
 use core::ops::Range;
 

@@ -29,7 +29,7 @@ impl ConsumerStream<'_> {
 
     /// The stream that Python's `__dlpack__(stream=…)` names: `None` or 1 for the legacy default
     /// stream, 2 for the per-thread one, -1 for no ordering, and otherwise a handle. The protocol
-    /// forbids 0.
+    /// forbids 0, which like any number below -1 is [`Error::InvalidStream`].
     ///
     /// # Safety
     /// A number above 2 must be a `CUstream` that lasts as long as the result is used.
@@ -75,6 +75,8 @@ impl<T: Scalar + Pod, D: Device<Buffer = CudaBuffer> + AsRef<Cuda>> Managed<T, D
     /// downloads afresh, and these return [`Error::Exported`]: a mutable host borrow, evicting the
     /// device side, and resizing. Dropping the array leaves the memory to the consumer, and it is
     /// then freed, not pooled.
+    ///
+    /// A `shape` that does not hold exactly the array's elements is [`Error::LengthMismatch`].
     ///
     /// ```no_run
     /// use stridekit::cuda::{ConsumerStream, Cuda};

@@ -3,6 +3,9 @@
 //! The driver is loaded at run time, so building needs no toolkit. **This device has been tested
 //! only against a stand-in for the driver, and not yet on a GPU.**
 //!
+//! Contexts, streams and kernel arguments are cudarc's own types, of its version 0.19. Name them
+//! through the re-export here, or depend on that version.
+//!
 //! ```no_run
 //! use stridekit::cuda::Cuda;
 //! use stridekit::cuda::cudarc::driver::{LaunchConfig, PushKernelArg};

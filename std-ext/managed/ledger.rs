@@ -1,4 +1,5 @@
 //! One side's pool and counters, under one lock. No device is called while that is held.
+#![forbid(unsafe_code)]
 
 use core::alloc::Layout;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -77,7 +78,7 @@ impl<B> Ledger<B> {
             state.counters.reuses += 1;
             block
         } else {
-            let (layout, idle) = (class.map_or(layout, Class::layout), state.pool.bytes());
+            let (layout, idle) = (class.map_or(layout, |class| class.layout), state.pool.bytes());
             drop(state);
             let block = match fresh(layout) {
                 Err(Fault::OutOfMemory) if idle != 0 => {
@@ -106,7 +107,7 @@ impl<B> Ledger<B> {
             Some(class) if reusable => state.pool.keep(class, block)?,
             _ => block,
         };
-        Some((block, class.map_or(layout, Class::layout)))
+        Some((block, class.map_or(layout, |class| class.layout)))
     }
 
     pub fn trim(&self, keep: usize, free: impl Fn(B, Layout)) {

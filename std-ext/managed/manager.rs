@@ -11,7 +11,7 @@ use core::ptr::NonNull;
 use bytemuck::Pod;
 
 use super::ledger::{Counters, Ledger};
-use crate::managed::{Device, Fault, Side};
+use crate::managed::{Device, Fault, Side, forward};
 
 /// What a [`Manager`] tells its callback. Sizes are as the array asked, before any rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -161,23 +161,7 @@ impl<D: Device> Drop for Shared<D> {
 // SAFETY: transfers and loans are `D`'s. So is the memory: a ledger allocates at least the layout
 // asked for, and gives a block to one user at a time. An exported buffer is never kept.
 unsafe impl<D: Device> Device for Manager<D> {
-    type Buffer = D::Buffer;
-    type Ref<'a, T: Pod>
-        = D::Ref<'a, T>
-    where
-        Self: 'a;
-    type Mut<'a, T: Pod>
-        = D::Mut<'a, T>
-    where
-        Self: 'a;
-
-    fn layout(&self, buffer: &D::Buffer) -> Layout {
-        self.inner().layout(buffer)
-    }
-
-    fn is_exported(&self, buffer: &D::Buffer) -> bool {
-        self.inner().is_exported(buffer)
-    }
+    forward!(Self::inner);
 
     unsafe fn upload(&self, src: &[u8], dst: &mut D::Buffer, at: usize) -> Result<(), Fault> {
         // SAFETY: passed on from the caller.
@@ -198,37 +182,6 @@ unsafe impl<D: Device> Device for Manager<D> {
         self.0.on_host.count_move(dst.len());
         self.report(Event::Moved { to: Side::Host, bytes: dst.len() });
         Ok(())
-    }
-
-    unsafe fn lend<'a, T: Pod>(
-        &'a self,
-        part: Option<(&'a D::Buffer, Range<usize>)>,
-    ) -> D::Ref<'a, T> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.inner().lend(part) }
-    }
-
-    unsafe fn lend_mut<'a, T: Pod>(
-        &'a self,
-        part: Option<(&'a mut D::Buffer, Range<usize>)>,
-    ) -> D::Mut<'a, T> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.inner().lend_mut(part) }
-    }
-
-    unsafe fn zero(&self, dst: &mut D::Buffer, bytes: Range<usize>) -> Result<(), Fault> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.inner().zero(dst, bytes) }
-    }
-
-    unsafe fn copy(
-        &self,
-        src: &D::Buffer,
-        dst: &mut D::Buffer,
-        bytes: Range<usize>,
-    ) -> Result<(), Fault> {
-        // SAFETY: passed on from the caller.
-        unsafe { self.inner().copy(src, dst, bytes) }
     }
 
     #[inline]

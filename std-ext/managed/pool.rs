@@ -1,4 +1,5 @@
 //! Freed blocks, sorted by size for reuse.
+#![forbid(unsafe_code)]
 
 use alloc::vec::Vec;
 use core::alloc::Layout;
@@ -10,7 +11,11 @@ const STEP_BITS: u32 = 3;
 
 /// The blocks of one size.
 #[derive(Clone, Copy)]
-pub struct Class(usize);
+pub struct Class {
+    index: usize,
+    /// What is allocated for a block.
+    pub layout: Layout,
+}
 
 impl Class {
     /// The smallest class whose blocks fit `layout`, if there is one.
@@ -19,22 +24,15 @@ impl Class {
         // The last byte's offset, as a float with a mantissa of `STEP_BITS` bits.
         let last = layout.size().max(ALIGN) - 1;
         let exponent = last.ilog2() - STEP_BITS;
-        let class = Self(((exponent as usize - 1) << STEP_BITS) + (last >> exponent));
-        (layout.align() <= ALIGN && isize::try_from(class.size()).is_ok()).then_some(class)
+        let index = ((exponent as usize - 1) << STEP_BITS) + (last >> exponent);
+        Self::at(index).filter(|_| layout.align() <= ALIGN)
     }
 
     #[inline]
-    fn size(self) -> usize {
-        let (exponent, mantissa) = (self.0 >> STEP_BITS, self.0 % (1 << STEP_BITS));
-        ((1 << STEP_BITS) + mantissa + 1) << exponent
-    }
-
-    /// What is allocated for a block.
-    #[inline]
-    pub fn layout(self) -> Layout {
-        // SAFETY: `of` has checked that the size fits `isize`. One that is near the limit is a
-        // multiple of the alignment, which is a power of two.
-        unsafe { Layout::from_size_align_unchecked(self.size(), ALIGN) }
+    fn at(index: usize) -> Option<Self> {
+        let (exponent, mantissa) = (index >> STEP_BITS, index % (1 << STEP_BITS));
+        let size = ((1 << STEP_BITS) + mantissa + 1) << exponent;
+        Some(Self { index, layout: Layout::from_size_align(size, ALIGN).ok()? })
     }
 }
 
@@ -56,22 +54,22 @@ impl<B> Pool<B> {
 
     #[inline]
     pub fn take(&mut self, class: Class) -> Option<B> {
-        let block = self.classes.get_mut(class.0)?.pop()?;
-        self.bytes -= class.size();
+        let block = self.classes.get_mut(class.index)?.pop()?;
+        self.bytes -= class.layout.size();
         Some(block)
     }
 
     /// Keeps `block`, or hands it back if that would pass the limit.
     #[inline]
     pub fn keep(&mut self, class: Class, block: B) -> Option<B> {
-        if class.size() > self.limit.saturating_sub(self.bytes) {
+        if class.layout.size() > self.limit.saturating_sub(self.bytes) {
             return Some(block);
         }
-        if self.classes.len() <= class.0 {
-            self.classes.resize_with(class.0 + 1, Vec::new);
+        if self.classes.len() <= class.index {
+            self.classes.resize_with(class.index + 1, Vec::new);
         }
-        self.classes[class.0].push(block);
-        self.bytes += class.size();
+        self.classes[class.index].push(block);
+        self.bytes += class.layout.size();
         None
     }
 
@@ -80,7 +78,7 @@ impl<B> Pool<B> {
         if self.bytes <= keep {
             return None;
         }
-        let class = Class(self.classes.iter().rposition(|blocks| !blocks.is_empty())?);
-        Some((self.take(class)?, class.layout()))
+        let class = Class::at(self.classes.iter().rposition(|blocks| !blocks.is_empty())?)?;
+        Some((self.take(class)?, class.layout))
     }
 }
