@@ -1,6 +1,11 @@
 //! The back end of a target with no vector unit that the kernels know.
 
-use super::{Binary16Row, Isa, Kernel};
+#[path = "absent.rs"]
+mod absent;
+
+pub use absent::{binary16_row, prefetch, stores_need_prefetch};
+
+use super::{Isa, Kernel};
 
 pub const HAS_VECTORS: bool = false;
 
@@ -13,9 +18,9 @@ pub fn active() -> Isa {
     Isa::Scalar
 }
 
-/// # Safety
-/// There is no condition here; the other back ends have one.
-pub unsafe fn force(_: Isa) {}
+pub fn force(isa: Isa) -> bool {
+    isa == Isa::Scalar
+}
 
 /// # Safety
 /// As `kernel`'s type states.
@@ -28,17 +33,4 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
     body(false);
-}
-
-#[inline(always)]
-pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
-    None
-}
-
-#[inline(always)]
-pub fn prefetch(_: *const u8) {}
-
-#[inline(always)]
-pub fn stores_need_prefetch() -> bool {
-    false
 }

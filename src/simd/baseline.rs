@@ -1,5 +1,7 @@
 //! The back end for NEON and simd128, which a target has or lacks at compile time.
 
+#[path = "absent.rs"]
+mod absent;
 #[path = "choice.rs"]
 mod choice;
 #[path = "portable.rs"]
@@ -16,11 +18,12 @@ use {
     fearless_simd::WasmSimd128 as Token,
 };
 
+pub use absent::{binary16_row, prefetch, stores_need_prefetch};
 pub use choice::{active, force};
 use fearless_simd::{Select, SimdFloat, SimdInto, f32x4, f64x2};
 use portable::{Float, OneBlock, Set};
 
-use super::{Binary16Row, Isa, Kernel};
+use super::{Isa, Kernel};
 
 pub const HAS_VECTORS: bool = true;
 
@@ -46,19 +49,6 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
     body(active() != Isa::Scalar);
-}
-
-#[inline(always)]
-pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
-    None
-}
-
-#[inline(always)]
-pub fn prefetch(_: *const u8) {}
-
-#[inline(always)]
-pub fn stores_need_prefetch() -> bool {
-    false
 }
 
 macro_rules! floats {

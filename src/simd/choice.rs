@@ -1,4 +1,5 @@
 //! Remembers the instruction set in use, on a target that has more than one.
+#![forbid(unsafe_code)]
 
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
@@ -7,7 +8,7 @@ use crate::simd::Isa;
 
 const UNDECIDED: u8 = u8::MAX;
 
-/// `UNDECIDED`, or an `Isa` that `available` lists.
+/// `UNDECIDED`, or an `Isa` that `available` lists. The back ends make their tokens on its word.
 static CHOICE: AtomicU8 = AtomicU8::new(UNDECIDED);
 
 /// An instruction set that [`available`] lists.
@@ -26,8 +27,11 @@ fn decide() -> Isa {
     best
 }
 
-/// # Safety
-/// `isa` must be one that [`available`] lists.
-pub unsafe fn force(isa: Isa) {
-    CHOICE.store(isa as u8, Relaxed);
+/// Makes `isa` the active one, if [`available`] lists it.
+pub fn force(isa: Isa) -> bool {
+    let listed = available().contains(&isa);
+    if listed {
+        CHOICE.store(isa as u8, Relaxed);
+    }
+    listed
 }

@@ -3,8 +3,8 @@
 //! Every operation runs on the best instruction set that the CPU has, with no flag or feature, and
 //! gives the same bits on each. [`Isa`] tells which one that is, and lets tests choose another.
 
-// All `cfg(target_*)` in the crate lives in this folder. Each back end offers the same items:
-// `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
+// Every choice by CPU or operating system is made in this folder. Each back end offers the same
+// items: `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
 // `stores_need_prefetch` and `binary16_row`.
 #[cfg_attr(target_feature = "sse2", path = "x86.rs")]
 #[cfg_attr(
@@ -110,14 +110,9 @@ impl Isa {
     /// Returns `false`, and changes nothing, if it is not [available](Self::available). Results
     /// are the same on every instruction set, so this is for tests and benchmarks. Whichever is
     /// forced, the compiler may vectorise plain loops with what the whole target has.
-    #[must_use]
+    #[must_use = "the instruction set may not be available"]
     pub fn force(self) -> bool {
-        let available = backend::available().contains(&self);
-        if available {
-            // SAFETY: it is available.
-            unsafe { backend::force(self) };
-        }
-        available
+        backend::force(self)
     }
 }
 
