@@ -6,6 +6,18 @@ use crate::simd::CACHED;
 
 /// A shorter run is cheaper to move element by element than through a call to `memcpy`.
 const RUN_BYTES: usize = 16;
+/// A larger element is not moved as a value, which an unoptimised build would put on the stack.
+/// The test is here because only those in the docs are built without optimisation.
+///
+/// ```
+/// const SIZE: usize = 9 << 20;
+/// let (from, mut to) = ([vec![1u8; SIZE], vec![2; SIZE]].concat(), vec![0; 2 * SIZE]);
+/// let swapped = stridekit::View::new(from.as_chunks::<SIZE>().0, [2])?.flip(0)?;
+/// swapped.copy_into(to.as_chunks_mut::<SIZE>().0)?;
+/// assert!(to[..SIZE] == from[SIZE..] && to[SIZE..] == from[..SIZE]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+const VALUE_BYTES: usize = 64;
 
 /// # Safety
 /// The copy contract.
@@ -60,8 +72,14 @@ unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
 #[inline(always)]
 pub unsafe fn strided<T: Copy, const UNROLL: usize>([mut dst, mut src]: Pointers<2>, row: Loop<2>) {
     let mut step = || {
-        // SAFETY: this is called `row.len` times, so both are elements of the row.
-        unsafe { dst.cast::<T>().write(src.cast::<T>().read()) };
+        // SAFETY: this is called `row.len` times, so both are elements of the row, and distinct.
+        unsafe {
+            if const { size_of::<T>() > VALUE_BYTES } {
+                dst.cast::<T>().copy_from_nonoverlapping(src.cast(), 1);
+            } else {
+                dst.cast::<T>().write(src.cast::<T>().read());
+            }
+        }
         (dst, src) = (dst.wrapping_offset(row.step[0]), src.wrapping_offset(row.step[1]));
     };
     for _ in 0..row.len / UNROLL {
