@@ -14,6 +14,7 @@ pub struct Offsets<'a, const N: usize> {
     operand: usize,
     /// The iterations that the start of `table` holds.
     range: Range<usize>,
+    /// Not zeroed: it is kilobytes long, and a small matrix uses a few entries.
     table: &'a mut [MaybeUninit<isize>; N],
 }
 

@@ -1,4 +1,5 @@
 //! Shuffle networks that rearrange the elements of a few registers, block by block.
+#![forbid(unsafe_code)]
 
 use crate::simd::{BLOCK, Bytes};
 

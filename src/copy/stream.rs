@@ -16,7 +16,7 @@ pub const LONG_RUN: usize = 1024;
 const FORESEEN: usize = 16 * 1024;
 
 /// The buffer's size. A panel's column must fit it.
-const STAGE_BYTES: usize = 20 * 1024;
+pub const STAGE_BYTES: usize = 20 * 1024;
 
 #[repr(C, align(64))]
 struct Stage([MaybeUninit<u8>; STAGE_BYTES]);

@@ -32,11 +32,30 @@ const ALIASING: isize = 2048;
 const MOST_ROWS: usize = 256;
 const MOST_STREAMED_ROWS: usize = MOST_ROWS - LINE;
 const MOST_COLUMNS: usize = 1024;
+/// The fewest rows in a panel, however wide its elements.
+const FEWEST_ROWS: usize = 8;
 
 /// The entries in the tables of offsets. A piece may take in an end shorter than a line, and a
 /// streamed one also repeats a line's worth of rows.
 const TABLE_ROWS: usize = MOST_ROWS + LINE;
 const TABLE_COLUMNS: usize = MOST_COLUMNS + LINE;
+
+// What the soundness of `streamed` asks of these sizes, whatever they are tuned to.
+const _: () = {
+    let sizes = [DIRECT, STAGED, STAGED_ALIASED, [MOST_STREAMED_ROWS, MOST_COLUMNS]];
+    let mut i = 0;
+    while i < sizes.len() {
+        let [height, breadth] = sizes[i];
+        // A first piece keeps a line after its shift.
+        assert!(height >= 2 * LINE && breadth >= 2 * LINE);
+        // Where a line holds whole elements, so does a piece hold whole lines.
+        assert!(height.is_multiple_of(LINE) && FEWEST_ROWS.is_power_of_two());
+        // A column fits the buffer, with an end taken in and the rows repeated at its seam.
+        let widest = stream::LONG_RUN;
+        assert!(height + FEWEST_ROWS * widest + 2 * (LINE + widest) <= stream::STAGE_BYTES);
+        i += 1;
+    }
+};
 
 /// A matrix like a [`Panel`], of any size, repeated by `outer`.
 pub struct Transposition<'a> {
@@ -128,7 +147,7 @@ unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
     let hints = Hints { aligned_alike, by_squares, prefetch };
     let Transposition { rows, columns, outer, first, width } = job;
     let (height, breadth) = (
-        (CACHED_HEIGHT / width).clamp(8, MOST_ROWS),
+        (CACHED_HEIGHT / width).clamp(FEWEST_ROWS, MOST_ROWS),
         (CACHED_BREADTH / width).clamp(8, MOST_COLUMNS),
     );
     let down = Cuts::new(nest::count(rows), width, height, hints.aligned_alike.then_some(first[0]));
@@ -179,8 +198,10 @@ unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
         (false, true) => STAGED_ALIASED,
         (false, false) => STAGED,
     };
-    let (height, breadth) =
-        ((height / width).clamp(8, MOST_STREAMED_ROWS), (breadth / width).clamp(4, MOST_COLUMNS));
+    let (height, breadth) = (
+        (height / width).clamp(FEWEST_ROWS, MOST_STREAMED_ROWS),
+        (breadth / width).clamp(4, MOST_COLUMNS),
+    );
     let down = Cuts::new(nest::count(rows), width, height, aligned.then_some(first[0]));
     let across = Cuts::new(
         nest::count(columns),
@@ -222,8 +243,9 @@ unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
         };
         let (src, dst) = (src.wrapping_add(j.start * width), dst.wrapping_add(top * width));
         let panel = Panel { src, dst, rows: rows.of(top..i.end), columns: columns.of(j), width };
-        // SAFETY: the panel is a part of the caller's matrix, and no piece is shorter than a line.
-        // Either the seams are at line starts, or a line's worth of rows is repeated above them.
+        // SAFETY: the panel is a part of the caller's matrix. By the assertions on the sizes, no
+        // piece is shorter than a line, a column fits the buffer, and if the columns are aligned
+        // alike the seams are at line starts. If not, a line's worth of rows is repeated above them.
         // Seams keep the panels from writing the same bytes, and the fence follows.
         unsafe {
             if direct {
