@@ -178,17 +178,59 @@ fn zero_sized_elements_are_each_visited() -> Result<(), Error> {
     Ok(())
 }
 
+#[test]
+fn over_aligned_elements_are_seen_at_aligned_addresses() -> Result<(), Error> {
+    #[derive(Clone, Copy)]
+    #[repr(align(256))]
+    struct Aligned<T>(T);
+
+    fn aligned<T>(element: &T) -> bool {
+        std::hint::black_box(std::ptr::from_ref(element)).is_aligned()
+    }
+
+    let wide: Vec<_> = (0..99).map(Aligned).collect();
+    let wide = View::new(&wide, [9, 11])?.flip(0)?.permute([1, 0])?;
+    let empty = View::new(&[Aligned(()); 99], [11, 9])?.flip(1)?;
+    let mut out = vec![Aligned(None); 99];
+    wide.zip_into(&empty, &mut out, |a, b| Aligned((aligned(a) && aligned(b)).then_some(a.0)))?;
+    assert!(out.iter().map(|x| x.0).eq((0..99).map(|i| Some((8 - i % 9) * 11 + i / 9))));
+    Ok(())
+}
+
+/// The kernel moves a small closure into registers for each block, and leaves a large one in place.
+#[test]
+fn what_a_closure_owns_carries_over_from_block_to_block() {
+    fn numbered<const WORDS: usize>() -> Vec<usize> {
+        let (data, mut out, mut calls) = (vec![0u8; 130 * 70], vec![0; 130 * 70], [0; WORDS]);
+        let number = move |_: &u8| {
+            let turn = calls[0] % WORDS;
+            calls.iter_mut().for_each(|calls| *calls += 1);
+            calls[turn]
+        };
+        let view = View::new(&data, [130, 70]).unwrap().permute([1, 0]).unwrap();
+        view.map_into(&mut out, number).unwrap();
+        out.sort_unstable();
+        out
+    }
+    on_each_isa(|isa| {
+        assert!(numbered::<1>().into_iter().eq(1..=130 * 70), "{isa}");
+        assert!(numbered::<40>().into_iter().eq(1..=130 * 70), "{isa}");
+    });
+}
+
 /// Counts the drops of each [`Token`], and panics in place of making one too many.
 struct Ledger {
     drops: RefCell<Vec<u8>>,
     limit: usize,
+    /// The token whose drop panics.
+    fuse: Option<usize>,
 }
 
 struct Token<'a>(&'a Ledger, usize);
 
 impl Ledger {
     fn new(limit: usize) -> Self {
-        Self { drops: RefCell::default(), limit }
+        Self { drops: RefCell::default(), limit, fuse: None }
     }
 
     fn token(&self) -> Token<'_> {
@@ -211,6 +253,9 @@ impl Clone for Token<'_> {
 impl Drop for Token<'_> {
     fn drop(&mut self) {
         self.0.drops.borrow_mut()[self.1] += 1;
+        if self.0.fuse == Some(self.1) {
+            resume_unwind(Box::new(()));
+        }
     }
 }
 
@@ -257,11 +302,11 @@ fn results_in_uninitialised_memory_belong_to_the_caller() {
 
 #[test]
 #[cfg_attr(not(panic = "unwind"), ignore = "needs unwinding")]
-fn a_panicking_closure_leaves_every_element_alive() {
+fn a_panicking_closure_or_drop_leaves_every_element_alive() {
+    let fused = |id| Ledger { fuse: Some(id), ..Ledger::new(usize::MAX) };
     on_each_isa(|isa| {
         for overwrite in OVERWRITES {
-            for made in 0..COUNT {
-                let ledger = Ledger::new(COUNT + made);
+            for ledger in (0..COUNT).flat_map(|k| [Ledger::new(COUNT + k), fused(k)]) {
                 let mut tokens: Vec<_> = (0..COUNT).map(|_| ledger.token()).collect();
                 let dst = ViewMut::new(&mut tokens, SHAPE).unwrap();
                 assert!(catch_unwind(AssertUnwindSafe(|| overwrite(&ledger, dst))).is_err());

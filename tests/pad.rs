@@ -109,3 +109,15 @@ fn a_destination_that_does_not_fit_is_left_alone() -> Result<(), Error> {
     assert_eq!(out, [0; 12]);
     Ok(())
 }
+
+#[test]
+fn zero_sized_elements_take_the_widest_border_that_can_be_counted() -> Result<(), Error> {
+    const MOST: usize = usize::MAX / 2;
+    let view = View::new(&[(); 3], [3])?;
+    for mode in [Pad::Constant(()), Pad::Edge, Pad::Reflect, Pad::Wrap] {
+        assert_eq!(view.pad_into(&mut [(); MOST], [(MOST - 4, 1)], mode), Ok(()));
+        let wider = view.pad_into(&mut [(); MOST + 1], [(MOST - 4, 2)], mode);
+        assert!(matches!(wider, Err(Error::Overflow { axis: 0, .. })));
+    }
+    Ok(())
+}
