@@ -3,6 +3,7 @@
 //! The view has been copied to the middle of the destination. That box grows an axis at a time by
 //! copies of itself, so corners need no case of their own, and each element is written once. Last
 //! axes come first, so that in row-major order the later, larger copies are of whole rows.
+#![forbid(unsafe_code)]
 
 use super::{Pad, moved};
 use crate::layout::Dims;

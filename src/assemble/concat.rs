@@ -13,6 +13,13 @@ use crate::view::{Destination, ViewOf};
 /// There must be at least one view, and their other axes must agree. To stack views along a new
 /// axis, give each one that axis with [`insert_axis`](ViewOf::insert_axis).
 ///
+/// # Errors
+/// - [`Error::NoViews`] if `views` is empty, and [`Error::AxisOutOfRange`] if they lack `axis`.
+/// - [`Error::RankMismatch`] or [`Error::ShapeMismatch`] if they disagree on the other axes.
+/// - [`Error::Overflow`] if the result's size does not fit `isize`.
+/// - Those of [`copy_into`](ViewOf::copy_into), if `dst` does not suit the result.
+///
+/// # Examples
 /// ```
 /// use stridekit::{View, concat_into};
 ///

@@ -41,9 +41,16 @@ pub enum Pad<T> {
 impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// Copies the view to `dst` with a border of `(before, after)` elements on each axis.
     ///
-    /// A border may be wider than its axis. An empty axis has no elements to repeat, so only
-    /// [`Pad::Constant`] can give it one.
+    /// A border may be wider than its axis.
     ///
+    /// # Errors
+    /// - [`Error::EmptyPadding`] if an empty axis is to get a border. It has no elements to repeat,
+    ///   so only [`Pad::Constant`] can give it one.
+    /// - [`Error::RankMismatch`] if `widths` does not have a pair for each axis.
+    /// - [`Error::Overflow`] if the result's size does not fit `isize`.
+    /// - Those of [`copy_into`](Self::copy_into), if `dst` does not suit the result.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::{Pad, View};
     ///

@@ -86,6 +86,7 @@ pub fn along<T: Copy, U, Q: Copy, R: Rank>(
     Ok(())
 }
 
+/// Compares bits, which needs no library call where floats are soft.
 #[inline]
 fn check_scales(scales: &[f32]) -> Result<(), Error> {
     let valid = 1..f32::INFINITY.to_bits();

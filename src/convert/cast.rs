@@ -22,6 +22,10 @@ impl<T: Element, R: Rank> ViewOf<'_, T, R> {
     /// same on every target. To round floats to the nearest byte, use
     /// [`quantize_into`](Self::quantize_into) with a scale of 1.
     ///
+    /// # Errors
+    /// Those of [`copy_into`](Self::copy_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -62,9 +66,9 @@ unsafe fn run<T: Element, U: Element>(mut nest: &mut [Loop<2>], mut first: Point
             return nest::each(outer, first, |[dst, src]| unsafe { convert(dst, src, row.len) });
         }
     }
-    // SAFETY: the kernel passes the nest's sources.
+    // SAFETY: the kernel passes the nest's sources, which the caller vouches for as aligned `T`s.
     let make = |[_, x]: Pointers<2>| cast::<T, U>(unsafe { x.cast::<T>().read() });
-    // SAFETY: the kernel passes the nest's destinations.
+    // SAFETY: likewise its destinations, which are aligned places for a `U`.
     let put = |place: *mut U, value| unsafe { place.write(value) };
     kernel::run::<2, T, T, U>(nest, first, make, put);
 }

@@ -28,9 +28,13 @@ impl Quantized for u8 {}
 impl<R: Rank> ViewOf<'_, f32, R> {
     /// Writes `round(x / scale) + zero_point` of each element to `dst`, as ONNX's `QuantizeLinear`.
     ///
-    /// Ties round to even, the sum saturates, and NaN gives the zero point. The scale must be
-    /// positive and finite.
+    /// Ties round to even, the sum saturates, and NaN gives the zero point.
     ///
+    /// # Errors
+    /// [`Error::InvalidScale`] unless the scale is positive and finite, and those of
+    /// [`copy_into`](Self::copy_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -52,6 +56,11 @@ impl<R: Rank> ViewOf<'_, f32, R> {
     /// Like [`quantize_into`](Self::quantize_into), with a scale and a zero point for each position
     /// of `axis`.
     ///
+    /// # Errors
+    /// [`Error::AxisOutOfRange`] if there is no such axis, [`Error::ParameterCount`] if a list has
+    /// another length than it, and those of [`quantize_into`](Self::quantize_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -76,8 +85,13 @@ impl<R: Rank> ViewOf<'_, f32, R> {
 impl<Q: Quantized, R: Rank> ViewOf<'_, Q, R> {
     /// Writes `(x - zero_point) * scale` of each element to `dst`, as ONNX's `DequantizeLinear`.
     ///
-    /// The difference is exact, and the product rounds once. The scale must be positive and finite.
+    /// The difference is exact, and the product rounds once.
     ///
+    /// # Errors
+    /// [`Error::InvalidScale`] unless the scale is positive and finite, and those of
+    /// [`copy_into`](Self::copy_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -99,6 +113,11 @@ impl<Q: Quantized, R: Rank> ViewOf<'_, Q, R> {
     /// Like [`dequantize_into`](Self::dequantize_into), with a scale and a zero point for each
     /// position of `axis`.
     ///
+    /// # Errors
+    /// [`Error::AxisOutOfRange`] if there is no such axis, [`Error::ParameterCount`] if a list has
+    /// another length than it, and those of [`dequantize_into`](Self::dequantize_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///

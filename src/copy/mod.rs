@@ -31,6 +31,11 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// Only `dst`'s elements are written, never its padding. For types that are not plain bytes,
     /// use [`map_into`](Self::map_into) with `T::clone`.
     ///
+    /// # Errors
+    /// [`Error::RankMismatch`] or [`Error::ShapeMismatch`] if `dst` is a view of another shape, and
+    /// [`Error::LengthMismatch`] if it is a slice of another length.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::{View, ViewMut};
     ///
@@ -44,11 +49,16 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// ```
     #[inline]
     pub fn copy_into(&self, dst: &mut (impl Destination<T> + ?Sized)) -> Result<(), Error> {
-        // SAFETY: a destination's elements are `T`s.
+        // SAFETY: a destination's elements are places for a `T`.
         unsafe { self.copy_to(dst.target()) }
     }
 
     /// Copies the elements in row-major order to a slice of exactly the view's length.
+    ///
+    /// This is [`copy_into`](Self::copy_into) for anything that coerces to a slice.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if `dst` has another length.
     #[inline]
     pub fn copy_into_slice(&self, dst: &mut [T]) -> Result<(), Error> {
         self.copy_into(dst)
@@ -56,6 +66,19 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
 
     /// Like [`copy_into_slice`](Self::copy_into_slice), into uninitialised memory. Returns that
     /// memory, now initialised.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if `dst` has another length.
+    ///
+    /// # Examples
+    /// ```
+    /// use core::mem::MaybeUninit;
+    /// use stridekit::View;
+    ///
+    /// let mut spare = [MaybeUninit::uninit(); 3];
+    /// assert_eq!(View::new(&[1, 2, 3], [3])?.flip(0)?.copy_into_uninit(&mut spare)?, [3, 2, 1]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
     #[inline]
     pub fn copy_into_uninit<'d>(
         &self,
@@ -76,7 +99,8 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
         let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
         let first = [dst.first, self.as_ptr().cast_mut().cast()];
         // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
-        // exclusive borrow keeps them apart. With any elements, no loop has length 0.
+        // exclusive borrow keeps them apart. With any elements, no loop has length 0. A `NoUninit`
+        // type has neither padding nor pointers, so it may be moved as integers.
         unsafe {
             match count {
                 0 => {}
@@ -95,6 +119,10 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
 /// width. No loop has length 0. Each source element is readable and has no uninitialised bytes.
 /// Each destination element is writable, and overlaps no other element of either side. Where a
 /// kernel names `T`, all are aligned for it.
+///
+/// Two things follow. The destination's bytes fit `isize`, so a count of elements times their width
+/// never wraps. And a kernel may write an element more than once, at first with any bytes, since
+/// it neither unwinds nor calls its caller's code before the right ones are in place.
 #[inline]
 pub(crate) unsafe fn run<T: NoUninit>(nest: &mut [Loop<2>], first: Pointers<2>) {
     if size_of::<T>() != 0 {

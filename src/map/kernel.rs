@@ -1,6 +1,7 @@
 //! The loops around a caller's closure, shaped so that the compiler can vectorise them.
 //!
 //! Inputs are never staged in a buffer: the closure may see an element's address, or a `Cell`.
+#![forbid(unsafe_code)]
 
 use core::mem::needs_drop;
 
@@ -12,6 +13,10 @@ use crate::simd::{self, CACHED};
 const BATCH: usize = 8;
 
 /// Calls `put(output, make(addresses))` once for each iteration of a nest that is not empty.
+///
+/// It follows no pointer itself. The closures do, so for their soundness they get no address but an
+/// iteration's, and `output` is operand 0 of the iteration that made the value. If one panics, no
+/// more calls are made, and the values not yet put need no drop. `A` and `B` affect only speed.
 ///
 /// The nest steps `[output]` of `A`s, `[output, A]` or `[output, A, B]`. A fourth operand is
 /// expected to be bytes, one for each `B`.

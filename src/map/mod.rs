@@ -13,8 +13,12 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// Writes `f` of each element to the same position of `dst`, and drops what was there.
     ///
     /// The order of the calls is unspecified: it follows the memory, not the indices. If `f`
-    /// panics, each element of `dst` holds either its old value or its new one.
+    /// or a drop panics, each element of `dst` holds either its old value or its new one.
     ///
+    /// # Errors
+    /// Those of [`copy_into`](Self::copy_into). Then `f` has not been called.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -29,7 +33,8 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
         dst: &mut (impl Destination<U> + ?Sized),
         f: impl FnMut(&'a T) -> U,
     ) -> Result<(), Error> {
-        // SAFETY: a destination's elements are valid `U`s that may be overwritten.
+        // SAFETY: a destination's elements are valid `U`s that may be overwritten. An assignment
+        // stores the new value even if dropping the old one panics.
         unsafe { self.map_to(dst.target(), f, |place, value| *place = value) }
     }
 
@@ -37,6 +42,20 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// Returns that memory, now initialised in row-major order.
     ///
     /// The caller owns the results. If `f` panics, those made so far are leaked.
+    ///
+    /// # Errors
+    /// [`Error::LengthMismatch`] if `dst` has another length.
+    ///
+    /// # Examples
+    /// ```
+    /// use core::mem::MaybeUninit;
+    /// use stridekit::View;
+    ///
+    /// let mut spare = [MaybeUninit::uninit(); 3];
+    /// let lengths = View::new(&["a", "bcd", ""], [3])?.map_into_uninit(&mut spare, |s| s.len())?;
+    /// assert_eq!(lengths, [1, 3, 0]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
     #[inline]
     pub fn map_into_uninit<'d, U>(
         &self,
@@ -52,7 +71,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     }
 
     /// # Safety
-    /// `put` must be sound to call once on each element of `dst`.
+    /// `put` must be sound to call once on each element of `dst`, which are places for a `U`.
     #[inline]
     unsafe fn map_to<U>(
         &self,
@@ -77,6 +96,13 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// against each other when `dst` is a slice. Order and panics are as in
     /// [`map_into`](Self::map_into).
     ///
+    /// # Errors
+    /// - [`Error::Broadcast`] if an operand does not broadcast to the result's shape.
+    /// - [`Error::RankMismatch`] if `dst` is a view with fewer axes than an operand.
+    /// - [`Error::LengthMismatch`] if it is a slice of another length than the result, or
+    ///   [`Error::Overflow`] if that length does not fit `isize`.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -89,7 +115,18 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// # Ok::<(), stridekit::Error>(())
     /// ```
     #[inline]
-    pub fn zip_into<'b, B, Q: Rank, U, D: Destination<U> + ?Sized>(
+    pub fn zip_into<'b, B, Q: Rank, U>(
+        &self,
+        other: &ViewOf<'b, B, Q>,
+        dst: &mut (impl Destination<U> + ?Sized),
+        f: impl FnMut(&'a T, &'b B) -> U,
+    ) -> Result<(), Error> {
+        self.zip_to(other, dst, f)
+    }
+
+    /// `zip_into`, with a name for the destination's type.
+    #[inline(always)]
+    fn zip_to<'b, B, Q: Rank, U, D: Destination<U> + ?Sized>(
         &self,
         other: &ViewOf<'b, B, Q>,
         dst: &mut D,
@@ -147,6 +184,15 @@ impl<T, R: Rank> ViewMutOf<'_, T, R> {
     }
 
     /// Sets every element to a clone of `value`.
+    ///
+    /// ```
+    /// use stridekit::{ViewMut, s};
+    ///
+    /// let mut data = [0; 6];
+    /// ViewMut::new(&mut data, [2, 3])?.slice(s![.., 1..])?.fill(7);
+    /// assert_eq!(data, [0, 7, 7, 0, 7, 7]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
     #[inline]
     pub fn fill(&mut self, value: T)
     where

@@ -12,6 +12,10 @@ impl<T: NoUninit + Send + Sync, R: Rank> ViewOf<'_, T, R> {
     ///
     /// Below 1 MiB it stays on the calling thread.
     ///
+    /// # Errors
+    /// Those of [`copy_into`](Self::copy_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///

@@ -13,6 +13,10 @@ impl<'a, T: Sync, R: Rank> ViewOf<'a, T, R> {
     /// however slow `f` is. If `f` panics, the other threads finish their parts before the panic
     /// reaches the caller, and each element of `dst` holds either its old value or its new one.
     ///
+    /// # Errors
+    /// Those of [`map_into`](Self::map_into).
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     ///
@@ -46,6 +50,9 @@ impl<'a, T: Sync, R: Rank> ViewOf<'a, T, R> {
 
     /// [`zip_into`](Self::zip_into) on the current rayon pool. Small inputs and panics are as in
     /// [`par_map_into`](Self::par_map_into), with each operand counted at its broadcast size.
+    ///
+    /// # Errors
+    /// Those of [`zip_into`](Self::zip_into).
     pub fn par_zip_into<'b, B: Sync, Q: Rank, U: Send>(
         &self,
         other: &ViewOf<'b, B, Q>,
