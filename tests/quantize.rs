@@ -72,9 +72,15 @@ fn per_tensor_and_per_axis() {
 fn bad_parameters_write_nothing() -> Result<(), Error> {
     let (values, codes) = (View::new(&[1f32; 6], [2, 3])?, View::new(&[1u8; 6], [2, 3])?);
     let (mut narrow, mut wide) = ([9u8; 6], [9f32; 6]);
-    for scale in [0.0, -0.0, -1.0, f32::INFINITY, f32::NAN] {
+    let (infinity, nan) = (f32::INFINITY, f32::NAN);
+    let scales = [0.0, -0.0, -1.0, -infinity, infinity, nan, -nan];
+    let faults = ["zero", "zero", "negative", "negative", "infinite", "NaN", "NaN"];
+    for (scale, fault) in scales.into_iter().zip(faults) {
         let whole = values.quantize_into(&mut narrow, scale, 0);
-        assert!(matches!(whole, Err(Error::InvalidScale { index: 0, .. })));
+        assert!(
+            matches!(whole, Err(Error::InvalidScale { index: 0, bits, .. }) if bits == scale.to_bits())
+        );
+        assert!(whole.unwrap_err().to_string().starts_with(&format!("scale 0 is {fault},")));
         assert_eq!(codes.dequantize_into(&mut wide, scale, 0), whole);
     }
     let mut refusal = |axis, scales: &[f32], zeros: &[u8]| {
@@ -82,7 +88,10 @@ fn bad_parameters_write_nothing() -> Result<(), Error> {
         assert_eq!(codes.dequantize_axis_into(&mut wide, axis, scales, zeros), result);
         result.unwrap_err().to_string()
     };
-    assert_eq!(refusal(1, &[1.0, 1.0, 0.0], &[0; 3]), "scale 2 is not positive and finite");
+    assert_eq!(
+        refusal(1, &[1.0, 1.0, 0.0], &[0; 3]),
+        "scale 2 is zero, and must be positive and finite"
+    );
     assert_eq!(refusal(1, &[1.0; 2], &[0; 3]), "axis 1 needs 3 scales and zero points, got 2");
     assert_eq!(refusal(0, &[1.0; 2], &[0; 3]), "axis 0 needs 2 scales and zero points, got 3");
     assert_eq!(refusal(2, &[1.0], &[0]), "axis 2 is out of range for rank 2");

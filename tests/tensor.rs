@@ -6,6 +6,7 @@ mod common;
 
 use std::cell::Cell;
 use std::fmt::Debug;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use common::heap::{Capped, without_allocating};
@@ -36,6 +37,17 @@ fn a_vec_goes_in_and_out_without_a_copy() -> Result<(), Error> {
     })?;
     assert_eq!((vec.as_ptr(), vec.capacity()), before);
     assert_eq!(vec, ["a", "b", "c", "d"]);
+    Ok(())
+}
+
+#[test]
+fn a_tensor_has_the_layout_of_its_view_and_hashes_its_shape() -> Result<(), Error> {
+    let (wide, tall) = (Tensor::full(&[2, 3], 7u16)?, Tensor::full(&[3, 2], 7u16)?);
+    assert_eq!((wide.layout().strides(), wide.layout()), (&[6, 2][..], wide.view().layout()));
+    let hash = |tensor: &Tensor<u16>| BuildHasherDefault::<DefaultHasher>::new().hash_one(tensor);
+    assert_eq!(hash(&wide), hash(&wide.clone()));
+    assert_ne!(hash(&wide), hash(&tall));
+    assert_ne!(hash(&wide), hash(&Tensor::zeros(&[2, 3])?));
     Ok(())
 }
 

@@ -93,6 +93,22 @@ fn views_can_be_constants() {
 }
 
 #[test]
+fn views_are_equal_if_their_shapes_and_elements_are() -> Result<(), Error> {
+    let (mut same, mut other) = ([1, 4, 2, 5, 3, 6], [1, 2, 3, 4, 5, 7]);
+    let view = View::new(&SIX, [2, 3])?;
+    let same = ViewMut::new(&mut same, [3, 2])?.permute([1, 0])?;
+    let other = ViewMut::new(&mut other, [2, 3])?;
+    assert_eq!(view, same.view());
+    assert_eq!(view, same);
+    assert_eq!(same, view);
+    assert_ne!(view, other.view());
+    assert_ne!(same, other);
+    assert_ne!(view, view.reshape([3, 2])?);
+    assert_ne!(view, view.reshape([2, 3, 1])?);
+    Ok(())
+}
+
+#[test]
 fn a_negative_stride_counts_from_the_first_element() {
     assert!(View::strided(&SIX, [2, 3], [-3, 1], 3).unwrap().iter().eq(&[4, 5, 6, 1, 2, 3]));
     assert!(matches!(View::strided(&SIX, [2, 3], [-3, 1], 2), Err(Error::OutOfBounds { .. })));
@@ -278,7 +294,7 @@ fn raw_parts_take_byte_strides_and_are_checked() -> Result<(), Error> {
         assert!(View::<i32, 1>::from_raw_parts(std::ptr::null(), [0], [4])?.is_empty());
 
         let null = View::<i32, 1>::from_raw_parts(std::ptr::null(), [1], [4]);
-        assert!(matches!(null, Err(Error::OutOfBounds { .. })));
+        assert!(matches!(null, Err(Error::NullPointer { .. })));
         let address = View::from_raw_parts(first.byte_add(1), [1], [4]);
         assert!(matches!(address, Err(Error::MisalignedAddress { excess: 1, .. })));
         let stride = View::from_raw_parts(first, [2], [6]);

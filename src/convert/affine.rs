@@ -91,7 +91,7 @@ pub fn along<T: Copy, U, Q: Copy, R: Rank>(
 fn check_scales(scales: &[f32]) -> Result<(), Error> {
     let valid = 1..f32::INFINITY.to_bits();
     match (0..scales.len()).zip(scales).find(|(_, scale)| !valid.contains(&scale.to_bits())) {
-        Some((index, _)) => Err(Error::InvalidScale { index }),
+        Some((index, scale)) => Err(Error::InvalidScale { index, bits: scale.to_bits() }),
         None => Ok(()),
     }
 }

@@ -199,11 +199,13 @@ impl DLTensor {
         if self.data.is_null() {
             return Err(Error::NullPointer { what: "data" });
         }
-        let offset = usize::try_from(self.byte_offset).ok();
-        match offset.and_then(|offset| self.data.addr().checked_add(offset)) {
-            Some(first) if first > below && first.checked_add(above).is_some() => Ok(()),
-            _ => Err(Error::AddressOverflow),
+        // Saturated, `first` fails the test too, since an element takes at least a byte.
+        let first =
+            self.data.addr().saturating_add(self.byte_offset.try_into().unwrap_or(usize::MAX));
+        if first <= below || first.checked_add(above).is_none() {
+            return Err(Error::AddressOverflow { first, below, above });
         }
+        Ok(())
     }
 }
 

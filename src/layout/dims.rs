@@ -77,6 +77,13 @@ impl<'a> Dims<'a> {
         (index.len() == self.rank()).then_some(offset)
     }
 
+    /// The first axis in which `other` differs, or that only one of the two has.
+    #[inline]
+    pub fn difference(self, other: Dims<'_>) -> Option<usize> {
+        let shorter = (self.rank() != other.rank()).then(|| self.rank().min(other.rank()));
+        self.axes().zip(other.axes()).position(|(own, other)| own != other).or(shorter)
+    }
+
     /// Whether elements of `size` bytes follow each other in row-major order with no gaps.
     #[inline]
     pub fn is_row_major(self, size: usize) -> bool {

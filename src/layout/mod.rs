@@ -12,10 +12,10 @@ use core::fmt;
 use core::hash::{Hash, Hasher};
 
 pub(crate) use dims::{Dims, DimsMut};
-#[cfg(feature = "alloc")]
-pub(crate) use rank::Sealed as SealedShape;
 pub(crate) use rank::Storage;
 pub use rank::{AddAxis, Fixed, MAX_RANK, Rank, RemoveAxis, Shape};
+#[cfg(feature = "alloc")]
+pub(crate) use rank::{Plain, Sealed as SealedShape};
 pub use slice::Slice;
 
 use crate::Error;
@@ -42,7 +42,7 @@ pub struct LayoutOf<R: Rank> {
     strides: R::Store<isize>,
 }
 
-impl<const N: usize> Layout<N> {
+impl<const N: usize> LayoutOf<Fixed<N>> {
     /// The layout of exactly `len` elements of `size` bytes, in row-major order.
     #[inline]
     pub(crate) const fn row_major(
@@ -169,7 +169,7 @@ impl<R: Rank> Clone for LayoutOf<R> {
     }
 }
 
-impl<const N: usize> Copy for Layout<N> {}
+impl<const N: usize> Copy for LayoutOf<Fixed<N>> {}
 
 impl<R: Rank> PartialEq for LayoutOf<R> {
     fn eq(&self, other: &Self) -> bool {

@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use super::capacity::{AXES, Bounded, Capacity, INPUTS, List};
-use super::expr::{Expr, Id, NONE, Op, OwnedDims, at};
+use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, require_layout};
 use super::float::Float;
 use super::frame::Frame;
 use super::input::{AsLayout, Elements, Input, LayoutRef};
@@ -163,9 +163,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
             return Err(Error::InputCount { expected, actual });
         }
         for ((input, layout), given) in (0..actual).zip(self.inputs.iter()).zip(inputs) {
-            if let Some(axis) = layout.difference(given.as_layout().dims()) {
-                return Err(Error::LayoutMismatch { input, axis });
-            }
+            require_layout(input, layout.dims(), given.as_layout().dims())?;
         }
         Ok(())
     }

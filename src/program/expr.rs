@@ -7,7 +7,7 @@ use super::capacity::{AXES, Capacity, List};
 use super::float::Constant;
 use super::formula::Formula;
 use super::reducer::Erased;
-use crate::Error;
+use crate::error::{Error, Mismatch};
 use crate::layout::{Dims, DimsMut, Slice, check};
 
 /// A position in a list of expressions. Operands come before what uses them.
@@ -154,20 +154,30 @@ impl<C: Capacity> OwnedDims<C> {
     pub fn dims_mut(&mut self) -> DimsMut<'_> {
         DimsMut { shape: &mut self.shape, strides: &mut self.strides }
     }
+}
 
-    /// The first axis in which `other` differs, or that only one of the two has.
-    #[inline]
-    pub fn difference(&self, other: Dims<'_>) -> Option<usize> {
-        let own = self.dims();
-        let shorter = (own.rank() != other.rank()).then(|| own.rank().min(other.rank()));
-        own.axes().zip(other.axes()).position(|(own, other)| own != other).or(shorter)
-    }
+/// Requires the layout that is `given` for `input` to be the `compiled` one.
+#[inline]
+pub fn require_layout(input: usize, compiled: Dims<'_>, given: Dims<'_>) -> Result<(), Error> {
+    compiled.difference(given).map_or(Ok(()), |axis| Err(mismatch(input, axis, compiled, given)))
+}
+
+#[cold]
+fn mismatch(input: usize, axis: usize, own: Dims<'_>, given: Dims<'_>) -> Error {
+    let (what, expected, actual) = match (own.axis(axis), given.axis(axis)) {
+        (Ok(own), Ok(given)) if own.0 == given.0 => (Mismatch::Stride, own.1, given.1),
+        (Ok(own), Ok(given)) => (Mismatch::Length, own.0.cast_signed(), given.0.cast_signed()),
+        _ => (Mismatch::Rank, own.rank().cast_signed(), given.rank().cast_signed()),
+    };
+    // There are at most 64 axes.
+    let (input, axis) = (input.try_into().unwrap_or(u16::MAX), axis as u8);
+    Error::LayoutMismatch { input, axis, what, expected, actual }
 }
 
 impl<C: Capacity> PartialEq for Expr<C> {
     fn eq(&self, other: &Self) -> bool {
         (self.op, self.operands) == (other.op, other.operands)
-            && self.layout.difference(other.layout.dims()).is_none()
+            && self.layout.dims().difference(other.layout.dims()).is_none()
     }
 }
 

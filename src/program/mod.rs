@@ -63,6 +63,7 @@ pub use node::Node;
 pub use operators::Operand;
 pub use reducer::Reducer;
 
+pub use crate::error::Mismatch;
 #[cfg(feature = "std")]
 pub use crate::std_ext::program::{DynGraph, DynProgram, SharedCache, Unbounded};
 

@@ -8,7 +8,7 @@ use core::iter::repeat_n;
 
 use super::capacity::{AXES, Capacity, List, NODES};
 use super::compiled::Value;
-use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, at_mut};
+use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, at_mut, require_layout};
 use crate::Error;
 use crate::layout::{Dims, DimsMut, Slice, check, transform};
 use crate::reduce::plan::Kind;
@@ -108,8 +108,8 @@ impl<C: Capacity> Resolver<'_, C> {
                     .view(source, old.dims(), |old, new| transform::slice(old, new, &slices));
             }
             Op::Expect(input) => {
-                let axis = at(self.values, source)?.expr.layout.difference(list);
-                return axis.map_or(Ok(source), |axis| Err(Error::LayoutMismatch { input, axis }));
+                let given = at(self.values, source)?.expr.layout.dims();
+                return require_layout(input, list, given).map(|()| source);
             }
             Op::After => return Ok(source),
         };
@@ -158,7 +158,7 @@ impl<C: Capacity> Resolver<'_, C> {
             _ => (source, offset),
         };
         let offset = if occupied { offset } else { 0 };
-        if offset == 0 && layout.difference(self.dims(base)?).is_none() {
+        if offset == 0 && layout.dims().difference(self.dims(base)?).is_none() {
             return Ok(base);
         }
         self.intern(Expr { op: Op::View(offset), operands: [base, NONE], layout })

@@ -1,10 +1,9 @@
 //! What a view tells about itself, and access to single elements.
 
 use core::marker::PhantomData;
-use core::ops::{Index, IndexMut};
 use core::slice;
 
-use super::{View, ViewMut, ViewMutOf, ViewOf};
+use super::{ViewMutOf, ViewOf};
 use crate::layout::{Dims, LayoutOf, Rank};
 
 macro_rules! properties {
@@ -104,9 +103,15 @@ impl<T, R: Rank> ViewMutOf<'_, T, R> {
     /// The element at `index`, or `None` if that is out of range.
     #[inline]
     pub fn get_mut(&mut self, index: R::List<'_, usize>) -> Option<&mut T> {
-        let offset = self.dims().offset(index.as_ref())?;
+        self.element_mut(index.as_ref()).ok()
+    }
+
+    /// The element at `index`, or else the shape, which the borrow would keep from the caller.
+    #[inline]
+    pub(crate) fn element_mut(&mut self, index: &[usize]) -> Result<&mut T, &[usize]> {
+        let offset = self.dims().offset(index).ok_or(self.dims().shape)?;
         // SAFETY: the index is within the shape, and `&mut self` excludes every other access.
-        Some(unsafe { self.first.byte_offset(offset).as_mut() })
+        Ok(unsafe { self.first.byte_offset(offset).as_mut() })
     }
 
     /// The elements as one slice, if the view [is contiguous](Self::is_contiguous).
@@ -130,46 +135,4 @@ impl<'a, T, R: Rank> From<ViewMutOf<'a, T, R>> for ViewOf<'a, T, R> {
     fn from(view: ViewMutOf<'a, T, R>) -> Self {
         Self { first: view.first, layout: view.layout, borrow: PhantomData }
     }
-}
-
-/// Panics if the index is out of range; [`ViewOf::get`] does not.
-impl<T, const N: usize> Index<[usize; N]> for View<'_, T, N> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: [usize; N]) -> &T {
-        let Some(element) = self.get(index) else { out_of_range(&index, &self.shape()) };
-        element
-    }
-}
-
-/// Panics if the index is out of range; [`ViewMutOf::get`] does not.
-impl<T, const N: usize> Index<[usize; N]> for ViewMut<'_, T, N> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: [usize; N]) -> &T {
-        let Some(element) = self.get(index) else { out_of_range(&index, &self.shape()) };
-        element
-    }
-}
-
-/// Panics if the index is out of range; [`ViewMutOf::get_mut`] does not.
-impl<T, const N: usize> IndexMut<[usize; N]> for ViewMut<'_, T, N> {
-    #[inline]
-    #[track_caller]
-    fn index_mut(&mut self, index: [usize; N]) -> &mut T {
-        let shape = self.shape();
-        let Some(element) = self.get_mut(index) else { out_of_range(&index, &shape) };
-        element
-    }
-}
-
-#[cold]
-#[track_caller]
-#[expect(clippy::panic, reason = "`Index` has no other way to fail")]
-pub(crate) fn out_of_range(index: &[usize], shape: &[usize]) -> ! {
-    panic!("index {index:?} is out of range for shape {shape:?}")
 }

@@ -5,12 +5,12 @@ use core::ptr::NonNull;
 
 use bytemuck::{AnyBitPattern, Pod};
 
-use super::{View, ViewMut, ViewMutOf, ViewOf};
+use super::{ViewMutOf, ViewOf};
 use crate::Error;
 use crate::layout::check::{Access, Buffer};
-use crate::layout::{Layout, LayoutOf, Rank};
+use crate::layout::{Fixed, Layout, LayoutOf, Rank};
 
-impl<'a, T, const N: usize> View<'a, T, N> {
+impl<'a, T, const N: usize> ViewOf<'a, T, Fixed<N>> {
     /// Views `data` in row-major order. Its length must be exactly the product of `shape`.
     ///
     /// ```
@@ -33,7 +33,7 @@ impl<'a, T, const N: usize> View<'a, T, N> {
     }
 }
 
-impl<'a, T, const N: usize> ViewMut<'a, T, N> {
+impl<'a, T, const N: usize> ViewMutOf<'a, T, Fixed<N>> {
     /// Views `data` in row-major order. Its length must be exactly the product of `shape`.
     #[inline]
     pub const fn new(data: &'a mut [T], shape: [usize; N]) -> Result<Self, Error> {
@@ -105,7 +105,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// Views the elements around `first`, which is element `[0, 0, …]`, with `strides` in **bytes**.
     ///
     /// Sizes and alignment are checked as in [`from_bytes`](Self::from_bytes), and a null `first`
-    /// is refused as out of bounds. An empty view accepts any pointer.
+    /// is refused. An empty view accepts any pointer.
     ///
     /// # Safety
     ///
@@ -212,7 +212,7 @@ fn adopt<T, R: Rank>(
     }
     let (align, excess) = (align_of::<T>(), first.addr() % align_of::<T>());
     match NonNull::new(first) {
-        None => Err(Error::OutOfBounds { start: 0, end: size_of::<T>(), len: 0 }),
+        None => Err(Error::NullPointer { what: "first element" }),
         Some(_) if excess != 0 => Err(Error::MisalignedAddress { excess, align }),
         Some(first) => Ok((first, layout)),
     }

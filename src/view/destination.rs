@@ -10,13 +10,14 @@ use crate::nest::Output;
 ///
 /// A destination is either a [`ViewMut`](crate::ViewMut) of the result's shape, with any strides,
 /// or a slice, array or `Vec` of exactly the result's length, which is filled in row-major order.
+#[expect(private_bounds, reason = "the seal")]
 pub trait Destination<T>: Place<T> {}
 
 impl<T, R: Rank> Destination<T> for ViewMutOf<'_, T, R> {}
 impl<T, D: AsMut<[T]> + ?Sized> Destination<T> for D {}
 
 /// The private half of [`Destination`].
-pub trait Place<T> {
+pub(crate) trait Place<T> {
     /// A rank with room for the destination's own axes.
     type Rank: Rank;
 

@@ -12,12 +12,24 @@ macro_rules! geometry {
     ($view:ident, $receiver:ty) => {
         impl<'a, T, R: Rank> $view<'a, T, R> {
             /// Reorders the axes: new axis `i` is old axis `axes[i]`, as in NumPy's `transpose`.
+            ///
+            /// ```
+            /// let hwc = stridekit::View::new(&[0u8; 24], [2, 4, 3])?;
+            /// assert_eq!(hwc.permute([2, 0, 1])?.shape(), [3, 2, 4]);
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn permute(self: $receiver, axes: R::List<'_, usize>) -> Result<Self, Error> {
                 self.derive(self.rank(), |old, new| transform::permute(old, new, axes.as_ref()))
             }
 
             /// Reverses `axis`.
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert!(matrix.flip(1)?.iter().eq(&[3, 2, 1, 6, 5, 4]));
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn flip(self: $receiver, axis: usize) -> Result<Self, Error> {
                 self.derive(self.rank(), |old, new| transform::flip(old, new, axis))
@@ -27,18 +39,42 @@ macro_rules! geometry {
             ///
             /// For an image with `axes` as `[rows, columns]`, positive `turns` are
             /// **counter-clockwise** and negative ones clockwise.
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// let clockwise = matrix.rotate90(-1, [0, 1])?;
+            /// assert!(clockwise.iter().eq(&[4, 1, 5, 2, 6, 3]));
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn rotate90(self: $receiver, turns: i32, axes: [usize; 2]) -> Result<Self, Error> {
                 self.derive(self.rank(), |old, new| transform::rotate90(old, new, turns, axes))
             }
 
             /// Keeps a [`Slice`] of each axis. The [`s!`](crate::s) macro writes the list.
+            ///
+            /// ```
+            /// use stridekit::{View, s};
+            ///
+            /// let matrix = View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert!(matrix.slice(s![1.., ..;2])?.iter().eq(&[4, 6]));
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn slice(self: $receiver, slices: R::List<'_, Slice>) -> Result<Self, Error> {
                 self.derive(self.rank(), |old, new| transform::slice(old, new, slices.as_ref()))
             }
 
             /// Cuts `axis` into the positions before `mid` and those from `mid` on.
+            ///
+            /// ```
+            /// let mut data = [0; 6];
+            /// let (mut left, mut right) = stridekit::ViewMut::new(&mut data, [2, 3])?.split_at(1, 1)?;
+            /// left.fill(1);
+            /// right.fill(2);
+            /// assert_eq!(data, [1, 2, 2, 1, 2, 2]);
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn split_at(
                 self: $receiver,
@@ -57,6 +93,13 @@ macro_rules! geometry {
             ///
             /// It never copies: where no strides can express the result, it returns
             /// [`Error::NeedsCopy`].
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert_eq!(matrix.reshape([3, 2])?[[2, 0]], 5);
+            /// assert!(matrix.permute([1, 0])?.reshape([6]).is_err());
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn reshape<S: Shape>(
                 self: $receiver,
@@ -69,6 +112,12 @@ macro_rules! geometry {
             }
 
             /// Keeps position `index` of `axis`, and drops that axis.
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert!(matrix.index_axis(1, 2)?.iter().eq(&[3, 6]));
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn index_axis(
                 self: $receiver,
@@ -97,6 +146,12 @@ macro_rules! geometry {
 
             /// Turns a last axis of `K` adjacent elements into elements of `[T; K]`, such as
             /// channels into pixels. [`unpack`](Self::unpack) is the inverse.
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert_eq!(matrix.pack::<3>()?[[1]], [4, 5, 6]);
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
             #[inline]
             pub fn pack<const K: usize>(
                 self: $receiver,

@@ -1,10 +1,12 @@
 //! Views: a layout plus a borrow. This is the only door from slices to pointers.
 
 mod access;
+mod compare;
 mod construct;
 mod debug;
 mod destination;
 mod geometry;
+mod index;
 mod iter;
 #[cfg(feature = "alloc")]
 mod parts;
@@ -13,7 +15,7 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 #[cfg(feature = "alloc")]
-pub(crate) use self::{access::out_of_range, debug::debug_as, destination::Place};
+pub(crate) use self::{debug::debug_as, destination::Place, index::out_of_range};
 pub use destination::Destination;
 pub(crate) use destination::{Target, assume_init};
 pub use iter::{Iter, IterMut};
@@ -74,7 +76,7 @@ pub struct ViewMutOf<'a, T, R: Rank> {
     borrow: PhantomData<&'a mut T>,
 }
 
-// SAFETY: a shared view gives out only `&T`, and its layout is plain integers.
+// SAFETY: a shared view gives out only `&T`, and its layout is `Send` and `Sync`.
 unsafe impl<T: Sync, R: Rank> Send for ViewOf<'_, T, R> {}
 // SAFETY: as for `Send`.
 unsafe impl<T: Sync, R: Rank> Sync for ViewOf<'_, T, R> {}
@@ -90,4 +92,4 @@ impl<T, R: Rank> Clone for ViewOf<'_, T, R> {
     }
 }
 
-impl<T, const N: usize> Copy for View<'_, T, N> {}
+impl<T, const N: usize> Copy for ViewOf<'_, T, Fixed<N>> {}

@@ -123,14 +123,14 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
         let (first_half, second_half) = places.split_at_mut(rank);
         match self.lists {
             Lists::Contiguous(shape) => {
-                convert(shape, first_half)?;
+                convert(shape, first_half, "length")?;
                 // SAFETY: `convert` has written every place.
                 let shape = unsafe { assume_init(first_half) };
                 dims::row_major(shape, zeroed(second_half), |_| true)?;
             }
             Lists::Copied(shape, strides) => {
-                convert(shape, first_half)?;
-                convert(strides, second_half)?;
+                convert(shape, first_half, "length")?;
+                convert(strides, second_half, "stride")?;
             }
             Lists::Borrowed(shape, strides) => {
                 rank = shape.len();
@@ -185,7 +185,11 @@ impl<L: Copy + TryInto<i64>, S: Copy + TryInto<i64>> Metadata<'_, L, S> {
 
 /// Converts `values` into as many `places`. After `Ok`, every place has been written.
 #[inline(always)]
-fn convert<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<(), Error> {
+fn convert<I: Copy + TryInto<i64>>(
+    values: &[I],
+    places: &mut Places,
+    what: &'static str,
+) -> Result<(), Error> {
     /// Above this many values, a call costs less than it saves.
     const INLINE: usize = 16;
 
@@ -195,7 +199,7 @@ fn convert<I: Copy + TryInto<i64>>(values: &[I], places: &mut Places) -> Result<
     } else {
         convert_many(values, places)
     };
-    converted.map_err(|axis| Error::DimensionOverflow { axis })
+    converted.map_err(|axis| Error::DimensionOverflow { axis, what })
 }
 
 /// Once this is inlined, the compiler cannot tell that the slices are disjoint. Reading two values

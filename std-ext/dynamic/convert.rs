@@ -20,14 +20,14 @@ impl<R: Rank> LayoutOf<R> {
     }
 }
 
-impl<const N: usize> From<Layout<N>> for DynLayout {
+impl<const N: usize> From<Layout<N>> for LayoutOf<Dyn> {
     #[inline]
     fn from(layout: Layout<N>) -> Self {
         layout.into_dyn()
     }
 }
 
-impl<const N: usize> TryFrom<DynLayout> for Layout<N> {
+impl<const N: usize> TryFrom<DynLayout> for LayoutOf<Fixed<N>> {
     type Error = Error;
 
     #[inline]

@@ -2,11 +2,11 @@
 
 use core::ops::{Index, IndexMut};
 
-use super::{DynView, DynViewMut};
-use crate::view::out_of_range;
+use super::Dyn;
+use crate::view::{ViewMutOf, ViewOf, out_of_range};
 
 /// Panics if the index is out of range or has the wrong length; `get` does not.
-impl<T, I: AsRef<[usize]>> Index<I> for DynView<'_, T> {
+impl<T, I: AsRef<[usize]>> Index<I> for ViewOf<'_, T, Dyn> {
     type Output = T;
 
     #[inline]
@@ -19,7 +19,7 @@ impl<T, I: AsRef<[usize]>> Index<I> for DynView<'_, T> {
 }
 
 /// Panics if the index is out of range or has the wrong length; `get` does not.
-impl<T, I: AsRef<[usize]>> Index<I> for DynViewMut<'_, T> {
+impl<T, I: AsRef<[usize]>> Index<I> for ViewMutOf<'_, T, Dyn> {
     type Output = T;
 
     #[inline]
@@ -32,13 +32,14 @@ impl<T, I: AsRef<[usize]>> Index<I> for DynViewMut<'_, T> {
 }
 
 /// Panics if the index is out of range or has the wrong length; `get_mut` does not.
-impl<T, I: AsRef<[usize]>> IndexMut<I> for DynViewMut<'_, T> {
+impl<T, I: AsRef<[usize]>> IndexMut<I> for ViewMutOf<'_, T, Dyn> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut T {
         let index = index.as_ref();
-        let Some(offset) = self.dims().offset(index) else { out_of_range(index, self.shape()) };
-        // SAFETY: the index is within the shape, and `&mut self` excludes every other access.
-        unsafe { &mut *self.as_mut_ptr().byte_offset(offset) }
+        match self.element_mut(index) {
+            Ok(element) => element,
+            Err(shape) => out_of_range(index, shape),
+        }
     }
 }

@@ -34,7 +34,7 @@ pub type DynViewMut<'a, T> = ViewMutOf<'a, T, Dyn>;
 /// The shape and byte strides of a view of any rank. See [`LayoutOf`] for its methods.
 pub type DynLayout = LayoutOf<Dyn>;
 
-impl<'a, T> DynView<'a, T> {
+impl<'a, T> ViewOf<'a, T, Dyn> {
     /// Views `data` in row-major order. Its length must be exactly the product of `shape`.
     #[inline]
     pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self, Error> {
@@ -44,7 +44,7 @@ impl<'a, T> DynView<'a, T> {
     }
 }
 
-impl<'a, T> DynViewMut<'a, T> {
+impl<'a, T> ViewMutOf<'a, T, Dyn> {
     /// Views `data` in row-major order. Its length must be exactly the product of `shape`.
     #[inline]
     pub fn new(data: &'a mut [T], shape: &[usize]) -> Result<Self, Error> {

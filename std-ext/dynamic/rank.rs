@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
-use crate::layout::{AddAxis, Rank, RemoveAxis, SealedShape, Shape, Storage};
+use crate::layout::{AddAxis, Plain, Rank, RemoveAxis, SealedShape, Shape, Storage};
 
 /// The highest rank that needs no allocation.
 const INLINE: usize = 6;
@@ -18,24 +18,25 @@ pub enum Dyn {}
 
 impl Rank for Dyn {
     type List<'a, X: Copy + 'a> = &'a [X];
-
-    #[inline]
-    fn list<X: Copy>(store: &PerAxis<X>) -> &[X] {
-        &store.0
-    }
 }
 
 impl Storage for Dyn {
-    type Store<X: Copy> = PerAxis<X>;
+    type Public = Self;
+    type Store<X: Plain> = PerAxis<X>;
 
     #[inline]
-    fn store<X: Copy>(rank: usize, value: X) -> PerAxis<X> {
+    fn store<X: Plain>(rank: usize, value: X) -> PerAxis<X> {
         // A few stores of known size, where `from_elem` would loop.
         if rank <= INLINE {
             PerAxis(SmallVec::from_buf_and_len([value; INLINE], rank))
         } else {
             PerAxis(SmallVec::from_vec(spilled(rank, value)))
         }
+    }
+
+    #[inline]
+    fn list<X: Plain>(store: &PerAxis<X>) -> &[X] {
+        &store.0
     }
 }
 
@@ -71,7 +72,7 @@ shapes! {
 }
 
 /// One value for each axis.
-pub struct PerAxis<X>(SmallVec<[X; INLINE]>);
+pub(crate) struct PerAxis<X>(SmallVec<[X; INLINE]>);
 
 impl<X: Copy> Clone for PerAxis<X> {
     // `SmallVec`'s own `clone` pushes the values one by one, and `from_slice` calls `memcpy`.

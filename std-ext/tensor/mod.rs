@@ -48,6 +48,12 @@ impl<T> Tensor<T> {
         self.layout.shape()
     }
 
+    /// The shape and the byte strides.
+    #[inline]
+    pub fn layout(&self) -> DynLayout {
+        self.layout.clone()
+    }
+
     /// The number of axes.
     #[inline]
     pub fn rank(&self) -> usize {

@@ -2,12 +2,13 @@
 
 use alloc::alloc::{Layout, handle_alloc_error};
 use core::fmt::{self, Debug, Display, Formatter};
+use core::hash::{Hash, Hasher};
 use core::ops::{Index, IndexMut};
 
 use super::Tensor;
 use crate::nest::Output;
-use crate::std_ext::dynamic::{Dyn, DynView, DynViewMut};
-use crate::view::{Destination, Place, Target, debug_as, out_of_range};
+use crate::std_ext::dynamic::Dyn;
+use crate::view::{Destination, Place, Target, ViewMutOf, ViewOf, debug_as, out_of_range};
 
 /// Aborts for lack of memory, as a `Vec` does; [`Tensor::try_clone`] does not.
 impl<T: Clone> Clone for Tensor<T> {
@@ -24,6 +25,12 @@ impl<T: PartialEq> PartialEq for Tensor<T> {
 }
 
 impl<T: Eq> Eq for Tensor<T> {}
+
+impl<T: Hash> Hash for Tensor<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.shape(), self.as_slice()).hash(state);
+    }
+}
 
 /// Prints the values and the shape, as a view does.
 impl<T: Debug> Debug for Tensor<T> {
@@ -63,14 +70,14 @@ impl<T, I: AsRef<[usize]>> IndexMut<I> for Tensor<T> {
     }
 }
 
-impl<'a, T> From<&'a Tensor<T>> for DynView<'a, T> {
+impl<'a, T> From<&'a Tensor<T>> for ViewOf<'a, T, Dyn> {
     #[inline]
     fn from(tensor: &'a Tensor<T>) -> Self {
         tensor.view()
     }
 }
 
-impl<'a, T> From<&'a mut Tensor<T>> for DynViewMut<'a, T> {
+impl<'a, T> From<&'a mut Tensor<T>> for ViewMutOf<'a, T, Dyn> {
     #[inline]
     fn from(tensor: &'a mut Tensor<T>) -> Self {
         tensor.view_mut()

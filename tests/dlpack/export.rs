@@ -105,7 +105,7 @@ fn lists_of_every_length_are_converted_whole_and_checked_at_each_axis() {
         assert_eq!(handle.strides().unwrap(), Vec::from_iter(1..=rank as i64));
         for axis in (0..rank).rev() {
             shape[axis] = u64::MAX;
-            let expected = format!("the length or stride of axis {axis} does not fit i64");
+            let expected = format!("the length of axis {axis} does not fit i64");
             assert_eq!(message(unchecked(&shape, &strides)), expected);
         }
     }
@@ -120,9 +120,9 @@ fn bad_metadata_is_refused_and_the_owner_handed_back() {
         assert_eq!(refused.into_inner(), five_to_ten());
         message
     }
-    let too_wide = "the length or stride of axis 1 does not fit i64";
-    assert_eq!(refusal(Metadata::contiguous(&[1, u64::MAX])), too_wide);
-    assert_eq!(refusal(Metadata::strided(&[1, 1], &[1, i128::MIN])), too_wide);
+    let too_wide = |what| format!("the {what} of axis 1 does not fit i64");
+    assert_eq!(refusal(Metadata::contiguous(&[1, u64::MAX])), too_wide("length"));
+    assert_eq!(refusal(Metadata::strided(&[1, 1], &[1, i128::MIN])), too_wide("stride"));
     assert_eq!(refusal(Metadata::contiguous(&[-1, 2])), "axis 0 has a negative length, -1");
     assert!(refusal(Metadata::contiguous(&[2, 1i64 << 32, 1 << 32])).contains("past isize::MAX"));
     assert!(refusal(Metadata::contiguous(&[0, i64::MAX, 2])).contains("past isize::MAX"));

@@ -79,12 +79,22 @@ fn sizes_that_would_wrap_are_refused() {
 
 #[test]
 fn elements_past_the_ends_of_memory_are_refused() {
-    let outside = "the elements would lie outside the address space";
-    assert_eq!(Offer { byte_offset: u64::MAX, ..Offer::new(&[1], None) }.refusal(), outside);
+    let outside = |below, first: usize, above| {
+        let reach = format!("they reach {below} bytes below {first:#x} and {above} above");
+        format!("the elements would leave the address space: {reach}")
+    };
+    let far = Offer { byte_offset: u64::MAX, ..Offer::new(&[1], None) };
+    assert_eq!(far.refusal(), outside(0, usize::MAX, 4));
     let top = |t: &mut DLTensor| t.data = ptr::without_provenance_mut(usize::MAX - 7);
-    assert_eq!(Offer { tamper: top, ..Offer::new(&[3], None) }.refusal(), outside);
+    assert_eq!(
+        Offer { tamper: top, ..Offer::new(&[3], None) }.refusal(),
+        outside(0, usize::MAX - 7, 12)
+    );
     let bottom = |t: &mut DLTensor| t.data = ptr::without_provenance_mut(8);
-    assert_eq!(Offer { tamper: bottom, ..Offer::new(&[3], Some(&[-1])) }.refusal(), outside);
+    assert_eq!(
+        Offer { tamper: bottom, ..Offer::new(&[3], Some(&[-1])) }.refusal(),
+        outside(8, 8, 4)
+    );
 }
 
 #[test]

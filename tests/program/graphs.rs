@@ -236,6 +236,19 @@ fn bad_arguments_are_refused_with_nothing_written<T: Number>() -> Outcome {
         run(&[&x, &x.insert_axis(2)?]),
         Error::LayoutMismatch { input: 1, axis: 2, .. }
     );
+    let mut message = |other: &dyn Input<T>| run(&[&x, other]).unwrap_err().to_string();
+    assert_eq!(
+        message(&x.flip(1)?),
+        "axis 1 of input 1 has a stride of -4 bytes, and the program was compiled for 4"
+    );
+    assert_eq!(
+        message(&x.slice(s![..1, ..])?),
+        "axis 0 of input 1 has length 1, and the program was compiled for 2"
+    );
+    assert_eq!(
+        message(&x.insert_axis(2)?),
+        "input 1 has 3 axes, and the program was compiled for 2"
+    );
 
     let short = program.run(&[x, x], &mut dst, &mut scratch[1..]);
     assert!(

@@ -1,13 +1,26 @@
 //! The one error type.
 
-use core::fmt;
+mod message;
 
 /// Why a call was refused. A call that returns an error has written nothing.
+///
+/// The fields, and the message, give the numbers at fault and the axis where there is one. Match
+/// with `..`, since variants may gain fields. The size of this type and its messages may change.
+///
+/// ```
+/// use stridekit::{Error, View};
+///
+/// let error = View::new(&[0u8; 6], [2, 3])?.index_axis(1, 5).unwrap_err();
+/// assert!(matches!(error, Error::IndexOutOfRange { axis: 1, len: 3, .. }));
+/// assert_eq!(error.to_string(), "index 5 is out of range for axis 1 of length 3");
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 // With a one-byte tag, the fields packed beside it make every `?` longer on a microcontroller.
-#[repr(u32)]
+// For the same reason, and for the stack, no variant holds more than three words.
+#[cfg_attr(not(doc), repr(u32))]
 pub enum Error {
     /// The rank is above [`MAX_RANK`](crate::MAX_RANK).
     #[non_exhaustive]
@@ -179,6 +192,8 @@ pub enum Error {
     InvalidScale {
         /// Its position in the list of scales, or 0 if there is one for the whole view.
         index: usize,
+        /// The scale, as [`f32::to_bits`] gives it.
+        bits: u32,
     },
     /// A list of scales or zero points does not have one for each position of its axis.
     #[non_exhaustive]
@@ -226,10 +241,16 @@ pub enum Error {
     /// An input is not laid out as it was when the program was compiled.
     #[non_exhaustive]
     LayoutMismatch {
-        /// The input.
-        input: usize,
-        /// The first axis whose length or stride differs, or that only one of the two has.
-        axis: usize,
+        /// The input, or `u16::MAX` if that is less.
+        input: u16,
+        /// The first axis that differs, or that only one of the two has.
+        axis: u8,
+        /// What `expected` and `actual` are.
+        what: Mismatch,
+        /// That of the compiled layout.
+        expected: isize,
+        /// That of the input.
+        actual: isize,
     },
     /// The scratch buffer is shorter than the program needs.
     #[non_exhaustive]
@@ -247,7 +268,7 @@ pub enum Error {
         /// Its minor version.
         minor: u32,
     },
-    /// A pointer that a DLPack tensor needs is null.
+    /// A pointer that a view or a DLPack tensor needs is null.
     #[non_exhaustive]
     NullPointer {
         /// What it should point to.
@@ -280,10 +301,19 @@ pub enum Error {
     DimensionOverflow {
         /// Its axis.
         axis: usize,
+        /// Which of the two it is.
+        what: &'static str,
     },
     /// The elements of a DLPack tensor would lie past either end of the address space.
     #[non_exhaustive]
-    AddressOverflow,
+    AddressOverflow {
+        /// The data pointer plus the byte offset, or `usize::MAX` if that is less.
+        first: usize,
+        /// The bytes that the elements reach below that.
+        below: usize,
+        /// The bytes that they reach from it on.
+        above: usize,
+    },
     /// A DLPack type has no bits, no lanes, or a width that its code does not allow.
     #[non_exhaustive]
     InvalidType {
@@ -383,158 +413,18 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::RankTooHigh { rank } => write!(f, "rank {rank} is above the limit of 64"),
-            Self::RankMismatch { expected, actual } => {
-                write!(f, "expected {expected} axes, got {actual}")
-            }
-            Self::Overflow { axis, len } => {
-                write!(
-                    f,
-                    "axis {axis} of length {len} takes the view's size or extent past isize::MAX"
-                )
-            }
-            Self::LengthMismatch { expected, actual } => {
-                write!(f, "expected {expected} elements, got {actual}")
-            }
-            Self::OutOfBounds { start, end, len } => {
-                write!(f, "the view spans {start}..{end} of a buffer of length {len}")
-            }
-            Self::MisalignedAddress { excess, align } => {
-                write!(
-                    f,
-                    "the first element's address is {excess} past a multiple of its alignment, {align}"
-                )
-            }
-            Self::MisalignedStride { axis, stride, align } => {
-                write!(
-                    f,
-                    "stride {stride} of axis {axis} is not a multiple of the alignment, {align}"
-                )
-            }
-            Self::Overlap { axis, stride, span } => {
-                write!(
-                    f,
-                    "a mutable view may overlap itself: stride {stride} of axis {axis} does not clear a span of {span}"
-                )
-            }
-            Self::AxisOutOfRange { axis, rank } => {
-                write!(f, "axis {axis} is out of range for rank {rank}")
-            }
-            Self::RepeatedAxis { axis } => write!(f, "axis {axis} is named twice"),
-            Self::IndexOutOfRange { axis, index, len } => {
-                write!(f, "index {index} is out of range for axis {axis} of length {len}")
-            }
-            Self::ZeroStep { axis } => write!(f, "the slice of axis {axis} has a step of 0"),
-            Self::WindowTooLong { axis, window, len } => {
-                write!(f, "a window of {window} does not fit axis {axis} of length {len}")
-            }
-            Self::ShapeMismatch { axis, expected, actual } => {
-                write!(f, "axis {axis} has length {actual}, expected {expected}")
-            }
-            Self::Broadcast { axis, from, to } => {
-                write!(f, "axis {axis} cannot be broadcast from length {from} to {to}")
-            }
-            Self::NeedsCopy { axis, stride, expected } => {
-                write!(
-                    f,
-                    "this needs a copy: axis {axis} has a stride of {stride} bytes, not {expected}"
-                )
-            }
-            Self::NoViews => f.write_str("there are no views to join"),
-            Self::EmptyPadding { axis, width } => {
-                write!(f, "axis {axis} is empty, so only a constant can pad it by {width}")
-            }
-            Self::AllocationFailed { bytes } => write!(f, "cannot allocate {bytes} bytes"),
-            Self::FractionalStride { axis, stride, size } => {
-                write!(
-                    f,
-                    "stride {stride} of axis {axis} is not a multiple of the element size, {size}"
-                )
-            }
-            Self::InvalidScale { index } => write!(f, "scale {index} is not positive and finite"),
-            Self::ParameterCount { axis, expected, actual } => {
-                write!(f, "axis {axis} needs {expected} scales and zero points, got {actual}")
-            }
-            Self::EmptyAxis { axis } => {
-                write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
-            }
-            Self::IndexOverflow { count, max } => {
-                write!(
-                    f,
-                    "the reduced axes have {count} positions, and the index type ends at {max}"
-                )
-            }
-            Self::Capacity { what, capacity } => {
-                write!(f, "the graph has room for only {capacity} {what}")
-            }
-            Self::Custom { reason } => f.write_str(reason),
-            Self::ForeignNode => f.write_str("the node belongs to another graph"),
-            Self::InputCount { expected, actual } => {
-                write!(f, "expected {expected} inputs, got {actual}")
-            }
-            Self::LayoutMismatch { input, axis } => {
-                write!(f, "input {input} differs from the compiled layout at axis {axis}")
-            }
-            Self::ScratchTooShort { expected, actual } => {
-                write!(f, "the program needs {expected} elements of scratch, got {actual}")
-            }
-            Self::UnsupportedVersion { major, minor } => {
-                write!(f, "DLPack version {major}.{minor} is not supported, only 1.x")
-            }
-            Self::NullPointer { what } => write!(f, "the pointer to the {what} is null"),
-            Self::NegativeRank { rank } => write!(f, "rank {rank} is negative"),
-            Self::NegativeLength { axis, len } => {
-                write!(f, "axis {axis} has a negative length, {len}")
-            }
-            Self::NegativeStride { axis, stride } => {
-                write!(f, "stride {stride} of axis {axis} is negative, so export a copy")
-            }
-            Self::DimensionOverflow { axis } => {
-                write!(f, "the length or stride of axis {axis} does not fit i64")
-            }
-            Self::AddressOverflow => {
-                f.write_str("the elements would lie outside the address space")
-            }
-            Self::InvalidType { code, bits, lanes } => {
-                write!(f, "DLPack has no type of code {code} with {lanes} x {bits} bits")
-            }
-            Self::TypeMismatch { expected, code, bits, lanes } => write!(
-                f,
-                "expected {expected}, got DLPack type code {code} with {lanes} x {bits} bits"
-            ),
-            Self::InvalidBool { index, value } => {
-                write!(f, "element {index} is the byte {value}, which is not a bool")
-            }
-            Self::NotOnHost { device_type, device_id } => write!(
-                f,
-                "the tensor is on device {device_id} of DLPack type {device_type}, not on the host"
-            ),
-            Self::ReadOnly => f.write_str("the tensor is read-only"),
-            Self::LegacyFlag { what } => {
-                write!(f, "DLPack's legacy ABI cannot mark a tensor as {what}")
-            }
-            Self::SharedOwner => f.write_str(
-                "the elements are shared and a consumer may write to them, so export a copy",
-            ),
-            Self::DeviceOutOfMemory { bytes } => {
-                write!(f, "cannot allocate {bytes} bytes on the device")
-            }
-            Self::DeviceFailed { operation, code } => {
-                write!(f, "{operation} failed on the device with code {code}")
-            }
-            Self::NoDriver => f.write_str("the GPU driver is not installed, or is too old"),
-            Self::NoDevice { ordinal, count } => {
-                write!(f, "there is no GPU {ordinal}: the driver has {count}")
-            }
-            Self::InvalidStream { stream } => write!(f, "{stream} is not a CUDA stream in DLPack"),
-            Self::Exported => {
-                f.write_str("the device memory is exported, and its consumer still holds it")
-            }
-        }
-    }
-}
-
 impl core::error::Error for Error {}
+
+/// What differs between an input and the layout that a program was compiled for, in an
+/// [`Error::LayoutMismatch`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// The number of axes.
+    Rank,
+    /// The length of an axis.
+    Length,
+    /// The stride of an axis, in bytes.
+    Stride,
+}

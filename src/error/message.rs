@@ -1,0 +1,186 @@
+//! What each error says.
+
+use core::fmt;
+
+use super::{Error, Mismatch};
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::RankTooHigh { rank } => write!(f, "rank {rank} is above the limit of 64"),
+            Self::RankMismatch { expected, actual } => {
+                write!(f, "expected {expected} axes, got {actual}")
+            }
+            Self::Overflow { axis, len } => {
+                write!(
+                    f,
+                    "axis {axis} of length {len} takes the view's size or extent past isize::MAX"
+                )
+            }
+            Self::LengthMismatch { expected, actual } => {
+                write!(f, "expected {expected} elements, got {actual}")
+            }
+            Self::OutOfBounds { start, end, len } => {
+                write!(f, "the view spans {start}..{end} of a buffer of length {len}")
+            }
+            Self::MisalignedAddress { excess, align } => {
+                write!(
+                    f,
+                    "the first element's address is {excess} past a multiple of its alignment, {align}"
+                )
+            }
+            Self::MisalignedStride { axis, stride, align } => {
+                write!(
+                    f,
+                    "stride {stride} of axis {axis} is not a multiple of the alignment, {align}"
+                )
+            }
+            Self::Overlap { axis, stride, span } => {
+                write!(
+                    f,
+                    "a mutable view may overlap itself: stride {stride} of axis {axis} does not clear a span of {span}"
+                )
+            }
+            Self::AxisOutOfRange { axis, rank } => {
+                write!(f, "axis {axis} is out of range for rank {rank}")
+            }
+            Self::RepeatedAxis { axis } => write!(f, "axis {axis} is named twice"),
+            Self::IndexOutOfRange { axis, index, len } => {
+                write!(f, "index {index} is out of range for axis {axis} of length {len}")
+            }
+            Self::ZeroStep { axis } => write!(f, "the slice of axis {axis} has a step of 0"),
+            Self::WindowTooLong { axis, window, len } => {
+                write!(f, "a window of {window} does not fit axis {axis} of length {len}")
+            }
+            Self::ShapeMismatch { axis, expected, actual } => {
+                write!(f, "axis {axis} has length {actual}, expected {expected}")
+            }
+            Self::Broadcast { axis, from, to } => {
+                write!(f, "axis {axis} cannot be broadcast from length {from} to {to}")
+            }
+            Self::NeedsCopy { axis, stride, expected } => {
+                write!(
+                    f,
+                    "this needs a copy: axis {axis} has a stride of {stride} bytes, not {expected}"
+                )
+            }
+            Self::NoViews => f.write_str("there are no views to join"),
+            Self::EmptyPadding { axis, width } => {
+                write!(f, "axis {axis} is empty, so only a constant can pad it by {width}")
+            }
+            Self::AllocationFailed { bytes } => write!(f, "cannot allocate {bytes} bytes"),
+            Self::FractionalStride { axis, stride, size } => {
+                write!(
+                    f,
+                    "stride {stride} of axis {axis} is not a multiple of the element size, {size}"
+                )
+            }
+            Self::InvalidScale { index, bits } => {
+                write!(
+                    f,
+                    "scale {index} is {}, and must be positive and finite",
+                    fault_of_scale(bits)
+                )
+            }
+            Self::ParameterCount { axis, expected, actual } => {
+                write!(f, "axis {axis} needs {expected} scales and zero points, got {actual}")
+            }
+            Self::EmptyAxis { axis } => {
+                write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
+            }
+            Self::IndexOverflow { count, max } => {
+                write!(
+                    f,
+                    "the reduced axes have {count} positions, and the index type ends at {max}"
+                )
+            }
+            Self::Capacity { what, capacity } => {
+                write!(f, "the graph has room for only {capacity} {what}")
+            }
+            Self::Custom { reason } => f.write_str(reason),
+            Self::ForeignNode => f.write_str("the node belongs to another graph"),
+            Self::InputCount { expected, actual } => {
+                write!(f, "expected {expected} inputs, got {actual}")
+            }
+            Self::LayoutMismatch { input, axis, what, expected, actual } => {
+                match what {
+                    Mismatch::Rank => write!(f, "input {input} has {actual} axes"),
+                    Mismatch::Length => {
+                        write!(f, "axis {axis} of input {input} has length {actual}")
+                    }
+                    Mismatch::Stride => {
+                        write!(f, "axis {axis} of input {input} has a stride of {actual} bytes")
+                    }
+                }?;
+                write!(f, ", and the program was compiled for {expected}")
+            }
+            Self::ScratchTooShort { expected, actual } => {
+                write!(f, "the program needs {expected} elements of scratch, got {actual}")
+            }
+            Self::UnsupportedVersion { major, minor } => {
+                write!(f, "DLPack version {major}.{minor} is not supported, only 1.x")
+            }
+            Self::NullPointer { what } => write!(f, "the pointer to the {what} is null"),
+            Self::NegativeRank { rank } => write!(f, "rank {rank} is negative"),
+            Self::NegativeLength { axis, len } => {
+                write!(f, "axis {axis} has a negative length, {len}")
+            }
+            Self::NegativeStride { axis, stride } => {
+                write!(f, "stride {stride} of axis {axis} is negative, so export a copy")
+            }
+            Self::DimensionOverflow { axis, what } => {
+                write!(f, "the {what} of axis {axis} does not fit i64")
+            }
+            Self::AddressOverflow { first, below, above } => write!(
+                f,
+                "the elements would leave the address space: they reach {below} bytes below {first:#x} and {above} above"
+            ),
+            Self::InvalidType { code, bits, lanes } => {
+                write!(f, "DLPack has no type of code {code} with {lanes} x {bits} bits")
+            }
+            Self::TypeMismatch { expected, code, bits, lanes } => write!(
+                f,
+                "expected {expected}, got DLPack type code {code} with {lanes} x {bits} bits"
+            ),
+            Self::InvalidBool { index, value } => {
+                write!(f, "element {index} is the byte {value}, which is not a bool")
+            }
+            Self::NotOnHost { device_type, device_id } => write!(
+                f,
+                "the tensor is on device {device_id} of DLPack type {device_type}, not on the host"
+            ),
+            Self::ReadOnly => f.write_str("the tensor is read-only"),
+            Self::LegacyFlag { what } => {
+                write!(f, "DLPack's legacy ABI cannot mark a tensor as {what}")
+            }
+            Self::SharedOwner => f.write_str(
+                "the elements are shared and a consumer may write to them, so export a copy",
+            ),
+            Self::DeviceOutOfMemory { bytes } => {
+                write!(f, "cannot allocate {bytes} bytes on the device")
+            }
+            Self::DeviceFailed { operation, code } => {
+                write!(f, "{operation} failed on the device with code {code}")
+            }
+            Self::NoDriver => f.write_str("the GPU driver is not installed, or is too old"),
+            Self::NoDevice { ordinal, count } => {
+                write!(f, "there is no GPU {ordinal}: the driver has {count}")
+            }
+            Self::InvalidStream { stream } => write!(f, "{stream} is not a CUDA stream in DLPack"),
+            Self::Exported => {
+                f.write_str("the device memory is exported, and its consumer still holds it")
+            }
+        }
+    }
+}
+
+/// What is wrong with the `f32` of these bits. Printing its value would link float formatting.
+fn fault_of_scale(bits: u32) -> &'static str {
+    let (magnitude, infinity) = (bits & (u32::MAX >> 1), f32::INFINITY.to_bits());
+    match magnitude {
+        0 => "zero",
+        _ if magnitude > infinity => "NaN",
+        _ if magnitude != bits => "negative",
+        _ => "infinite",
+    }
+}
