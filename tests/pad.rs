@@ -5,21 +5,10 @@
 mod common;
 
 use common::geometry::{Geometry, extend};
+use common::oracle::pad_origin;
 use common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
 use stridekit::bytemuck::{Pod, bytes_of};
 use stridekit::{Error, Pad, View, ViewMut};
-
-/// The position that `at`, which may lie outside `0..len`, takes its element from.
-fn origin<T>(mode: Pad<T>, at: isize, len: isize) -> Option<isize> {
-    match mode {
-        _ if (0..len).contains(&at) => Some(at),
-        Pad::Edge => Some(at.clamp(0, len - 1)),
-        Pad::Wrap => Some(at.rem_euclid(len)),
-        Pad::Reflect if len == 1 => Some(0),
-        Pad::Reflect => Some(len - 1 - (at.rem_euclid(2 * len - 2) - (len - 1)).abs()),
-        _ => None,
-    }
-}
 
 fn check<T: Pod>(rng: &mut Rng, shape: &[usize], widths: &[(usize, usize)], value: T) {
     let padded: Vec<_> = shape.iter().zip(widths).map(|(len, (a, b))| a + len + b).collect();
@@ -33,7 +22,7 @@ fn check<T: Pod>(rng: &mut Rng, shape: &[usize], widths: &[(usize, usize)], valu
             let from = (0..shape.len()).rev().try_fold(src.first() as isize, |from, axis| {
                 let at = (index % padded[axis]) as isize - widths[axis].0 as isize;
                 index /= padded[axis];
-                Some(from + origin(mode, at, shape[axis] as isize)? * src.strides[axis])
+                Some(from + pad_origin(mode, at, shape[axis] as isize)? * src.strides[axis])
             });
             let element = from.map_or(bytes_of(&value), |at| &bytes[at as usize..][..src.size]);
             expected[to..][..dst.size].copy_from_slice(element);

@@ -33,47 +33,26 @@ mod accuracy;
 mod cache;
 #[path = "program/graphs.rs"]
 mod graphs;
+#[path = "program/number.rs"]
+mod number;
 #[path = "program/plans.rs"]
 mod plans;
 #[path = "program/random.rs"]
 mod random;
 #[path = "program/shared.rs"]
 mod shared;
+#[path = "program/stepwise.rs"]
+mod stepwise;
 
-use std::ops::{Add, Div, Mul, Neg, Sub};
-
+use number::{Number, bits, evaluate};
 use stridekit::Error;
-use stridekit::program::{Float, Graph, Input, Node};
+use stridekit::program::{Float, Node};
 use stridekit::reduce::{Max, Sum};
 
 #[global_allocator]
 static HEAP: common::heap::Capped = common::heap::Capped;
 
 type Outcome = Result<(), Error>;
-
-trait Number:
-    Float
-    + Into<f64>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-    + Neg<Output = Self>
-{
-    fn of(value: f64) -> Self;
-}
-
-impl Number for f32 {
-    fn of(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Number for f64 {
-    fn of(value: f64) -> Self {
-        value
-    }
-}
 
 fn numbers<T: Number, const N: usize>(values: [impl Into<f64>; N]) -> [T; N] {
     values.map(|value| T::of(value.into()))
@@ -84,12 +63,6 @@ fn noise<T: Number>(len: usize) -> Vec<T> {
     (0..len).map(|_| T::of(rng.signed_unit() * 4.0)).collect()
 }
 
-/// The bits of a number, with every NaN alike.
-fn bits<T: Number>(value: T) -> u64 {
-    let value: f64 = value.into();
-    if value.is_nan() { u64::MAX } else { value.to_bits() }
-}
-
 #[track_caller]
 fn assert_bits<T: Number>(actual: &[T], expected: &[impl Into<f64> + Copy]) {
     assert_eq!(actual.len(), expected.len());
@@ -97,15 +70,6 @@ fn assert_bits<T: Number>(actual: &[T], expected: &[impl Into<f64> + Copy]) {
         let expected = T::of(expected.into());
         assert_eq!(bits(actual), bits(expected), "element {at} is {actual:?}, not {expected:?}");
     }
-}
-
-/// Compiles what `build` describes, and runs it once.
-fn evaluate<T: Number>(
-    inputs: &[impl Input<T>],
-    build: impl FnOnce(&Graph<T>) -> Node<'_, T>,
-) -> Result<Vec<T>, Error> {
-    let graph = Graph::new();
-    Ok(graph.compile(build(&graph), inputs)?.run_to_tensor(inputs)?.into_vec())
 }
 
 fn softmax<T: Float>(x: Node<'_, T>, axis: usize) -> Node<'_, T> {

@@ -1,6 +1,8 @@
-//! What each reduction must give, straight from its documentation.
+//! What each reduction and each padding must give, straight from its documentation.
 
 use std::cmp::Ordering::{self, Greater, Less};
+
+use stridekit::Pad;
 
 use super::numbers::{Type, Value};
 
@@ -125,4 +127,16 @@ pub fn sum(values: impl Iterator<Item = f64>) -> f64 {
         total = next;
     }
     if total.is_finite() { total + lost } else { total }
+}
+
+/// The position that `at`, which may lie outside `0..len`, takes its element from.
+pub fn pad_origin<T>(mode: Pad<T>, at: isize, len: isize) -> Option<isize> {
+    match mode {
+        _ if (0..len).contains(&at) => Some(at),
+        Pad::Edge => Some(at.clamp(0, len - 1)),
+        Pad::Wrap => Some(at.rem_euclid(len)),
+        Pad::Reflect if len == 1 => Some(0),
+        Pad::Reflect => Some(len - 1 - (at.rem_euclid(2 * len - 2) - (len - 1)).abs()),
+        _ => None,
+    }
 }
