@@ -9,6 +9,17 @@ pub(crate) trait Token: Copy {
     /// Whether most CPUs of the target use this one, so that it is worth extra code to tune.
     const FAVOURED: bool;
 
+    /// The token for a kernel that is called through a pointer, and so cannot be handed one.
+    ///
+    /// # Safety
+    /// The CPU has this instruction set.
+    #[inline(always)]
+    unsafe fn assume_available() -> Self {
+        const { assert!(size_of::<Self>() == 0) };
+        // SAFETY: a token has no bytes, and means only what the caller vouches for.
+        unsafe { core::mem::zeroed() }
+    }
+
     /// Calls `body` in a function that is compiled for this instruction set. Only what is inlined
     /// into that function gains, so `body` and its callees are `#[inline(always)]`.
     fn enter<R>(self, body: impl FnOnce() -> R) -> R;
@@ -20,7 +31,7 @@ pub(crate) trait Token: Copy {
     }
 }
 
-/// The most lanes in any vector.
+/// The most lanes in any vector, and so the bytes in the widest.
 pub const MOST_LANES: usize = 32;
 
 /// `LANES` numbers side by side, in memory order.
@@ -69,6 +80,7 @@ pub(crate) trait Vector: Arith {
     /// Casts `value` of each lane's number.
     #[inline(always)]
     fn from_lanes<T: Stored>(token: Self::Token, value: impl Fn(usize) -> T) -> Self {
+        const { assert!(Self::LANES <= MOST_LANES) };
         let mut lanes = [T::from_wide(Number::PLUS_IDENTITY); MOST_LANES];
         for lane in 0..Self::LANES {
             lanes[lane % MOST_LANES] = value(lane);
@@ -80,6 +92,7 @@ pub(crate) trait Vector: Arith {
     /// The lanes, and then filler.
     #[inline(always)]
     fn to_lanes(self) -> [Self::Lane; MOST_LANES] {
+        const { assert!(Self::LANES <= MOST_LANES) };
         let mut lanes = [Self::Lane::PLUS_IDENTITY; MOST_LANES];
         // SAFETY: no vector is longer than the array.
         unsafe { self.store_lanes(lanes.as_mut_ptr()) };

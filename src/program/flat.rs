@@ -117,12 +117,13 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
             let term = self.values.get(id).filter(|operand| operand.term)?;
             self.streams(term, part, dst).map(|(_, [_, p, q])| [Some(p), Some(q)])
         });
+        let vectors = (formula.select)(streams.map(|each| each.step));
         if let [None, None] = terms {
-            return Some(Call::Row((formula.select)(streams.map(|each| each.step))?, streams));
+            return Some(Call::Row(vectors.row?, streams));
         }
         let ([p, q], [r, s]) =
             (terms[0].unwrap_or([Some(a), None]), terms[1].unwrap_or([Some(b), None]));
-        Some(Call::Products(formula.products?()?, result, [p, q, r, s]))
+        Some(Call::Products(vectors.products?, result, [p, q, r, s]))
     }
 
     /// A map of the chain, with its `[result, a, b]`.

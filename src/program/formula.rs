@@ -4,8 +4,8 @@
 use core::hash::{Hash, Hasher};
 
 use super::float::Float;
-use super::kernel::{self, Lanewise, Role, Row};
-use super::products::{self, Products};
+use super::kernel::{self, Lanewise, Role};
+use super::select::{Vectors, select};
 use crate::element::{Real, math};
 use crate::nest::Block;
 use crate::simd::HAS_VECTORS;
@@ -20,10 +20,8 @@ pub struct Formula {
     pub role: Role,
     /// [`kernel::scalars`] for the operation and the type.
     pub scalars: unsafe fn(&Block<3>),
-    /// [`kernel::select`] for them.
-    pub select: fn([isize; 3]) -> Option<Row>,
-    /// For `+` and `-`, [`products::select`].
-    pub products: Option<fn() -> Option<Products>>,
+    /// [`select`] for them.
+    pub select: fn([isize; 3]) -> Vectors,
 }
 
 impl Formula {
@@ -34,12 +32,7 @@ impl Formula {
                 name: F::NAME,
                 role: F::ROLE,
                 scalars: kernel::scalars::<T, F>,
-                select: kernel::select::<T, F>,
-                products: if HAS_VECTORS && matches!(F::ROLE, Role::Sum) {
-                    Some(products::select::<T, F>)
-                } else {
-                    None
-                },
+                select: select::<T, F>,
             }
         }
     }
@@ -54,7 +47,7 @@ impl Formula {
         let vectors = HAS_VECTORS && inner.len >= FEWEST_FOR_VECTORS;
         // SAFETY: passed on from the caller, and the row kernel was selected for these steps.
         unsafe {
-            let Some(row) = vectors.then(|| (self.select)(inner.step)).flatten() else {
+            let Some(row) = vectors.then(|| (self.select)(inner.step).row).flatten() else {
                 return (self.scalars)(block);
             };
             for index in 0..cross.len {

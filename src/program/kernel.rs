@@ -1,11 +1,9 @@
 //! One elementwise operation on one block.
 
-use core::marker::PhantomData;
-
 use super::float::Float;
 use crate::element::{Four, Real, Registers, Scalar, Vector};
 use crate::nest::{Block, Loop};
-use crate::simd::{self, HAS_VECTORS, Kernel, LINE, Simd};
+use crate::simd::{self, HAS_VECTORS, LINE};
 
 /// How far ahead long rows are prefetched. On a million elements in L3, it saves 12 to 18%.
 pub const FETCH_AHEAD: usize = 3072;
@@ -58,52 +56,20 @@ pub unsafe fn scalars<T: Float, F: Lanewise>(block: &Block<3>) {
 /// As for [`scalars`], and `len` is not 0.
 pub type Row = unsafe fn(result: *mut u8, a: *mut u8, b: *mut u8, len: usize);
 
-/// The vector kernel for rows that step `[result, a, b]`. There is one if the results are adjacent,
-/// and each operand is adjacent or, beside one that is, does not move.
-pub fn select<T: Float, F: Lanewise>(steps: [isize; 3]) -> Option<Row> {
-    let mut row = None;
-    // SAFETY: selecting has no condition.
-    unsafe { simd::dispatch(Select::<T, F> { steps, row: &mut row, types: PhantomData }) };
-    row
-}
-
-struct Select<'a, T, F> {
-    steps: [isize; 3],
-    row: &'a mut Option<Row>,
-    types: PhantomData<(T, F)>,
-}
-
-impl<T: Float, F: Lanewise> Kernel for Select<'_, T, F> {
-    #[inline]
-    unsafe fn scalar(self) {}
-
-    #[inline]
-    unsafe fn vector<S: Simd>(self, _: S) {
-        let [result, a, b] =
-            self.steps.map(|step| (step == size_of::<T>().cast_signed(), step == 0));
-        *self.row = match (result, a, b) {
-            ((false, _), ..) => None,
-            (_, (true, _), (adjacent, _)) if adjacent || !F::BINARY => {
-                Some(row::<T, F, S, false, false>)
-            }
-            (_, (true, _), (_, true)) if const { F::BINARY } => Some(row::<T, F, S, false, true>),
-            (_, (_, true), (true, _)) if const { F::BINARY } => Some(row::<T, F, S, true, false>),
-            _ => None,
-        };
-    }
-}
-
 /// A [`Row`], in which `A` or `B` says that an operand does not move.
 ///
 /// # Safety
 /// As a `Row` needs, and the CPU has `S`.
-unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>(
+pub unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>(
     result: *mut u8,
     a: *mut u8,
     b: *mut u8,
     len: usize,
 ) {
     /// Kept apart, so that a row of whole vectors saves no registers.
+    ///
+    /// # Safety
+    /// As a `Row` needs, for the iterations from `whole` to `len`.
     #[cold]
     #[inline(never)]
     unsafe fn end<T: Float, F: Lanewise>(
@@ -126,11 +92,13 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
     }
 
     // SAFETY: the caller vouches for the CPU.
-    let simd = unsafe { token::<S>() };
+    let simd = unsafe { S::assume_available() };
     let (result, a, b) = (result.cast::<T>(), a.cast::<T>(), b.cast::<T>());
     simd.inside(
         #[inline(always)]
-        // SAFETY: every vector lies within the row.
+        // SAFETY: the two loops take `whole / lanes` vectors in all, so each lies within the row. An
+        // operand that does not move is readable, since the row is not empty. Each vector of
+        // operands is read before the results in the same place are written.
         move || unsafe {
             let fixed = T::Reals::<S>::splat(
                 simd,
@@ -181,15 +149,4 @@ unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: bool>
             }
         },
     );
-}
-
-/// The token of a kernel that is called through a pointer, and so cannot be handed one.
-///
-/// # Safety
-/// The CPU has `S`.
-#[inline(always)]
-pub unsafe fn token<S: Registers>() -> S {
-    const { assert!(size_of::<S>() == 0) };
-    // SAFETY: a token has no bytes, and means only what the caller vouches for.
-    unsafe { core::mem::zeroed() }
 }

@@ -52,6 +52,7 @@ mod formula;
 mod frame;
 mod kernel;
 mod products;
+mod select;
 
 pub use cache::{CacheStats, ProgramCache, ProgramRef};
 pub use capacity::{Bounded, Capacity};

@@ -3,12 +3,10 @@
 //! Scaling with an offset, interpolation and rotation are all such sums. As three maps, they take a
 //! quarter longer than memory needs.
 
-use core::marker::PhantomData;
-
 use super::float::Float;
-use super::kernel::{FETCH_AHEAD, Lanewise, token};
+use super::kernel::{FETCH_AHEAD, Lanewise};
 use crate::element::{Real, Registers, Scalar, Vector};
-use crate::simd::{self, Kernel, LINE, Simd};
+use crate::simd::{self, LINE};
 
 /// Where `[p, q, r, s]` start, and whether each is adjacent elements or one that does not move.
 /// A factor that is missing is 1, which changes no bits.
@@ -21,36 +19,18 @@ pub type Factors = [Option<(*mut u8, bool)>; 4];
 /// iteration's factor.
 pub type Products = unsafe fn(result: *mut u8, factors: &Factors, len: usize);
 
-/// The kernel that joins the two products with `F`, if vectors are in use.
-pub fn select<T: Float, F: Lanewise>() -> Option<Products> {
-    let mut kernel = None;
-    // SAFETY: selecting has no condition.
-    unsafe { simd::dispatch(Select::<T, F>(&mut kernel, PhantomData)) };
-    kernel
-}
-
-struct Select<'a, T, F>(&'a mut Option<Products>, PhantomData<(T, F)>);
-
-impl<T: Float, F: Lanewise> Kernel for Select<'_, T, F> {
-    #[inline]
-    unsafe fn scalar(self) {}
-
-    #[inline]
-    unsafe fn vector<S: Simd>(self, _: S) {
-        *self.0 = Some(products::<T, F, S>);
-    }
-}
-
+/// A [`Products`] that joins the two with `F`.
+///
 /// # Safety
-/// As [`Products`] needs, and the CPU has `S`.
-unsafe fn products<T: Float, F: Lanewise, S: Registers>(
+/// As `Products` needs, and the CPU has `S`.
+pub unsafe fn products<T: Float, F: Lanewise, S: Registers>(
     result: *mut u8,
     factors: &Factors,
     len: usize,
 ) {
     // SAFETY: passed on from the caller. The two calls share the iterations out.
     unsafe {
-        let (simd, whole) = (token::<S>(), len & !(LINE / size_of::<T>() - 1));
+        let (simd, whole) = (S::assume_available(), len & !(LINE / size_of::<T>() - 1));
         simd.inside(
             #[inline(always)]
             move || run::<T, F, T::Reals<S>>(simd, result.cast(), factors, 0, whole),
@@ -72,10 +52,12 @@ unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
     start: usize,
     end: usize,
 ) {
+    const { assert!(size_of::<V>() == V::LANES * size_of::<T>() && size_of::<V>() <= LINE) };
     // A factor that does not move is read from a vector here, so that one loop serves every case.
     let mut fixed = [V::splat(token, T::zeroed()).filled(1.0); 4];
     let (mut from, mut step) = ([core::ptr::null::<T>(); 4], [0; 4]);
-    // SAFETY: each vector lies within a factor's iterations or is one of `fixed`.
+    // SAFETY: each vector lies within a factor's iterations, since a line is whole vectors. Or it is
+    // one of `fixed`, which by its size is nothing but its lanes.
     unsafe {
         for (at, fixed) in fixed.iter_mut().enumerate() {
             if let Some((first, false)) = factors[at] {
