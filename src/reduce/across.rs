@@ -100,6 +100,9 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<
 
     /// `pass` for `N` slots from `slot` on, which start at consecutive vectors from element `start`.
     /// The rows are one whole group, or else fewer.
+    ///
+    /// # Safety
+    /// As for `pass`. The slots must be the row's, and the vectors must lie within it.
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "the indices also place the vectors in memory")]
     unsafe fn add<const WHOLE: bool, const N: usize>(
@@ -146,7 +149,10 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<
         }
     }
 
-    /// Makes `sums`, which must not be vacant, indexed by element.
+    /// Makes `sums` indexed by element.
+    ///
+    /// # Safety
+    /// It must not be vacant.
     #[inline(always)]
     unsafe fn close(&self) {
         for sums in self.sums {

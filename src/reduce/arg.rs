@@ -70,7 +70,8 @@ impl<T: Element, M: Monoid, I: IndexType> Kernels<T> for Search<M, I> {
 
     #[inline(always)]
     unsafe fn along<S: Registers>(self, isa: S, plan: &mut Plan<'_>) {
-        // SAFETY: passed on from the caller; `needs` has asked for a group. Scalars are given the run's own stride.
+        // SAFETY: passed on from the caller. The route gives adjacent elements, and `needs` has asked
+        // for a group of them. So a run that goes upward has the stride of one element.
         unsafe {
             if const { <T::Wide as Native>::In::<S>::LANES > 1 } {
                 arg_along::run::<T, M, I, <T::Wide as Native>::In<S>>(isa, plan);

@@ -43,6 +43,8 @@ struct Job<'a, 'b, T, K> {
 }
 
 impl<T: Element, K: Kernels<T>> Job<'_, '_, T, K> {
+    /// # Safety
+    /// As for [`run`].
     #[inline(always)]
     unsafe fn run<S: Registers, Narrow: Registers>(self, wide: S, narrow: Narrow) {
         let Self { kernels, plan, .. } = self;

@@ -50,7 +50,7 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     fn finish(self, total: [Self::Total; P], centre: Self::Lane) -> Self::Output;
 
     /// # Safety
-    /// `output` must be one of a plan's outputs, and not written yet.
+    /// `output` must be one of a plan's outputs. A centred fold's must still hold its centre.
     #[inline(always)]
     unsafe fn write(self, total: [Self::Total; P], output: *mut u8) {
         // SAFETY: passed on from the caller.
@@ -89,7 +89,7 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     /// The centre of the output at `output`.
     ///
     /// # Safety
-    /// `output` must be one of a plan's outputs.
+    /// `output` must be one of a plan's outputs, and initialised if the fold is centred.
     #[inline(always)]
     unsafe fn centre(output: *const u8) -> Self::Lane {
         if Self::CENTRED {

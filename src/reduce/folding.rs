@@ -16,7 +16,7 @@ const LONG_ROW: usize = 96;
 /// Writes every output of `plan`.
 ///
 /// # Safety
-/// The reduction contract, for elements of `T` and outputs of `F::Output`.
+/// As for [`Executor::fold`](super::run::Executor::fold).
 #[inline]
 pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
     if plan.count == 0 {
@@ -27,6 +27,12 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut
     }
     // SAFETY: passed on from the caller.
     unsafe { dispatch::run(Folding(fold), plan) }
+}
+
+/// Whether `F`'s order deals the plan's runs out to [`ORDER_LANES`].
+#[inline(always)]
+pub fn dealt<T: Element, F: Fold<T, P>, const P: usize>(plan: &Plan<'_>) -> bool {
+    <Folding<F, P> as Kernels<T>>::needs(plan, 1).dealt(plan)
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +73,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Kernels<T> for Folding<F, P> {
 
     #[inline(always)]
     unsafe fn single(self, plan: &mut Plan<'_>) {
-        let dealt = Self::needs(plan, 1).dealt(plan);
+        let dealt = dealt::<T, F, P>(plan);
         // SAFETY: passed on from the caller.
         unsafe { along::strided(self.0, plan, dealt) }
     }
@@ -85,7 +91,8 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
     ) {
         let splat = |value| V::splat(batch.token, value);
         let (none, lanes, stride) = (splat(F::Join::identity()), F::lanes::<V>(), run.step[0]);
-        // SAFETY: a centred fold's outputs are initialised.
+        // SAFETY: every lane's is one of the plan's outputs, and an earlier pass has written them if
+        // the fold is centred. One that is written already gives a centre that is not used.
         let centre = |lane| unsafe { F::centre(batch.output(lane)) };
         let centres = V::from_lanes(batch.token, centre);
         // SAFETY: each use is at a step of one of the runs.

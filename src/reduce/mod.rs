@@ -18,9 +18,9 @@
 //! # Same bits
 //!
 //! Within one release, the same values in the same source layout give the same bits on every
-//! target and instruction set, at any address, on any number of threads and into any destination; any NaN counts as the same
-//! as any other. The order of operations is otherwise unspecified, so float results may differ in
-//! their last bits between layouts, and between releases.
+//! target and instruction set, at any address, on any number of threads and into any destination;
+//! any NaN counts as the same as any other. The order of operations is otherwise unspecified, so
+//! float results may differ in their last bits between layouts, and between releases.
 
 // What each reduction means.
 mod extremes;
@@ -43,7 +43,7 @@ mod brief;
 pub(crate) mod cascade;
 mod dispatch;
 pub(crate) mod fold;
-mod folding;
+pub(crate) mod folding;
 mod leaf;
 pub(crate) mod plan;
 mod route;

@@ -1,4 +1,5 @@
 //! The choice of kernel for a reduction. It affects only speed: every route gives the same bits.
+#![forbid(unsafe_code)]
 
 use super::fold::{GROUP, ORDER_LANES};
 use super::plan::{LONG_RUN, LONG_STRIDED_RUN, Plan};
@@ -71,7 +72,8 @@ impl Needs {
 
     fn route_short(self, plan: &mut Plan<'_>, dense: bool) -> Route {
         let lone = plan.outer.is_empty() && nest::count(plan.kept) < STAGED_COLUMNS;
-        if dense && self.brief && self.prefer_brief(plan) {
+        let brief = self.brief && self.prefer_brief(plan);
+        if dense && brief {
             Route::Brief
         } else if dense
             && plan.run.len >= self.along[0]
@@ -79,11 +81,11 @@ impl Needs {
         {
             Route::Along
         } else {
-            self.route_across(plan)
+            self.route_across(plan, brief)
         }
     }
 
-    fn route_across(self, plan: &mut Plan<'_>) -> Route {
+    fn route_across(self, plan: &mut Plan<'_>, brief: bool) -> Route {
         let Self { size, lanes, .. } = self;
         let (step, dealt) = (plan.run.step[0].unsigned_abs(), self.dealt(plan));
         let fewest = lanes.max(4);
@@ -104,7 +106,7 @@ impl Needs {
         if dealt {
             return Route::Single;
         }
-        if self.brief && self.prefer_brief(plan) {
+        if brief {
             return Route::Brief;
         }
         nest::bring_forward(plan.kept, |level| usize::from(level.len < fewest));

@@ -7,6 +7,19 @@ use super::{arg, folding};
 use crate::element::{Element, Monoid};
 
 /// A way to reduce elements of type `T`. This trait is sealed.
+///
+/// ```
+/// use stridekit::reduce::{ArgMin, Mean, Reduction};
+/// use stridekit::{Error, View};
+///
+/// fn of_first_row<Op: Reduction<u8>>(image: View<u8, 2>, op: Op) -> Result<Op::Output, Error> {
+///     image.index_axis(0, 0)?.reduce(op)
+/// }
+///
+/// let image = View::new(&[8, 2, 0, 0], [2, 2])?;
+/// assert_eq!((of_first_row(image, Mean)?, of_first_row(image, ArgMin)?), (5.0, 1));
+/// # Ok::<(), Error>(())
+/// ```
 #[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Reduction<T>: Run<T> + Copy + Send + Sync {
     /// The type of each result.
@@ -28,7 +41,8 @@ pub(crate) trait Run<T> {
 /// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`.
 pub(crate) trait Executor: Copy {
     /// # Safety
-    /// The reduction contract, for elements of `T` and outputs of `F::Output`.
+    /// The reduction contract, for elements of `T` and outputs of `F::Output`. If the fold is
+    /// centred, each output must start with its centre.
     unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>);
 
     /// Finds the positions of extremes.

@@ -9,7 +9,7 @@ use core::mem::MaybeUninit;
 use super::fold::GROUP;
 use super::plan::Plan;
 use crate::copy;
-use crate::element::Element;
+use crate::element::{Element, MOST_LANES};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::LINE;
 
@@ -21,8 +21,8 @@ const STRIP_BYTES: usize = 16 * 1024;
 const STAGE_BYTES: usize = 8 * 1024;
 /// A run of up to this many rows is transposed at once, and a longer one pass by pass.
 const STAGED_WHOLE: usize = 96;
-/// Buffers start at multiples of this, which is also the widest vector.
-const ALIGN: usize = 32;
+/// Buffers start at multiples of the widest vector's bytes.
+const ALIGN: usize = MOST_LANES;
 
 /// The stack memory that the strips of one reduction share.
 #[repr(C, align(64))]
@@ -45,6 +45,9 @@ impl Buffers {
 /// The running values of a strip of columns.
 ///
 /// A **row** is one step of the run for every column: `lanes × columns` adjacent elements.
+///
+/// The `unsafe` methods need the reduction contract, buffers for the widest strip, and the order of
+/// calls that [`walk`] keeps: `begin`, then for each leaf its passes and `end_leaf`, and then `end`.
 pub(crate) trait Strip {
     /// Whether a pass takes rows from all over the leaf, rather than consecutive ones.
     fn spreads(lanes: usize) -> bool;

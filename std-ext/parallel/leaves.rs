@@ -14,7 +14,7 @@ use crate::reduce::fold::{Fold, ORDER_LANES};
 use crate::reduce::index::IndexType;
 use crate::reduce::plan::Plan;
 use crate::reduce::run::{Executor, Serial};
-use crate::reduce::{along, scan};
+use crate::reduce::{along, folding, scan};
 
 /// The elements in a leaf, where the order leaves that open.
 const FREE_LEAF: usize = 16 * 1024;
@@ -29,7 +29,7 @@ pub struct ByLeaves {
 
 impl Executor for ByLeaves {
     unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>) {
-        let dealt = F::ORDERED && plan.suits_lanes(size_of::<T>());
+        let dealt = folding::dealt::<T, F, P>(plan);
         let len =
             if F::ORDERED { F::leaf_len(if dealt { ORDER_LANES } else { 1 }) } else { FREE_LEAF };
         let (outputs, leaves) = (nest::count(plan.kept), leaves(plan, len));
@@ -50,7 +50,7 @@ impl Executor for ByLeaves {
         // has the spare room of `levels` to itself, and gets at least one leaf.
         unsafe {
             self.each_leaf(plan, len, &mut slots, &|part| {
-                if dealt && !part.suits_lanes(size_of::<T>()) {
+                if dealt && !folding::dealt::<T, F, P>(part) {
                     // The last leaf of a run is dealt as the run is, however short it is.
                     along::strided(Unfinished(fold), part, true);
                 } else {
@@ -77,7 +77,8 @@ impl Executor for ByLeaves {
             return unsafe { Serial.search::<T, M, I>(plan) };
         };
         steps.resize(leaves * outputs, 0);
-        // SAFETY: each leaf's output is a `usize`, and becomes one of that leaf's steps.
+        // SAFETY: there is a `usize` for each leaf of each output, which becomes one of that leaf's
+        // steps, so the element there is readable. `kept` reaches the outputs, which are `I`s.
         unsafe {
             self.each_leaf(plan, FREE_LEAF, &mut steps, &|part| Serial.search::<T, M, usize>(part));
             let mut output = 0;

@@ -34,7 +34,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
     }
 
     /// # Safety
-    /// As for [`run_to`](Self::run_to).
+    /// As for [`run_to`](Self::run_to), but for the scratch.
     unsafe fn run_alone(&self, inputs: &[impl Input<T>], dst: Target<'_>) -> Result<(), Error> {
         let (mut scratch, len) = (Vec::<T>::new(), self.scratch_len());
         let bytes = len.saturating_mul(size_of::<T>());
