@@ -46,12 +46,14 @@ pub struct CacheStats {
 /// assert!(!cache.contains(&[x.permute([1, 0])?]));
 /// # Ok::<(), stridekit::Error>(())
 /// ```
+#[derive(Clone)]
 pub struct ProgramCache<T, const PROGRAMS: usize = 4, C: Capacity = Bounded, F = Build<T, C>> {
     build: F,
     entries: heapless::Vec<Entry<T, C>, PROGRAMS>,
     stats: CacheStats,
 }
 
+#[derive(Clone)]
 struct Entry<T, C: Capacity> {
     program: Program<T, C>,
     /// The number of lookups there had been when it was last used.
@@ -81,7 +83,9 @@ where
 
     /// [Runs](Program::run) the program for the layouts of `inputs`, building it if need be.
     ///
-    /// If `scratch` is too short, the error tells the length needed, and the program stays cached.
+    /// # Errors
+    /// Those of [`program`](Self::program), and of [`Program::run`] for `dst` and `scratch`. If
+    /// `scratch` is too short, the error tells the length needed, and the program stays cached.
     #[inline]
     pub fn run(
         &mut self,
@@ -112,6 +116,9 @@ where
 
     /// The program for `layouts`, which is built if need be: to ask for its
     /// [`scratch_len`](Program::scratch_len), or to [`call`](Graph::call) it. This counts as a use.
+    ///
+    /// # Errors
+    /// Those of the build function and of [`Graph::compile`]. Nothing is then evicted.
     pub fn program(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
         let Some(at) = self.position(layouts) else {
             let mut program = Program::unplanned();

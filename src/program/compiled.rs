@@ -19,6 +19,22 @@ use crate::view::{Destination, Target};
 ///
 /// It holds no address, so it runs on any data in those layouts, from any number of threads.
 /// `Display` prints its steps.
+///
+/// ```
+/// use stridekit::{View, program::Graph};
+///
+/// let samples = View::new(&[-1f32, 2.0, 3.0, -4.0], [2, 2])?;
+/// let (first, second) = (samples.index_axis(0, 0)?, samples.index_axis(0, 1)?);
+///
+/// let graph = Graph::new();
+/// let program = graph.compile(graph.input(0).relu(), &[first])?;
+/// assert_eq!(program.to_string(), "v1 = relu(input0) -> output [2]\n");
+///
+/// let mut dst = [0.0; 2];
+/// program.run(&[second], &mut dst, &mut [])?;
+/// assert_eq!(dst, [3.0, 0.0]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Program<T, C: Capacity = Bounded> {
     inputs: C::Inputs<OwnedDims<C>>,
@@ -132,6 +148,11 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// The inputs must have the layouts that were compiled for, and `dst` may have any. `scratch`
     /// holds at least [`scratch_len`](Self::scratch_len) elements, whose values mean nothing before
     /// or after.
+    ///
+    /// # Errors
+    /// - [`Error::InputCount`] or [`Error::LayoutMismatch`], for `inputs`.
+    /// - [`Error::RankMismatch`], [`Error::ShapeMismatch`] or [`Error::LengthMismatch`], for `dst`.
+    /// - [`Error::ScratchTooShort`].
     #[inline]
     pub fn run(
         &self,

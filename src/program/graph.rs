@@ -133,6 +133,14 @@ impl<T: Float, C: Capacity> Graph<T, C> {
     ///
     /// Shapes are checked here. Equal subexpressions are computed once, and nodes that `output` does
     /// not need are neither checked nor computed. The graph can be compiled again.
+    ///
+    /// # Errors
+    /// - What the same operation on views would return, such as [`Error::Broadcast`].
+    /// - [`Error::InputCount`] if an input has no layout, and that or [`Error::LayoutMismatch`] if a
+    ///   [`call`](Self::call) has other arguments than its program takes.
+    /// - [`Error::ForeignNode`] if a node is of another graph.
+    /// - [`Error::Capacity`] if there are too many inputs, nodes or axes, and on the heap
+    ///   [`Error::AllocationFailed`].
     pub fn compile(
         &self,
         output: Node<'_, T>,

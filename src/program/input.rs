@@ -5,6 +5,14 @@ use crate::layout::{Dims, LayoutOf, Rank};
 use crate::view::ViewOf;
 
 /// A borrowed layout of any rank, as a build function receives it.
+///
+/// ```
+/// use stridekit::{View, program::AsLayout};
+///
+/// let view = View::new(&[0f32; 6], [2, 3])?;
+/// assert_eq!((view.as_layout().shape(), view.as_layout().strides()), (&[2, 3][..], &[12, 4][..]));
+/// # Ok::<(), stridekit::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LayoutRef<'a> {
     shape: &'a [usize],

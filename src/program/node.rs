@@ -18,8 +18,8 @@ use crate::layout::{Dims, Slice};
 ///
 /// `+`, `-`, `*` and `/` take two nodes, or a node and a `T`, and broadcast by NumPy's rules. They,
 /// [`sqrt`](Self::sqrt) and [`recip`](Self::recip) round correctly. The other functions state how
-/// far they were found to be from libm's `f64` result, in units in the last place (ulps). Subnormal numbers,
-/// infinities and NaN follow IEEE 754.
+/// far they were found to be from libm's `f64` result, in units in the last place (ulps). Subnormal
+/// numbers, infinities and NaN follow IEEE 754.
 ///
 /// ```
 /// use stridekit::program::{Float, Node};

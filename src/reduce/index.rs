@@ -2,10 +2,10 @@
 
 /// An integer type that positions can be given in: `usize`, `i64` or `u32`. This trait is sealed.
 #[expect(private_bounds, reason = "so that only this crate can call its methods")]
-pub trait IndexType: Position {}
+pub trait IndexType: Position + Copy + Send + Sync + 'static {}
 
 /// The private half of [`IndexType`].
-pub(crate) trait Position: Copy + Send + Sync + 'static {
+pub(crate) trait Position: Sized {
     /// The highest position that fits.
     const MOST: usize;
 

@@ -70,6 +70,11 @@ use crate::view::{Destination, Target, ViewOf};
 impl<T, R: Rank> ViewOf<'_, T, R> {
     /// Reduces all the elements to one value.
     ///
+    /// # Errors
+    /// [`Error::EmptyAxis`] if there are none and `op` needs one, and [`Error::IndexOverflow`] if
+    /// there are more than an [`IndexAs`] can count.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::View;
     /// use stridekit::reduce::{ArgMax, Mean, Sum};
@@ -101,6 +106,12 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
     /// is reduced by itself. A [`ViewMut`](crate::ViewMut) destination either drops the reduced
     /// axes or has length 1 there.
     ///
+    /// # Errors
+    /// - [`Error::AxisOutOfRange`] or [`Error::RepeatedAxis`], for `axes`.
+    /// - [`Error::RankMismatch`], [`Error::ShapeMismatch`] or [`Error::LengthMismatch`], for `dst`.
+    /// - Those of [`reduce`](Self::reduce), for the elements of one result.
+    ///
+    /// # Examples
     /// ```
     /// use stridekit::reduce::{Min, Sum};
     /// use stridekit::{View, ViewMut};

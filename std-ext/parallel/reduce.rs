@@ -21,7 +21,7 @@ const SHARE_BYTES: usize = 4096;
 const LONG_RUN: usize = 64;
 
 impl<T: Sync, R: Rank> ViewOf<'_, T, R> {
-    /// [`reduce`](Self::reduce) on the current rayon pool, with the same bits.
+    /// [`reduce`](Self::reduce) on the current rayon pool, with the same bits and errors.
     ///
     /// ```
     /// use stridekit::{View, reduce::Sum};
@@ -41,7 +41,7 @@ impl<T: Sync, R: Rank> ViewOf<'_, T, R> {
         }
     }
 
-    /// [`reduce_into`](Self::reduce_into) on the current rayon pool, with the same bits.
+    /// [`reduce_into`](Self::reduce_into) on the current rayon pool, with the same bits and errors.
     ///
     /// Below 1 MiB it stays on the calling thread. With few outputs it allocates, for partial
     /// results, up to a few values for every 64 elements; if that fails, it uses one thread.

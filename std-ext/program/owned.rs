@@ -23,6 +23,9 @@ impl<T> Elements<T> for Tensor<T> {
 
 impl<T: Float, C: Capacity> Program<T, C> {
     /// Like [`run`](Self::run), into a new tensor and with scratch of its own.
+    ///
+    /// # Errors
+    /// Those of `run` for `inputs`, and [`Error::AllocationFailed`].
     pub fn run_to_tensor(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
         self.accepts(inputs)?;
         // SAFETY: the inputs are accepted, the places are new, and after `Ok` all are written.

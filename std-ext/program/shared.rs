@@ -83,6 +83,10 @@ where
     }
 
     /// Runs the program for the layouts of `inputs`, building it if need be, with scratch of its own.
+    ///
+    /// # Errors
+    /// Those of [`program`](Self::program), those of [`DynProgram::run`] for `dst`, and
+    /// [`Error::AllocationFailed`].
     pub fn run(
         &self,
         inputs: &[impl Input<T>],
@@ -92,11 +96,17 @@ where
     }
 
     /// Like [`run`](Self::run), into a new tensor.
+    ///
+    /// # Errors
+    /// Those of [`program`](Self::program), and [`Error::AllocationFailed`].
     pub fn run_to_tensor(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
         self.program(inputs)?.run_to_tensor(inputs)
     }
 
     /// The program for these layouts or views, which is built if need be. This counts as a use.
+    ///
+    /// # Errors
+    /// Those of the build function and of [`DynGraph::compile`]. Nothing is then evicted.
     pub fn program(&self, layouts: &[impl AsLayout]) -> Result<Arc<DynProgram<T>>, Error> {
         let key = key(layouts);
         {

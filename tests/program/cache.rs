@@ -11,6 +11,19 @@ use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
 
 for_both_floats![nothing_allocates_from_the_build_to_the_run];
 
+#[test]
+fn a_cloned_cache_keeps_its_programs_and_goes_its_own_way() -> Outcome {
+    let (x, mut dst) = ([View::new(&[1f32, 2.0], [2])?], [0.0; 2]);
+    let mut original = ProgramCache::new(|g, _| Ok(g.input(0) + 0.5));
+    original.program(&x)?;
+    let mut clone = original.clone();
+    original.clear();
+    clone.run(&x, &mut dst, &mut [])?;
+    assert_eq!(dst, [1.5, 2.5]);
+    assert_eq!([original.stats(), clone.stats()].map(counts), [[0, 1, 0], [1, 1, 0]]);
+    Ok(())
+}
+
 fn nothing_allocates_from_the_build_to_the_run<T: Number>() -> Outcome {
     let (data, mut dst, mut scratch) = (noise::<T>(12), [T::of(0.0); 12], [T::of(0.0); 64]);
     let x = View::new(&data, [3, 4])?;
