@@ -1,19 +1,16 @@
 //! The array class.
 
-use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyTuple};
-use stridekit::dlpack::{
-    DLDataType, DLDevice, Descriptor, IS_SUBBYTE_TYPE_PADDED, READ_ONLY, Scalar, Versioned,
-    Viewable,
-};
+use stridekit::dlpack::{DLDataType, DLDevice, Descriptor, Scalar, Versioned, Viewable};
 use stridekit::{DynView, DynViewMut, Error, Tensor};
 
 use crate::error::exchange_failed;
+use crate::export::Clamped;
 use crate::{AnyHandle, capsule, dtype, to_py_err};
 
 /// Strided elements in the CPU's memory, which any DLPack consumer can share.
@@ -68,26 +65,20 @@ impl Array {
     pub unsafe fn view_mut<T: Viewable>(&self) -> PyResult<DynViewMut<'_, T>> {
         self.check_writable()?;
         // SAFETY: passed on from the caller.
-        let layout = unsafe { self.view::<T>() }?.layout();
+        let (first, layout) = (self.handle.data_ptr(), unsafe { self.view::<T>() }?.layout());
         // SAFETY: `view` has checked the elements, which are writable and the caller's alone.
-        unsafe { DynViewMut::from_raw_parts(self.first().cast(), layout.shape(), layout.strides()) }
+        unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
             .map_err(to_py_err)
     }
 
     pub(crate) fn check_writable(&self) -> PyResult<()> {
         match **self.handle {
-            _ if self.handle.flags() & READ_ONLY == 0 => Ok(()),
+            _ if !self.handle.is_read_only() => Ok(()),
             AnyHandle::Versioned(_) => Err(PyValueError::new_err("the destination is read-only")),
             AnyHandle::Legacy(_) => Err(PyValueError::new_err(
                 "the destination counts as read-only: its legacy DLPack capsule cannot say otherwise",
             )),
         }
-    }
-
-    /// Element `[0, 0, …]`, if there is one.
-    pub(crate) fn first(&self) -> *mut c_void {
-        let raw = self.handle.as_raw();
-        raw.data.wrapping_byte_add(raw.byte_offset as usize)
     }
 }
 
@@ -111,13 +102,15 @@ impl Array {
         &self,
         py: Python<'py>,
         stream: Option<&Bound<'py, PyAny>>,
-        max_version: Option<(i64, i64)>,
-        dl_device: Option<(i32, i32)>,
+        max_version: Option<(Clamped, Clamped)>,
+        dl_device: Option<&Bound<'py, PyAny>>,
         copy: Option<bool>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
-        if let Some(device) = dl_device.filter(|&device| device != self.__dlpack_device__()) {
+        if let Some(device) = dl_device
+            && device.extract::<(Clamped, Clamped)>()? != (Clamped(DLDevice::CPU), Clamped(0))
+        {
             return Err(PyBufferError::new_err(format!(
-                "cannot export to device {device:?}, only to the CPU"
+                "cannot export to device {device}, only to the CPU"
             )));
         }
         if let Some(stream) = stream {
@@ -125,7 +118,7 @@ impl Array {
                 "the CPU has no streams, so stream must be None, not {stream}"
             )));
         }
-        let versioned = max_version.is_some_and(|(major, _)| major >= 1);
+        let versioned = max_version.is_some_and(|(Clamped(major), _)| major >= 1);
         self.export(py, versioned, copy)?.into_capsule(py)
     }
 
@@ -156,17 +149,16 @@ impl TryFrom<AnyHandle> for Array {
 
     fn try_from(handle: AnyHandle) -> PyResult<Self> {
         let (device, dtype) = (handle.device(), handle.dtype());
-        let padded = dtype.bits < 8 && handle.flags() & IS_SUBBYTE_TYPE_PADDED != 0;
         let array = Self { handle: ManuallyDrop::new(Arc::new(handle)) };
         let align = dtype::alignment(dtype);
-        let excess = array.first().addr() % align;
+        let excess = array.handle.data_ptr().addr() % align;
 
         // The CPU can reach unified memory too, but the GPU may not have finished with it.
         let cause = if !device.is_host_accessible() || device.device_type == DLDevice::CUDA_MANAGED
         {
             let device = (device.device_type, device.device_id);
             format!("the tensor is on DLPack device {device:?}, and not in the CPU's memory")
-        } else if dtype.size().is_none() || padded {
+        } else if array.handle.element_size().is_none() {
             format!("{} has {} bits, which are not whole bytes", array.dtype_name(), dtype.bits)
         } else if excess != 0 && !array.handle.is_empty() {
             let name = array.dtype_name();

@@ -32,6 +32,7 @@ impl Named for DLManagedTensorVersioned {
 
 /// A managed tensor of either ABI, on any device. A producer may answer any request with either.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum AnyHandle {
     /// The tensor of a `dltensor` capsule.
     Legacy(Legacy),

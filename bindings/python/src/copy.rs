@@ -55,10 +55,10 @@ impl Array {
         if overlap::may_share_a_byte(&src, &dst) {
             return Err(PyValueError::new_err("out overlaps the input"));
         }
-        let layout = dst.layout();
+        let (first, layout) = (out.handle.data_ptr(), dst.layout());
         // SAFETY: these are the bytes of `dst`, which is not used again. They are writable, apart
         // from those of `src`, and the caller's alone.
-        unsafe { DynViewMut::from_raw_parts(out.first().cast(), layout.shape(), layout.strides()) }
+        unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
             .and_then(|mut dst| src.copy_into(&mut dst))
             .map_err(to_py_err)
     }
@@ -66,7 +66,7 @@ impl Array {
     /// # Safety
     /// Nothing may write to the elements while the view lives.
     unsafe fn bytes(&self) -> PyResult<DynView<'_, u8>> {
-        let (rank, size) = (self.handle.rank(), self.dtype().size().unwrap_or_default());
+        let (rank, size) = (self.handle.rank(), self.handle.element_size().unwrap_or_default());
         let (mut shape, mut strides) = (vec![size; rank + 1], vec![1; rank + 1]);
         // A valid tensor's numbers fit, but for strides that are never stepped along.
         let mut dense = size;
@@ -86,6 +86,7 @@ impl Array {
             strides.remove(spare);
         }
         // SAFETY: these are the elements' bytes, which the handle keeps alive and the caller unchanged.
-        unsafe { DynView::from_raw_parts(self.first().cast(), &shape, &strides) }.map_err(to_py_err)
+        unsafe { DynView::from_raw_parts(self.handle.data_ptr().cast(), &shape, &strides) }
+            .map_err(to_py_err)
     }
 }

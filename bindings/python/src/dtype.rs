@@ -17,6 +17,8 @@ const SMALL_FLOATS: [&str; 11] = [
     "e2m1fn",
 ];
 const FIRST_SMALL_FLOAT: u8 = 7;
+/// The code of complex numbers whose parts are bfloat16.
+const BCOMPLEX: u8 = 18;
 
 pub fn name(DLDataType { code, bits, lanes }: DLDataType) -> String {
     let lane = match code {
@@ -25,6 +27,7 @@ pub fn name(DLDataType { code, bits, lanes }: DLDataType) -> String {
         DLDataType::FLOAT => format!("float{bits}"),
         DLDataType::BFLOAT => format!("bfloat{bits}"),
         DLDataType::COMPLEX => format!("complex{bits}"),
+        BCOMPLEX => format!("bcomplex{bits}"),
         DLDataType::BOOL if bits == 8 => "bool".to_owned(),
         _ => match SMALL_FLOATS.get(usize::from(code.wrapping_sub(FIRST_SMALL_FLOAT))) {
             Some(format) => format!("float{bits}_{format}"),
@@ -38,7 +41,7 @@ pub fn name(DLDataType { code, bits, lanes }: DLDataType) -> String {
 pub fn alignment(DLDataType { code, bits, .. }: DLDataType) -> usize {
     let bits = match code {
         DLDataType::INT | DLDataType::UINT | DLDataType::FLOAT | DLDataType::BFLOAT => bits,
-        DLDataType::COMPLEX => bits / 2,
+        DLDataType::COMPLEX | BCOMPLEX => bits / 2,
         _ => 8,
     };
     match bits {

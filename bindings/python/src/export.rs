@@ -1,12 +1,29 @@
 //! The producer's side of `__dlpack__`.
 
-use pyo3::exceptions::PyBufferError;
+use pyo3::exceptions::{PyBufferError, PyOverflowError};
 use pyo3::prelude::*;
 use stridekit::dlpack::{Abi, DLDevice, Handle, IS_COPIED, Metadata, READ_ONLY};
 
 use crate::error::exchange_failed;
 use crate::link::Link;
 use crate::{AnyHandle, Array};
+
+/// A Python integer of any size, as the nearest `i32`.
+#[derive(PartialEq)]
+pub struct Clamped(pub i32);
+
+impl<'py> FromPyObject<'_, 'py> for Clamped {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.extract::<i32>() {
+            Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+                Ok(Self(if object.lt(0)? { i32::MIN } else { i32::MAX }))
+            }
+            number => number.map(Self),
+        }
+    }
+}
 
 impl Array {
     /// `copy` is the protocol's: always, never, or if it is needed.
@@ -55,7 +72,15 @@ impl Array {
         let (owner, metadata) = (Link::to(&self.handle), metadata.with_flags(flags));
         // SAFETY: the owner keeps these elements in place. Rust reaches them only by `unsafe` calls
         // that rule out a consumer's writes meanwhile, and that take no byte's value on trust.
-        unsafe { Handle::from_parts(owner, self.first(), DLDevice::HOST, self.dtype(), metadata) }
-            .map_err(exchange_failed)
+        unsafe {
+            Handle::from_parts(
+                owner,
+                self.handle.data_ptr(),
+                DLDevice::HOST,
+                self.dtype(),
+                metadata,
+            )
+        }
+        .map_err(exchange_failed)
     }
 }

@@ -88,6 +88,14 @@ def test_a_vector_type_passes_through_but_is_not_reduced():
     assert (producer.deleted, refused.deleted) == (1, 1)
 
 
+@pytest.mark.parametrize(("code", "name"), [(5, "complex32"), (18, "bcomplex32")])
+def test_a_complex_type_has_a_name_and_the_alignment_of_its_parts(code, name):
+    aligned, misaligned = (Producer((1,), code=code, byte_offset=offset) for offset in (2, 1))
+    assert stridekit.copy(aligned).dtype == name
+    with pytest.raises(BufferError, match=f"misaligned {name}"):
+        stridekit.copy(misaligned)
+
+
 def test_padded_parts_of_bytes_are_refused():
     producer = Producer(code=17, bits=4, lanes=2, flags=PADDED)
     with pytest.raises(BufferError, match="not whole bytes"):
@@ -187,7 +195,15 @@ assert alive() is None
 
 @pytest.mark.parametrize(
     ("max_version", "name"),
-    [(None, LEGACY), ((0, 8), LEGACY), ((1, 0), VERSIONED), ((2, 0), VERSIONED)],
+    [
+        (None, LEGACY),
+        ((0, 8), LEGACY),
+        ((1, 0), VERSIONED),
+        ((2, 0), VERSIONED),
+        ((2**70, 0), VERSIONED),
+        ((0, 2**70), LEGACY),
+        ((-(2**70), 0), LEGACY),
+    ],
 )
 def test_max_version_picks_the_capsule(max_version, name):
     capsule = stridekit.copy(np.ones(2)).__dlpack__(max_version=max_version)
@@ -257,8 +273,12 @@ def test_negative_strides_are_shared_on_import_and_copied_on_export():
 def test_only_the_cpu_and_no_stream_can_be_asked_for():
     array = stridekit.copy(np.ones(2))
     assert name_of(array.__dlpack__(stream=None, dl_device=(1, 0))) == LEGACY
-    with pytest.raises(BufferError, match=r"device \(2, 0\)"):
-        array.__dlpack__(dl_device=(2, 0))
+    for kind, number in (2, 0), (1, 1), (2**32 + 1, 0), (1, 2**70):
+        with pytest.raises(BufferError, match=rf"device \({kind}, {number}\)"):
+            array.__dlpack__(dl_device=(kind, number))
+    for options in {"dl_device": "cpu"}, {"max_version": (1.0, 0)}:
+        with pytest.raises(TypeError):
+            array.__dlpack__(**options)
     with pytest.raises(ValueError, match="stream"):
         array.__dlpack__(stream=1)
     with pytest.raises(TypeError, match="positional"):
