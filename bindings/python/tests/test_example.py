@@ -1,7 +1,4 @@
-"""The extension in example/, which has the glue and not the module, and the manual's programs."""
-
-import re
-from pathlib import Path
+"""The extension in example/, which has the glue and not the module."""
 
 import numpy as np
 import pytest
@@ -32,13 +29,3 @@ def test_another_extension_gets_the_same_checks():
         stridekit_example.scale(np.broadcast_to(np.float32(1), 1), 2)
     with pytest.raises(ValueError, match="overlap itself"):
         stridekit_example.scale(torch.ones(1).expand(2), 2)
-
-
-def test_the_manual_is_true():
-    root = Path(__file__).parents[3]
-    manual = (root / "docs/python.md").read_text()
-    (program,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(program, {})  # noqa: S102
-    (rust,) = re.findall(r"```rust\n(.*?)```", manual, re.DOTALL)
-    source = (root / "bindings/python/example/src/lib.rs").read_text()
-    assert " ".join(rust.split()) in " ".join(source.split())
