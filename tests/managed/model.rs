@@ -217,22 +217,28 @@ fn with_strict<R>(failing: Option<usize>, test: impl FnOnce(&'static Strict) -> 
     outcome
 }
 
+/// Every one of a sequence's calls, or under Miri three of them.
+fn failure_points(calls: usize) -> impl Iterator<Item = usize> {
+    (0..calls).step_by(if cfg!(miri) { calls.div_ceil(3) } else { 1 })
+}
+
 #[test]
 fn random_sequences_keep_the_contents_and_move_only_what_is_stale() {
+    let (seeds, expected) = if cfg!(miri) { (4, 1..4) } else { (1000, 300..700) };
     let mut overflowed = 0;
-    for seed in 0..1000 {
+    for seed in 0..seeds {
         let ((failures, exact), _) = with_strict(None, |strict| run(strict, strict, seed));
         assert_eq!(failures, 0);
         overflowed += usize::from(!exact);
     }
-    assert!((300..700).contains(&overflowed), "{overflowed} sequences overflowed their runs");
+    assert!(expected.contains(&overflowed), "{overflowed} sequences overflowed their runs");
 }
 
 #[test]
 fn a_failure_at_any_transfer_or_allocation_is_reported_and_loses_nothing() {
-    for seed in 0..40 {
+    for seed in 0..if cfg!(miri) { 1 } else { 40 } {
         let (_, calls) = with_strict(None, |strict| run(strict, strict, seed));
-        for failing in 0..calls {
+        for failing in failure_points(calls) {
             let ((failures, _), _) = with_strict(Some(failing), |strict| run(strict, strict, seed));
             assert_eq!(failures, 1, "seed {seed}, call {failing}");
         }
@@ -250,8 +256,10 @@ fn pools_change_nothing_and_their_counters_balance() {
         }
         assert!(manager.counters(Side::Host).pooled_bytes <= 600);
     };
-    for seed in 0..10 {
+    for seed in 0..if cfg!(miri) { 1 } else { 10 } {
         let ((), calls) = with_strict(None, |strict| pooled(strict, seed));
-        (0..calls).for_each(|failing| with_strict(Some(failing), |strict| pooled(strict, seed)).0);
+        for failing in failure_points(calls) {
+            with_strict(Some(failing), |strict| pooled(strict, seed));
+        }
     }
 }

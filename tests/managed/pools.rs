@@ -60,7 +60,8 @@ fn a_reused_buffer_costs_no_allocation_and_shows_nothing_of_its_last_user() -> R
 #[test]
 fn a_block_fits_its_request_and_wastes_at_most_an_eighth() -> Result<(), Error> {
     let manager = Manager::new(Simulated::new());
-    for bytes in (1..3000).chain((12..25).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1)) {
+    let small = 1..if cfg!(miri) { 150 } else { 3000 };
+    for bytes in small.chain((12..25).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1)) {
         Managed::<u8, _>::new(&manager, bytes)?;
         let block = manager.counters(Side::Host).pooled_bytes;
         assert!((bytes..=64.max(bytes + bytes / 8)).contains(&block), "{block} for {bytes}");
@@ -132,9 +133,10 @@ fn elements_aligned_beyond_a_block_go_past_the_pool() -> Result<(), Error> {
 #[cfg(not(target_family = "wasm"))]
 fn threads_share_a_manager_and_pass_arrays() {
     let manager = Manager::new(Simulated::new());
+    let last = if cfg!(miri) { 70 } else { 299 };
     let work = |value: u32| {
         let mut array = Managed::new(manager.clone(), 64).unwrap();
-        for len in 65..300 {
+        for len in 65..=last {
             array.device_overwrite().unwrap().fill(value);
             array.resize(len).unwrap();
         }
@@ -143,9 +145,11 @@ fn threads_share_a_manager_and_pass_arrays() {
     std::thread::scope(|scope| {
         for (value, thread) in [1, 2, 3].map(|value| (value, scope.spawn(move || work(value)))) {
             let values = thread.join().unwrap().into_vec().unwrap();
-            assert_eq!(values, [vec![value; 298], vec![0]].concat());
+            assert_eq!(values, [vec![value; last - 1], vec![0]].concat());
         }
     });
     let counters = manager.counters(Side::Device);
-    assert_eq!((counters.allocations, counters.frees, counters.used_bytes), (708, 708, 0));
+    // Each thread has had a buffer of every length from 64 on.
+    let buffers = 3 * (last as u64 - 63);
+    assert_eq!((counters.allocations, counters.frees, counters.used_bytes), (buffers, buffers, 0));
 }
