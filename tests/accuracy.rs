@@ -42,18 +42,21 @@ fn check(element: Type, ops: &[Op], mut value: impl FnMut(usize) -> f64) {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn rounding_errors_of_one_sign_do_not_pile_up() {
     check(Type::F32, &[Op::Sum, Op::Mean], |_| 0.1);
     check(Type::F64, &[Op::Sum], |_| 0.1);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_large_first_element_does_not_absorb_the_rest() {
     check(Type::F32, &[Op::Sum, Op::Mean], |at| if at == 0 { 2f64.powi(24) } else { 1.0 });
     check(Type::F64, &[Op::Sum], |at| if at == 0 { 2f64.powi(53) } else { 1.0 });
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn mixed_signs_and_magnitudes_keep_the_bound() {
     let mut rng = Rng(1);
     for element in Type::FLOATS {
@@ -62,6 +65,7 @@ fn mixed_signs_and_magnitudes_keep_the_bound() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn variance_survives_a_mean_far_from_zero() {
     let mut rng = Rng(2);
     // A uniform deviate of ±√3 has a deviation of 1.
@@ -86,6 +90,7 @@ fn a_sum_down_columns_is_as_accurate_as_one_along_rows() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_sum_keeps_counting_past_the_precision_of_its_type() {
     let tenths = [0.1f32; 1000];
     let view = stridekit::View::new(&tenths, [1000]).unwrap().broadcast([20_000, 1000]).unwrap();

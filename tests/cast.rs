@@ -7,6 +7,7 @@ mod common;
 use std::any::type_name;
 
 use common::geometry::Geometry;
+use common::scale::{sample, scaled};
 use common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
 use stridekit::bytemuck::{bytes_of, pod_read_unaligned};
 use stridekit::{Element, Error, View};
@@ -63,9 +64,9 @@ fn check<T: Oracle, U: Oracle>(values: &[T]) {
 fn awkward<T: Oracle>() -> Vec<T> {
     let mut rng = Rng(1);
     let mut random = || pod_read_unaligned(&rng.bits().to_le_bytes()[..size_of::<T>()]);
-    let mut values: Vec<T> = (0..500).map(|_| random()).collect();
+    let mut values: Vec<T> = (0..scaled(500, 10)).map(|_| random()).collect();
     let mut floats = vec![0.0, 0.5, 1e-40, 1e-320, 1e39, f64::MAX, f64::INFINITY, f64::NAN];
-    for power in (0..=64).map(|exponent| 1i128 << exponent) {
+    for power in sample(0..=64, 2).map(|exponent| 1i128 << exponent) {
         let ties =
             [8, 11, 24, 53].into_iter().flat_map(|bits| [power >> bits, 3 * (power >> bits)]);
         for x in ties.chain([0]).flat_map(|tie| [-1, 0, 1].map(|step| power + tie + step)) {
@@ -120,7 +121,7 @@ fn floats_are_the_nearest() {
 fn check_layouts<T: Oracle, U: Oracle>() {
     let (mut rng, values) = (Rng(2), awkward::<T>());
     let numbers: Vec<_> = values.into_iter().filter(|x| x.partial_cmp(x).is_some()).collect();
-    for _ in 0..150 {
+    for _ in 0..scaled(150, 4) {
         let shape = [rng.below(4), 1 + rng.below(5), rng.below(40)];
         let src = Geometry::scattered(&mut rng, size_of::<T>(), &shape);
         let dst = Geometry::scattered(&mut rng, size_of::<U>(), &shape);
@@ -237,6 +238,7 @@ mod halves {
     }
 
     #[test]
+    #[cfg_attr(miri, ignore = "too large")]
     fn every_bit_pattern() {
         check_every_pattern(f16::from_bits);
         check_every_pattern(bf16::from_bits);
@@ -252,12 +254,14 @@ mod halves {
     }
 
     #[test]
+    #[cfg_attr(miri, ignore = "too large")]
     fn every_tie_and_its_neighbours() {
         check_ties::<f16>(&F16);
         check_ties::<bf16>(&BF16);
     }
 
     #[test]
+    #[cfg_attr(miri, ignore = "too large")]
     fn integers_round_once() {
         pairs! {
             u16 => f16;
@@ -268,6 +272,7 @@ mod halves {
     }
 
     #[test]
+    #[cfg_attr(miri, ignore = "too large")]
     fn results_land_in_their_places() {
         check_layouts::<f32, f16>();
         check_layouts::<f16, f32>();

@@ -5,6 +5,7 @@
 mod common;
 
 use common::geometry::Geometry;
+use common::scale::scaled;
 use common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
 use stridekit::bytemuck::Pod;
 use stridekit::{Error, View, ViewMut, concat_into};
@@ -43,7 +44,7 @@ fn check<T: Pod>(rng: &mut Rng) {
 #[test]
 fn random_shapes_and_layouts() {
     let mut rng = Rng(1);
-    for _ in 0..100 {
+    for _ in 0..scaled(100, 2) {
         check::<u8>(&mut rng);
         check::<[u8; 3]>(&mut rng);
         check::<u32>(&mut rng);

@@ -7,6 +7,7 @@ mod common;
 use std::mem::MaybeUninit;
 
 use common::geometry::Geometry;
+use common::scale::sample;
 use common::strategy::{config, recipe, shape};
 use common::{Buffer, GUARD, TRAILER, assert_same_bytes, on_each_isa};
 use proptest::prelude::*;
@@ -104,8 +105,8 @@ proptest! {
 fn transposition_is_right_across_every_tile_edge() {
     for size in [1, 2, 3, 4, 8] {
         let element = of_size(size);
-        for rows in 0..=70 {
-            for columns in 0..=70 {
+        for rows in sample(0..=70, 2) {
+            for columns in sample(0..=70, 2) {
                 // Neighbouring sizes differ in which sides are padded.
                 let (src_pad, dst_pad) = ((rows + columns) % 2 * 3, (rows + columns) % 3 * 5);
                 let src = Geometry::padded(size, &[columns, rows], src_pad).permuted(&[1, 0]);
@@ -118,9 +119,10 @@ fn transposition_is_right_across_every_tile_edge() {
 
 #[test]
 fn every_rotation_and_mirror_is_right() {
-    for element in elements() {
+    for element in sample(elements(), 3) {
         let Element { size, align, .. } = element;
-        for shape in [[1, 40], [7, 9], [16, 32], [33, 17], [64, 64], [70, 131]] {
+        for shape in sample([[1, 40], [64, 64], [16, 32], [7, 11], [7, 9], [33, 17], [70, 131]], 1)
+        {
             for turn in 0..8 {
                 let mut src = Geometry::padded(size, &shape, align);
                 for axis in (0..2).filter(|axis| turn >> axis & 1 == 1) {
@@ -139,8 +141,8 @@ fn every_rotation_and_mirror_is_right() {
 fn channels_interleave_and_separate() {
     for size in [1, 2, 3, 4, 8] {
         let element = of_size(size);
-        for channels in 2..=9 {
-            for pixels in (0..=70).chain([95, 96, 97, 128, 257, 1000]) {
+        for channels in sample(2..=9, 2) {
+            for pixels in sample((0..=70).chain([95, 96, 97, 128, 257, 1000]), 1) {
                 let packed = Geometry::dense(size, &[pixels, channels]).permuted(&[1, 0]);
                 let planes = Geometry::padded(size, &[channels, pixels], pixels % 3);
                 for packed in [packed.clone(), packed.clone().flipped(0), packed.flipped(1)] {
@@ -156,8 +158,10 @@ fn channels_interleave_and_separate() {
 fn some_channels_of_a_pixel_copy_without_the_others() {
     for size in [1, 2, 4] {
         let element = of_size(size);
-        for (channels, stored) in [(1, 2), (2, 3), (2, 4), (3, 3), (3, 4), (4, 4), (4, 5)] {
-            for pixels in [5, 16, 31, 32, 33, 70, 200] {
+        for (channels, stored) in
+            sample([(1, 2), (2, 3), (2, 4), (3, 4), (3, 3), (4, 4), (4, 5)], 1)
+        {
+            for pixels in sample([5, 16, 31, 32, 33, 70, 200], 1) {
                 let shape = [3, pixels, channels];
                 let pitch = (pixels * stored + 1) as isize;
                 let sparse = Geometry::strided(size, &shape, &[pitch, stored as isize, 1]);
@@ -175,9 +179,9 @@ fn some_channels_of_a_pixel_copy_without_the_others() {
 
 #[test]
 fn rows_reverse_step_and_repeat() {
-    for size in [1, 2, 3, 4, 6, 8, 12, 16] {
+    for size in sample([2, 1, 3, 4, 8, 6, 12, 16], 4) {
         let element = of_size(size);
-        for len in (0..=70).chain([127, 128, 129, 300]) {
+        for len in sample((0..=70).chain([127, 128, 129, 300]), 1) {
             let dense = Geometry::padded(size, &[2, len], 1);
             for step in [-4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 8] {
                 let stepped = Geometry::strided(size, &[2, len], &[8 * len as isize + 1, step]);
@@ -191,6 +195,7 @@ fn rows_reverse_step_and_repeat() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn every_alignment_of_both_sides_is_right() {
     let leads: Vec<_> = (0..64).collect();
     for size in [1, 2, 4, 8] {
@@ -213,6 +218,7 @@ fn check_large(size: usize, shape: &[usize], axes: &[usize], pad: usize, leads: 
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn transpositions_that_outgrow_the_inner_caches_are_right() {
     check_large(1, &[1024, 1024], &[1, 0], 0, &[0, 1, 16]);
     check_large(1, &[1088, 1931], &[1, 0], 0, &[7]);
@@ -224,6 +230,7 @@ fn transpositions_that_outgrow_the_inner_caches_are_right() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn permutations_that_outgrow_the_inner_caches_are_right() {
     check_large(1, &[720, 1280, 3], &[2, 0, 1], 0, &[3]);
     check_large(4, &[3, 500, 501], &[1, 2, 0], 0, &[0, 4]);
@@ -236,6 +243,7 @@ fn permutations_that_outgrow_the_inner_caches_are_right() {
 // From 5 MiB on, stores bypass the cache a line at a time, and panels meet inside lines.
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn streamed_transpositions_are_right_with_round_pitches() {
     check_large(1, &[4096, 4100], &[1, 0], 0, &[17]);
     check_large(2, &[2048, 4100], &[1, 0], 0, &[62]);
@@ -246,6 +254,7 @@ fn streamed_transpositions_are_right_with_round_pitches() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn transpositions_streamed_from_registers_are_right() {
     check_large(1, &[2368, 2301], &[1, 0], 0, &[0, 17]);
     check_large(2, &[1696, 1603], &[1, 0], 0, &[62]);
@@ -255,12 +264,14 @@ fn transpositions_streamed_from_registers_are_right() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn long_runs_stream_from_any_alignment() {
     check_large(1, &[16_400, 1025], &[0, 1], 2, &[7]);
     check_large(4, &[30, 29, 5001], &[1, 0, 2], 0, &[0]);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn streamed_transpositions_are_right_with_odd_pitches() {
     check_large(1, &[4099, 4101], &[1, 0], 2, &[7]);
     check_large(2, &[2901, 2903], &[1, 0], 1, &[0]);
@@ -272,6 +283,7 @@ fn streamed_transpositions_are_right_with_odd_pitches() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn streamed_permutations_are_right() {
     check_large(4, &[9, 64, 90, 83], &[0, 2, 3, 1], 0, &[16]);
     check_large(4, &[16, 17, 32, 16, 31], &[4, 1, 0, 3, 2], 12, &[0]);
@@ -279,6 +291,7 @@ fn streamed_permutations_are_right() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn streamed_permutations_that_keep_the_last_axis_are_right() {
     check_large(8, &[11, 512, 12, 32], &[0, 2, 1, 3], 0, &[0, 33]);
     check_large(6, &[61, 63, 11, 10, 7], &[3, 1, 0, 2, 4], 2, &[10]);
@@ -287,6 +300,7 @@ fn streamed_permutations_that_keep_the_last_axis_are_right() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn large_rotations_are_right() {
     for (size, shape) in [(1, [1088, 1931]), (8, [1024, 2051])] {
         for axis in 0..2 {

@@ -61,6 +61,7 @@ View([[   0,    1,    2, ...,   97,   98,   99],
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn many_short_axes_are_cut_off_with_balanced_brackets() {
     let text = format!("{:?}", View::new(&[7u8], []).unwrap().broadcast([2; 30]).unwrap());
     assert!(text.matches('7').count() < 2000 && text.contains("..."));

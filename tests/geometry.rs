@@ -7,6 +7,7 @@ mod common;
 use std::collections::HashSet;
 
 use common::geometry::{Geometry, RANK, extend};
+use common::scale::{sample, scaled};
 use common::strategy::{config, recipe, shape};
 use common::{Buffer, Rng};
 use proptest::prelude::*;
@@ -36,9 +37,9 @@ fn python(len: usize, start: Option<isize>, stop: Option<isize>, step: isize) ->
 
 #[test]
 fn every_small_or_extreme_slice_matches_python() {
-    let numbers = || (-8..=8).chain([isize::MIN, isize::MIN + 1, isize::MAX]);
+    let numbers = || sample(-8..=8, 3).chain([isize::MIN, isize::MIN + 1, isize::MAX]);
     let bounds = || numbers().map(Some).chain([None]);
-    for len in 0..=6 {
+    for len in sample(0..=6, 1) {
         let data: Vec<usize> = (0..len).collect();
         let view = View::new(&data, [len]).unwrap();
         for (start, stop) in bounds().flat_map(|start| bounds().map(move |stop| (start, stop))) {
@@ -206,7 +207,8 @@ proptest! {
 fn reshape_succeeds_exactly_when_strides_can_express_it() {
     let (mut rng, bytes) = (Rng(1), [0u8; 2048]);
     let mut outcomes = [0; 2];
-    for _ in 0..20_000 {
+    let rounds = scaled(20_000, 40);
+    for _ in 0..rounds {
         let old = [(); 3].map(|()| [1, 2, 3, 4, 6][rng.below(5)]);
         let mut model = Geometry::dense(1, &old);
         for stride in &mut model.strides {
@@ -235,7 +237,7 @@ fn reshape_succeeds_exactly_when_strides_can_express_it() {
         }
         outcomes[usize::from(possible)] += 1;
     }
-    assert!(outcomes.iter().all(|&count| count > 2000), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&count| count > rounds / 10), "{outcomes:?}");
 }
 
 #[test]
@@ -248,7 +250,8 @@ fn an_empty_view_takes_any_empty_shape() {
 fn accepted_views_stay_in_bounds_and_mutable_ones_never_overlap() {
     let (mut rng, mut bytes) = (Rng(1), [0u8; 60]);
     let mut accepted = 0;
-    for _ in 0..30_000 {
+    let rounds = scaled(30_000, 60);
+    for _ in 0..rounds {
         let shape = [(); 3].map(|()| 1 + rng.below(3));
         let strides = [(); 3].map(|()| rng.below(41) as isize - 20);
         let offset = rng.below(64);
@@ -264,7 +267,7 @@ fn accepted_views_stay_in_bounds_and_mutable_ones_never_overlap() {
             accepted += 1;
         }
     }
-    assert!(accepted > 2000, "{accepted}");
+    assert!(accepted > rounds / 15, "{accepted}");
 }
 
 #[test]

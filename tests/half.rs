@@ -8,6 +8,7 @@ use common::numbers::Type;
 use common::numbers::Value::{self, Float, Int};
 use common::oracle::Op;
 use common::reduction::on_each_route;
+use common::scale::scaled;
 use common::{Rng, on_each_isa};
 use stridekit::View;
 use stridekit::half::{bf16, f16};
@@ -53,7 +54,7 @@ fn bf16_reduces_by_every_route() {
 
 #[test]
 fn every_f16_is_widened_exactly() {
-    let all: Vec<_> = (0..=u16::MAX).map(f16::from_bits).collect();
+    let all: Vec<_> = (0..=u16::MAX).step_by(scaled(1, 331)).map(f16::from_bits).collect();
     on_each_isa(|isa| {
         let mut wide = vec![0f32; all.len()];
         View::new(&all, [all.len()]).unwrap().reduce_into(&mut wide, Sum, &[]).unwrap();

@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use common::geometry::Geometry;
+use common::scale::sample;
 use common::strategy::{config, recipe, shape};
 use common::{Buffer, GUARD, TRAILER, assert_same_bytes, on_each_isa};
 use proptest::prelude::*;
@@ -96,7 +97,7 @@ proptest! {
 
 #[test]
 fn rows_of_every_length_and_step_map_and_zip() {
-    for len in 0..=70 {
+    for len in sample(0..=70, 1) {
         let rows = |size, step| Geometry::strided(size, &[2, len], &[5 * len as isize + 1, step]);
         for step in [-2, -1, 0, 1, 2, 3, 4] {
             for dst in [rows(4, 1), rows(4, -1), rows(4, 2)] {
@@ -109,6 +110,7 @@ fn rows_of_every_length_and_step_map_and_zip() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_rotated_image_maps_to_planes_across_many_blocks() {
     let src = Geometry::padded(1, &[301, 517, 3], 5).flipped(0).permuted(&[2, 1, 0]);
     let dst = Geometry::dense(4, &src.shape);
@@ -306,7 +308,7 @@ fn a_panicking_closure_or_drop_leaves_every_element_alive() {
     let fused = |id| Ledger { fuse: Some(id), ..Ledger::new(usize::MAX) };
     on_each_isa(|isa| {
         for overwrite in OVERWRITES {
-            for ledger in (0..COUNT).flat_map(|k| [Ledger::new(COUNT + k), fused(k)]) {
+            for ledger in sample(0..COUNT, 1).flat_map(|k| [Ledger::new(COUNT + k), fused(k)]) {
                 let mut tokens: Vec<_> = (0..COUNT).map(|_| ledger.token()).collect();
                 let dst = ViewMut::new(&mut tokens, SHAPE).unwrap();
                 assert!(catch_unwind(AssertUnwindSafe(|| overwrite(&ledger, dst))).is_err());
@@ -321,7 +323,7 @@ fn a_panicking_closure_or_drop_leaves_every_element_alive() {
 #[test]
 #[cfg_attr(not(panic = "unwind"), ignore = "needs unwinding")]
 fn a_panic_while_filling_uninitialised_memory_only_leaks() {
-    for made in 0..COUNT {
+    for made in sample(0..COUNT, 3) {
         let (ledger, mut spare) = (Ledger::new(made), [const { MaybeUninit::uninit() }; COUNT]);
         let fill = || source().map_into_uninit(&mut spare, |_| ledger.token()).is_ok();
         assert!(catch_unwind(AssertUnwindSafe(fill)).is_err());

@@ -70,6 +70,7 @@ fn the_counter_sees_an_allocation() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn making_reading_and_printing_views_allocates_nothing() {
     let (mut data, mut text) = ([1u8; 40 * 40 * 3], String::with_capacity(1 << 16));
     assert_no_allocation(|| {
@@ -85,6 +86,7 @@ fn making_reading_and_printing_views_allocates_nothing() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn copies_and_maps_allocate_nothing() {
     const MOST: usize = 900 * 900 * 3;
     let (data, mut out) = (vec![1f32; MOST], vec![0f32; MOST]);
@@ -108,6 +110,7 @@ fn copies_and_maps_allocate_nothing() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn reductions_allocate_nothing() {
     let data = vec![1f32; 300 * 300 * 3];
     let (mut values, mut positions) = (vec![0f32; 300 * 300], vec![0usize; 300 * 300]);

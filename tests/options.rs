@@ -8,7 +8,7 @@ use common::geometry::{Geometry, RANK, extend};
 use common::numbers::Type;
 use common::numbers::Value::{self, Float, Int};
 use common::oracle::Op;
-use common::reduction::{ROUTES, on_each_route};
+use common::reduction::{on_each_route, routes};
 use common::{Rng, on_each_isa};
 use stridekit::reduce::*;
 use stridekit::{Error, View};
@@ -165,7 +165,7 @@ fn an_initial_value_joins_each_result_and_stands_for_an_empty_axis() {
 fn booleans_reduce_by_every_route() {
     let mut rng = Rng(1);
     for ((shape, strides, axes), usual) in
-        ROUTES.concat().into_iter().flat_map(|case| [(case, false), (case, true)])
+        routes().into_iter().flat_map(|case| [(case, false), (case, true)])
     {
         let geometry = Geometry::strided(1, shape, strides);
         let count: usize = axes.iter().map(|&axis| shape[axis]).product();

@@ -6,6 +6,7 @@ mod common;
 
 use common::geometry::{Geometry, extend};
 use common::oracle::pad_origin;
+use common::scale::{sample, scaled};
 use common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
 use stridekit::bytemuck::{Pod, bytes_of};
 use stridekit::{Error, Pad, View, ViewMut};
@@ -40,7 +41,7 @@ fn check<T: Pod>(rng: &mut Rng, shape: &[usize], widths: &[(usize, usize)], valu
 #[test]
 fn every_width_of_a_short_axis() {
     let mut rng = Rng(1);
-    for (len, before, after) in (0..6 * 14 * 14).map(|i| (i % 6, i / 6 % 14, i / 84)) {
+    for (len, before, after) in sample(0..6 * 14 * 14, 20).map(|i| (i % 6, i / 6 % 14, i / 84)) {
         check(&mut rng, &[len], &[(before, after)], 7u16);
     }
 }
@@ -48,9 +49,9 @@ fn every_width_of_a_short_axis() {
 #[test]
 fn random_shapes_and_layouts() {
     let mut rng = Rng(2);
-    for round in 0..200 {
+    for round in 0..scaled(200, 6) {
         let rank = rng.below(5);
-        let most = [1, 200, 40, 8, 4][rank];
+        let most = scaled([1, 200, 40, 8, 4][rank], [1, 40, 8, 3, 2][rank]);
         let shape: Vec<_> = (0..rank).map(|_| rng.below(most + 1)).collect();
         let widths: Vec<_> = (0..rank).map(|_| (rng.below(most), rng.below(most))).collect();
         match round % 3 {
@@ -63,7 +64,7 @@ fn random_shapes_and_layouts() {
 
 #[test]
 fn a_border_far_wider_than_its_axis() {
-    check(&mut Rng(3), &[2, 3], &[(1, 0), (30_001, 20_000)], 0u8);
+    check(&mut Rng(3), &[2, 3], &[(1, 0), (scaled(30_001, 101), scaled(20_000, 50))], 0u8);
 }
 
 #[test]

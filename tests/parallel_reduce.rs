@@ -68,23 +68,27 @@ fn float(rng: &mut Rng) -> f32 {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn float_sums_keep_their_bits() {
     check(Sum, float);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn reductions_of_several_passes_keep_their_bits() {
     check(Var { ddof: 0 }, float);
     check(L2, |rng| float(rng) * 1e25);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn integer_results_are_the_same() {
     check(Sum, |rng| rng.bits() as u8);
     check(MinMax, |rng| 100 + rng.bits().leading_zeros() as u8 - rng.bits().leading_zeros() as u8);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn ties_and_nans_give_the_same_positions() {
     let tied = |rng: &mut Rng| [f32::NAN, 2.0, 2.0].get(rng.below(200_000)).copied().unwrap_or(1.0);
     check(ArgMax, tied);
@@ -92,6 +96,7 @@ fn ties_and_nans_give_the_same_positions() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn bad_input_is_refused_with_nothing_written() {
     let data = vec![1f32; 1 << 20];
     let (view, mut out) = (View::new(&data, [1024, 1024]).unwrap(), vec![7f32; 1023]);

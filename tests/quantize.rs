@@ -5,6 +5,7 @@
 mod common;
 
 use common::geometry::Geometry;
+use common::scale::scaled;
 use common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
 use stridekit::bytemuck::{bytes_of, cast};
 use stridekit::{Error, Quantized, View};
@@ -62,7 +63,7 @@ fn check<Q: Quantized + Into<f32>>(rng: &mut Rng, per_axis: bool, saturate: fn(f
 #[test]
 fn per_tensor_and_per_axis() {
     let mut rng = Rng(1);
-    for round in 0..400 {
+    for round in 0..scaled(400, 3) {
         check(&mut rng, round % 2 == 0, |x| x as u8);
         check(&mut rng, round % 2 == 0, |x| x as i8);
     }

@@ -10,6 +10,7 @@ use common::numbers::Type;
 use common::numbers::Value::{self, Float, Int};
 use common::oracle::Op;
 use common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
+use common::scale::{sample, scaled};
 use common::strategy::{config, recipe, shape};
 use proptest::prelude::*;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
@@ -80,9 +81,12 @@ proptest! {
 
 fn check_cases(cases: &[Case]) {
     let mut rng = Rng(1);
-    for &(shape, strides, axes) in cases {
+    let affordable = |case: &&Case| case.0.iter().product::<usize>() <= scaled(usize::MAX, 1000);
+    for (turn, &(shape, strides, axes)) in cases.iter().filter(affordable).enumerate() {
         let count = reduced_count(shape, axes);
-        for element in Type::ALL {
+        // Under Miri the types take turns.
+        let types = Type::ALL.into_iter().rev().cycle().skip(scaled(0, 3 * turn + 1));
+        for element in types.take(scaled(Type::ALL.len(), 1)) {
             let source = |value: &mut dyn FnMut() -> Value| {
                 let geometry = Geometry::strided(element.size(), shape, strides);
                 Source::new(element, geometry, axes, &mut |_, _| value())
@@ -132,7 +136,7 @@ fn sparse_and_tiny_layouts_reduce() {
 /// Reduces runs of each length, in each kind of layout. Run `p` holds `value(position, p)`, so
 /// that one call tries something at every position.
 fn check_every_position(element: Type, ops: &[Op], value: impl Fn(usize, usize) -> Value) {
-    for len in (0..=70).chain([131, 260]) {
+    for len in (0..=70).chain([131, 260]).filter(|&len| !cfg!(miri) || len == 9) {
         let n = len as isize;
         let layouts: [(&[usize], &[isize]); 4] = [
             (&[len, len], &[n, 1]),
@@ -149,7 +153,7 @@ fn check_every_position(element: Type, ops: &[Op], value: impl Fn(usize, usize) 
 
 #[test]
 fn the_extreme_is_found_at_every_position() {
-    for element in Type::ALL {
+    for element in sample(Type::ALL, 2) {
         let [least, greatest] = element.limits();
         for (extreme, ops) in [(least, [Op::Min, Op::ArgMin]), (greatest, [Op::Max, Op::ArgMax])] {
             check_every_position(element, &ops, |at, p| if at == p { extreme } else { Int(5) });
@@ -195,6 +199,7 @@ fn a_lone_zero_of_the_other_sign_is_seen_at_every_position() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn no_starting_value_leaks_into_a_run_of_limits() {
     let cases: [Case; 4] = [
         (&[3], &[1], &[0]),
@@ -213,6 +218,7 @@ fn no_starting_value_leaks_into_a_run_of_limits() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn long_runs_of_integer_limits_do_not_wrap_a_narrow_accumulator() {
     let cases: [Case; 4] = [
         (&[140_001], &[1], &[0]),
@@ -232,6 +238,7 @@ fn long_runs_of_integer_limits_do_not_wrap_a_narrow_accumulator() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn positions_count_past_the_range_of_the_element_type() {
     let peaks = [127, 128, 255, 256, 32_767, 32_768, 65_535, 65_536, 66_000];
     for element in [Type::I8, Type::U8, Type::I16, Type::U16] {

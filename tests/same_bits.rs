@@ -7,7 +7,7 @@ mod common;
 use common::geometry::Geometry;
 use common::numbers::{Type, Value};
 use common::oracle::Op;
-use common::reduction::{ROUTES, Source};
+use common::reduction::{Source, routes};
 use common::strategy::{config, recipe, shape};
 use common::{Rng, on_each_isa};
 use proptest::prelude::*;
@@ -69,7 +69,7 @@ proptest! {
 
 #[test]
 fn no_route_depends_on_alignment() {
-    for (shape, strides, axes) in ROUTES.concat() {
+    for (shape, strides, axes) in routes() {
         for (element, op) in ROUNDING {
             let geometry = Geometry::strided(element.size(), shape, strides);
             let expected = dense_results(&source(element, geometry.clone(), axes), op);
@@ -86,9 +86,10 @@ fn no_route_depends_on_alignment() {
 /// Every target must reach this digest. A release may change the order of operations, and then the
 /// digest too.
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn every_target_gives_the_same_bits() {
     let mut digest = 0u64;
-    for (shape, strides, axes) in ROUTES.concat() {
+    for (shape, strides, axes) in routes() {
         for (element, op) in ROUNDING {
             let src = source(element, Geometry::strided(element.size(), shape, strides), axes);
             for result in dense_results(&src, op) {

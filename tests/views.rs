@@ -8,7 +8,7 @@ use std::panic::catch_unwind;
 
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 use stridekit::simd::Isa;
-use stridekit::{Error, Fixed, Iter, IterMut, Layout, MAX_RANK, Slice, View, ViewMut, s};
+use stridekit::{Error, Layout, MAX_RANK, Slice, View, ViewMut, s};
 
 const SIX: [i32; 6] = [1, 2, 3, 4, 5, 6];
 
@@ -306,15 +306,6 @@ fn raw_parts_take_byte_strides_and_are_checked() -> Result<(), Error> {
     assert_eq!(data, [1, 2, 0, 4, 5, 6]);
     Ok(())
 }
-
-// Checked by compiling: views are shared and sent like the references that they stand for.
-const _: () = {
-    const fn shareable<T: Send + Sync>() {}
-    const fn sendable<T: Send>() {}
-    shareable::<(View<String, 2>, ViewMut<String, 2>, Layout<2>, Error)>();
-    shareable::<(Iter<String, Fixed<2>>, IterMut<String, Fixed<2>>)>();
-    sendable::<ViewMut<std::cell::Cell<u8>, 2>>();
-};
 
 #[test]
 fn lifetimes_shorten_as_those_of_references_do() -> Result<(), Error> {

@@ -6,6 +6,7 @@ pub mod heap;
 pub mod numbers;
 pub mod oracle;
 pub mod reduction;
+pub mod scale;
 pub mod strategy;
 
 use std::alloc::{self, Layout};

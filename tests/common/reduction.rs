@@ -257,11 +257,17 @@ pub fn on_each_route(
     test: impl Fn(&Source),
 ) {
     let mut rng = Rng(1);
-    for (shape, strides, axes) in ROUTES.concat() {
+    for (shape, strides, axes) in routes() {
         let count = axes.iter().map(|&axis| shape[axis]).product();
         let geometry = Geometry::strided(element.size(), shape, strides);
         test(&Source::new(element, geometry, axes, &mut |_, _| value(&mut rng, count)));
     }
 }
 
-pub const ROUTES: [&[Case]; 6] = [ALONG, ACROSS, STAGED, BRIEF, INTERLEAVED, SINGLE];
+/// The cases of every route, or under Miri three small ones: along, across and brief.
+pub fn routes() -> Vec<Case> {
+    if cfg!(miri) {
+        return vec![(&[70], &[1], &[0]), (&[3, 17], &[17, -1], &[0]), (&[9, 5], &[5, 1], &[1])];
+    }
+    [ALONG, ACROSS, STAGED, BRIEF, INTERLEAVED, SINGLE].concat()
+}

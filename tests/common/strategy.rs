@@ -4,14 +4,17 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::geometry::{Geometry, RANK};
+use super::scale::scaled;
 
 /// The same cases on every run, and no files left behind.
 pub fn config(cases: u32) -> Config {
+    let cases = if cfg!(miri) { 3 + cases / 100 } else { cases };
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 /// Shapes of at most `most` elements that mix short axes with ones long enough for vector kernels.
 pub fn shape(most: usize) -> impl Strategy<Value = Vec<usize>> {
+    let most = scaled(most, most.min(300));
     let len = prop_oneof![
         1 => Just(0usize),
         6 => Just(1),
