@@ -7,7 +7,7 @@ mod common;
 use std::mem::MaybeUninit;
 
 use common::geometry::Geometry;
-use common::scale::sample;
+use common::scale::{sample, scaled};
 use common::strategy::{config, recipe, shape};
 use common::{Buffer, GUARD, TRAILER, assert_same_bytes, on_each_isa};
 use proptest::prelude::*;
@@ -103,10 +103,10 @@ proptest! {
 
 #[test]
 fn transposition_is_right_across_every_tile_edge() {
-    for size in [1, 2, 3, 4, 8] {
+    for size in sample([2, 1, 3, 4, 8], 2) {
         let element = of_size(size);
-        for rows in sample(0..=70, 2) {
-            for columns in sample(0..=70, 2) {
+        for rows in sample(0..=scaled(70, 34), 1) {
+            for columns in sample(0..=scaled(70, 36), 1) {
                 // Neighbouring sizes differ in which sides are padded.
                 let (src_pad, dst_pad) = ((rows + columns) % 2 * 3, (rows + columns) % 3 * 5);
                 let src = Geometry::padded(size, &[columns, rows], src_pad).permuted(&[1, 0]);
@@ -119,10 +119,9 @@ fn transposition_is_right_across_every_tile_edge() {
 
 #[test]
 fn every_rotation_and_mirror_is_right() {
-    for element in sample(elements(), 3) {
+    for element in sample(elements(), 1) {
         let Element { size, align, .. } = element;
-        for shape in sample([[1, 40], [64, 64], [16, 32], [7, 11], [7, 9], [33, 17], [70, 131]], 1)
-        {
+        for shape in sample([[1, 40], [16, 32], [33, 17], [7, 9], [64, 64], [70, 131]], 1) {
             for turn in 0..8 {
                 let mut src = Geometry::padded(size, &shape, align);
                 for axis in (0..2).filter(|axis| turn >> axis & 1 == 1) {
@@ -139,9 +138,9 @@ fn every_rotation_and_mirror_is_right() {
 
 #[test]
 fn channels_interleave_and_separate() {
-    for size in [1, 2, 3, 4, 8] {
+    for size in sample([2, 1, 3, 4, 8], 2) {
         let element = of_size(size);
-        for channels in sample(2..=9, 2) {
+        for channels in sample(2..=scaled(9, 4), 1) {
             for pixels in sample((0..=70).chain([95, 96, 97, 128, 257, 1000]), 1) {
                 let packed = Geometry::dense(size, &[pixels, channels]).permuted(&[1, 0]);
                 let planes = Geometry::padded(size, &[channels, pixels], pixels % 3);
@@ -156,12 +155,12 @@ fn channels_interleave_and_separate() {
 
 #[test]
 fn some_channels_of_a_pixel_copy_without_the_others() {
-    for size in [1, 2, 4] {
+    for size in sample([2, 1, 4], 1) {
         let element = of_size(size);
         for (channels, stored) in
             sample([(1, 2), (2, 3), (2, 4), (3, 4), (3, 3), (4, 4), (4, 5)], 1)
         {
-            for pixels in sample([5, 16, 31, 32, 33, 70, 200], 1) {
+            for pixels in sample([5, 31, 32, 16, 33, 70, 200], 1) {
                 let shape = [3, pixels, channels];
                 let pitch = (pixels * stored + 1) as isize;
                 let sparse = Geometry::strided(size, &shape, &[pitch, stored as isize, 1]);
@@ -179,7 +178,7 @@ fn some_channels_of_a_pixel_copy_without_the_others() {
 
 #[test]
 fn rows_reverse_step_and_repeat() {
-    for size in sample([2, 1, 3, 4, 8, 6, 12, 16], 4) {
+    for size in sample([2, 1, 3, 4, 8, 6, 12, 16], 2) {
         let element = of_size(size);
         for len in sample((0..=70).chain([127, 128, 129, 300]), 1) {
             let dense = Geometry::padded(size, &[2, len], 1);
@@ -358,6 +357,7 @@ fn uninitialised_memory_comes_back_filled() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn one_half_of_a_buffer_copies_onto_the_other() {
     on_each_isa(|isa| {
         let mut data: Vec<u32> = (0..40 * 80).collect();
@@ -369,6 +369,7 @@ fn one_half_of_a_buffer_copies_onto_the_other() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn the_lowest_and_highest_ranks_copy() {
     assert_eq!(copied(View::new(&[7u16], []).unwrap()), [7]);
 

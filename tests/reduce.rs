@@ -81,8 +81,8 @@ proptest! {
 
 fn check_cases(cases: &[Case]) {
     let mut rng = Rng(1);
-    let affordable = |case: &&Case| case.0.iter().product::<usize>() <= scaled(usize::MAX, 1000);
-    for (turn, &(shape, strides, axes)) in cases.iter().filter(affordable).enumerate() {
+    let affordable = |case: &&Case| case.0.iter().product::<usize>() <= scaled(usize::MAX, 300);
+    for (turn, &(shape, strides, axes)) in sample(cases.iter().filter(affordable), 2).enumerate() {
         let count = reduced_count(shape, axes);
         // Under Miri the types take turns.
         let types = Type::ALL.into_iter().rev().cycle().skip(scaled(0, 3 * turn + 1));
@@ -136,7 +136,7 @@ fn sparse_and_tiny_layouts_reduce() {
 /// Reduces runs of each length, in each kind of layout. Run `p` holds `value(position, p)`, so
 /// that one call tries something at every position.
 fn check_every_position(element: Type, ops: &[Op], value: impl Fn(usize, usize) -> Value) {
-    for len in (0..=70).chain([131, 260]).filter(|&len| !cfg!(miri) || len == 9) {
+    for len in (0..=70).chain([131, 260]).filter(|&len| !cfg!(miri) || len == 5) {
         let n = len as isize;
         let layouts: [(&[usize], &[isize]); 4] = [
             (&[len, len], &[n, 1]),
@@ -162,6 +162,7 @@ fn the_extreme_is_found_at_every_position() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn the_first_of_tied_extremes_wins_at_every_position() {
     for element in [Type::U8, Type::I16, Type::F32, Type::I64] {
         check_every_position(element, &[Op::ArgMax], |at, p| Int((at >= p).into()));
@@ -170,6 +171,7 @@ fn the_first_of_tied_extremes_wins_at_every_position() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_nan_wins_at_every_position() {
     for element in Type::FLOATS {
         check_every_position(element, &Op::all(), |at, p| {
@@ -179,6 +181,7 @@ fn a_nan_wins_at_every_position() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn the_first_nan_beats_infinities_and_later_nans() {
     for element in Type::FLOATS {
         check_every_position(element, &Op::SELECTIONS, |at, p| {
@@ -189,6 +192,7 @@ fn the_first_nan_beats_infinities_and_later_nans() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_lone_zero_of_the_other_sign_is_seen_at_every_position() {
     let ops = [Op::Min, Op::Max, Op::ArgMin, Op::ArgMax, Op::Sum, Op::Prod];
     for element in Type::FLOATS {

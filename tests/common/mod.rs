@@ -21,10 +21,12 @@ pub const GUARD: u8 = 0xA5;
 pub const TRAILER: usize = 64;
 
 /// Runs `test` once on each instruction set. The choice is process-wide, so callers take turns.
+/// Under Miri it takes only the worst and the best.
 pub fn on_each_isa(mut test: impl FnMut(Isa)) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    for isa in Isa::available() {
+    let ends = [Isa::available().next(), Isa::available().next_back()];
+    for isa in Isa::available().filter(|&isa| !cfg!(miri) || ends.contains(&Some(isa))) {
         assert!(isa.force());
         assert_eq!(Isa::active(), isa);
         test(isa);

@@ -8,13 +8,13 @@ use super::scale::scaled;
 
 /// The same cases on every run, and no files left behind.
 pub fn config(cases: u32) -> Config {
-    let cases = if cfg!(miri) { 3 + cases / 100 } else { cases };
+    let cases = if cfg!(miri) { 2 + cases / 500 } else { cases };
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
 /// Shapes of at most `most` elements that mix short axes with ones long enough for vector kernels.
 pub fn shape(most: usize) -> impl Strategy<Value = Vec<usize>> {
-    let most = scaled(most, most.min(300));
+    let most = scaled(most, most.min(80));
     let len = prop_oneof![
         1 => Just(0usize),
         6 => Just(1),
