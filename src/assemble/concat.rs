@@ -60,14 +60,8 @@ pub(crate) fn concat_shape<T, R: Rank>(
     let model = views.first().ok_or(Error::NoViews)?.dims();
     let mut total = 0usize;
     for view in views {
-        let dims = view.dims();
-        check::same_rank(model.rank(), dims.rank())?;
-        total = total.saturating_add(dims.axis(axis)?.0);
-        for ((other, expected, _), &actual) in model.axes().zip(dims.shape) {
-            if other != axis && actual != expected {
-                return Err(Error::ShapeMismatch { axis: other, expected, actual });
-            }
-        }
+        check::same_shape(model, view.dims(), Some(axis))?;
+        total = total.saturating_add(view.dims().axis(axis)?.0);
     }
     let mut shape = R::store(model.rank(), 0);
     for (joined, (other, len, _)) in shape.as_mut().iter_mut().zip(model.axes()) {

@@ -216,3 +216,15 @@ pub fn distinct_axes(axes: &[usize], rank: usize) -> Result<(), Error> {
 pub fn same_rank(expected: usize, actual: usize) -> Result<(), Error> {
     if expected == actual { Ok(()) } else { Err(Error::RankMismatch { expected, actual }) }
 }
+
+/// Requires `other` to have the shape of `model`, on every axis but `except`.
+#[inline]
+pub fn same_shape(model: Dims<'_>, other: Dims<'_>, except: Option<usize>) -> Result<(), Error> {
+    same_rank(model.rank(), other.rank())?;
+    for ((axis, expected, _), &actual) in model.axes().zip(other.shape) {
+        if actual != expected && except != Some(axis) {
+            return Err(Error::ShapeMismatch { axis, expected, actual });
+        }
+    }
+    Ok(())
+}

@@ -53,12 +53,7 @@ impl<T: Clone + 'static> Tensor<T> {
     pub fn stack<R: Rank>(views: &[ViewOf<'_, T, R>], axis: usize) -> Result<Self, Error> {
         let model = views.first().ok_or(Error::NoViews)?;
         for view in views {
-            check::same_rank(model.rank(), view.rank())?;
-            for ((axis, expected, _), &actual) in model.dims().axes().zip(view.dims().shape) {
-                if actual != expected {
-                    return Err(Error::ShapeMismatch { axis, expected, actual });
-                }
-            }
+            check::same_shape(model.dims(), view.dims(), None)?;
         }
         let slot = model.clone().into_dyn().insert_axis(axis)?;
         let mut shape = Dyn::store(slot.rank(), 0);
