@@ -10,7 +10,7 @@ use common::numbers::Type;
 use common::numbers::Value::{self, Float, Int};
 use common::oracle::Op;
 use common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
-use common::scale::{sample, scaled};
+use common::scale::sample;
 use common::strategy::{config, recipe, shape};
 use proptest::prelude::*;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
@@ -81,12 +81,12 @@ proptest! {
 
 fn check_cases(cases: &[Case]) {
     let mut rng = Rng(1);
-    let affordable = |case: &&Case| case.0.iter().product::<usize>() <= scaled(usize::MAX, 300);
-    for (turn, &(shape, strides, axes)) in sample(cases.iter().filter(affordable), 2).enumerate() {
+    // Miri takes only the smallest case that fills a vector.
+    let size = |case: &&Case| case.0.iter().product::<usize>();
+    let small = cases.iter().filter(|case| size(case) >= 32).min_by_key(size);
+    for &(shape, strides, axes) in cases.iter().filter(|case| !cfg!(miri) || Some(*case) == small) {
         let count = reduced_count(shape, axes);
-        // Under Miri the types take turns.
-        let types = Type::ALL.into_iter().rev().cycle().skip(scaled(0, 3 * turn + 1));
-        for element in types.take(scaled(Type::ALL.len(), 1)) {
+        for element in Type::ALL.into_iter().filter(|&x| !cfg!(miri) || x == Type::F32) {
             let source = |value: &mut dyn FnMut() -> Value| {
                 let geometry = Geometry::strided(element.size(), shape, strides);
                 Source::new(element, geometry, axes, &mut |_, _| value())
