@@ -103,7 +103,7 @@ pub fn copy_within(choices: &mut Choices<'_>) {
     sides[upper].lead = sides[1 - upper].end() - overlap;
     let mut bytes = Buffer::random(sides[upper].end());
     let mut expected = bytes.to_vec();
-    let valid = overlap == 0 || shape.contains(&0);
+    let valid = shape.len() <= 8 && (overlap == 0 || shape.contains(&0));
     if valid {
         sides[0].zip(&sides[1], |to, from| expected.copy_within(from..from + size, to));
     }

@@ -79,6 +79,9 @@ fn streamed(choices: &mut Choices<'_>) {
     let shape = [rows, bytes / (8 * words * rows) + 1, words];
     let [src, dst] = [(); 2].map(|()| {
         let mut geometry = choices.layout(8 * words, 8, &shape[..2]);
+        if geometry.end() > 2 * bytes {
+            geometry = Geometry::dense(8 * words, &shape[..2]);
+        }
         geometry.strides.push(8);
         Geometry { size: 8, shape: shape.to_vec(), ..geometry }
     });
