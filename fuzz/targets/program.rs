@@ -13,7 +13,7 @@ use stridekit_fuzz::common::Rng;
 use stridekit_fuzz::{Choices, common};
 
 use number::{Number, bits};
-use stepwise::{Stepwise, grow};
+use stepwise::{Pair, Stepwise, grow};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let choices = &mut Choices::new(bytes);
@@ -34,6 +34,23 @@ fn input<T: Number>(choices: &mut Choices<'_>, shape: &[usize]) -> Stepwise<T> {
     })
 }
 
+/// This has a kernel of its own, which single random steps seldom reach.
+fn sum_of_products<'g, T: Number>(choices: &mut Choices<'_>, pairs: &[Pair<'g, T>]) -> Pair<'g, T> {
+    let shape = &pairs.last().unwrap().1.shape;
+    let fits = |pair: &&Pair<'g, T>| pair.1.shape == *shape || pair.1.shape.is_empty();
+    let fitting: Vec<_> = pairs.iter().rev().filter(fits).collect();
+    let [p, q, r, s] = [(); 4].map(|()| choices.pick(&fitting));
+    let zip = |a: &Stepwise<T>, b: &Stepwise<T>, f: fn(T, T) -> T| {
+        Stepwise::computed(a.view().zip(&b.view(), |&a, &b| f(a, b)).unwrap())
+    };
+    let (left, right) = (zip(&p.1, &q.1, T::mul), zip(&r.1, &s.1, T::mul));
+    match choices.below(3) {
+        0 => (p.0 * q.0 + r.0 * s.0, zip(&left, &right, T::add)),
+        1 => (p.0 * q.0 - r.0, zip(&left, &r.1, T::sub)),
+        _ => (p.0 - r.0 * s.0, zip(&p.1, &right, T::sub)),
+    }
+}
+
 fn check<T: Number>(choices: &mut Choices<'_>) {
     // Slabs begin at 64 KiB.
     let most = choices.pick(&[100, 100, 100, 100, 1500, 1500, 1500, 30_000]);
@@ -43,10 +60,14 @@ fn check<T: Number>(choices: &mut Choices<'_>) {
 
     let graph = DynGraph::default();
     let pairs = inputs.iter().enumerate().map(|(i, value)| (graph.input(i), value.clone()));
-    let mut pairs = pairs.rev().collect();
+    let mut pairs: Vec<_> = pairs.rev().collect();
     // Each node has its own seed, so that a mutation changes one node.
     for _ in 0..choices.below(16) {
-        grow(&mut Rng(choices.below(1 << 16) as u64), &graph, &mut pairs, 1, true);
+        if choices.one_in(8) {
+            pairs.push(sum_of_products(choices, &pairs));
+        } else {
+            grow(&mut Rng(choices.below(1 << 16) as u64), &graph, &mut pairs, 1, true);
+        }
     }
     let (node, expected) = pairs.pop().unwrap();
     let views: Vec<_> = inputs.iter().map(Stepwise::view).collect();

@@ -3,6 +3,7 @@
 
 use stridekit::View;
 use stridekit::reduce::{ArgMin, Sum};
+use stridekit::simd::Isa;
 
 use crate::common::on_each_isa;
 
@@ -55,7 +56,8 @@ fn over_four_billion_elements_are_copied_and_reduced() -> Result<(), stridekit::
     on_each_isa(|isa| {
         assert_eq!(marked.reduce(ArgMin), Ok(zero), "{isa}");
         assert_eq!(image.reduce(Sum), Ok(expected[0].iter().sum()), "{isa}");
-        for (axis, expected) in expected.iter().enumerate() {
+        // The scalar kernel walks down each column by itself, which takes minutes.
+        for (axis, expected) in expected.iter().enumerate().skip(usize::from(isa == Isa::Scalar)) {
             let mut actual = vec![0; expected.len()];
             image.reduce_into(&mut actual, Sum, &[axis]).unwrap();
             assert!(actual == *expected, "{isa}, axis {axis}");

@@ -226,7 +226,7 @@ pub fn programs() -> Vec<Job> {
     let graphs: [Build; 4] = [
         |a, b| a - b,
         |a, b| (b - a).exp() / a,
-        |a, b| a / (a * b).reduce_axes_keepdims(Sum, &[1]),
+        |a, b| a * b + a * 0.5,
         |a, b| {
             let e = (a - a.reduce_axes_keepdims(Max, &[1])).exp();
             e / e.reduce_axes_keepdims(Sum, &[1]) - b

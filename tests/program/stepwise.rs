@@ -25,7 +25,7 @@ impl<T: Number> Stepwise<T> {
         Self { data, first: geometry.first(), shape: geometry.shape, strides: geometry.strides }
     }
 
-    fn computed(tensor: Tensor<T>) -> Self {
+    pub fn computed(tensor: Tensor<T>) -> Self {
         let Geometry { shape, strides, .. } = Geometry::dense(1, tensor.shape());
         Self { data: tensor.into_vec().into(), shape, strides, first: 0 }
     }
@@ -59,7 +59,8 @@ fn binary<'g, T: Number>(
 ) -> Result<Pair<'g, T>, Error> {
     let (x, y) = (a.0, b.0);
     let lens = |pair: &Pair<'g, T>| pair.1.shape.clone().into_iter().rev().chain([1; 5]).take(5);
-    if lens(a).zip(lens(b)).map(|(a, b)| a.max(b)).product::<usize>() > MOST_ELEMENTS {
+    // An empty axis counts as 1, since a reduction may remove it.
+    if lens(a).zip(lens(b)).map(|(a, b)| a.max(b).max(1)).product::<usize>() > MOST_ELEMENTS {
         return Err(Error::custom("too large"));
     }
     let (node, f): (_, fn(T, T) -> T) = match rng.below(8) {
