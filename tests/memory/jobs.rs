@@ -7,7 +7,7 @@ use stridekit::reduce::{ArgMax, ArgMin, Max, Reduction, Sum, Var};
 use stridekit::{Element, Pad, concat_into};
 
 use crate::common::geometry::{Geometry, extend};
-use crate::common::reduction::ROUTES;
+use crate::common::reduction::routes;
 use crate::job::Job;
 use crate::pages::{Fenced, SIDES};
 
@@ -197,7 +197,7 @@ pub fn assemblies() -> Vec<Job> {
 
 /// Every route, for a few pairs of a type and a reduction. Each pair takes seconds to compile.
 pub fn reductions() -> Vec<Job> {
-    fn routes<T: Pod, R: Reduction<T, Output: Pod> + Sync + 'static>(op: R) -> Vec<Job> {
+    fn by_route<T: Pod, R: Reduction<T, Output: Pod> + Sync + 'static>(op: R) -> Vec<Job> {
         let job = |(shape, strides, axes): (&[usize], &[isize], &'static [usize])| {
             let kept = |(axis, &len)| if axes.contains(&axis) { 1 } else { len };
             let result: Vec<_> = shape.iter().enumerate().map(kept).collect();
@@ -207,16 +207,16 @@ pub fn reductions() -> Vec<Job> {
                 move |dst, src| src[0].view::<T>().reduce_into(&mut dst.view_mut(), op, axes),
             )
         };
-        ROUTES.concat().into_iter().map(job).collect()
+        routes().into_iter().map(job).collect()
     }
     let lists = [
-        routes::<u8, _>(Sum),
-        routes::<u8, _>(ArgMin),
-        routes::<i16, _>(Max),
-        routes::<f32, _>(Sum),
-        routes::<f32, _>(Max),
-        routes::<f32, _>(ArgMax),
-        routes::<f64, _>(Var { ddof: 0 }),
+        by_route::<u8, _>(Sum),
+        by_route::<u8, _>(ArgMin),
+        by_route::<i16, _>(Max),
+        by_route::<f32, _>(Sum),
+        by_route::<f32, _>(Max),
+        by_route::<f32, _>(ArgMax),
+        by_route::<f64, _>(Var { ddof: 0 }),
     ];
     lists.into_iter().flatten().collect()
 }
