@@ -6,9 +6,13 @@ need() {
     command -v "$1" >/dev/null || apt_install "${@:2}"
 }
 
+# apt refuses to run beside itself, so scripts take turns.
 apt_install() {
-    as_root apt-get update -qq >&2
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >&2
+    {
+        flock 9
+        as_root apt-get update -qq
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+    } >&2 9</etc/apt
 }
 
 as_root() {
