@@ -63,7 +63,7 @@ fn a_negative_step_walks_from_start_down_to_stop() {
 #[test]
 fn every_kind_of_range_is_a_slice() {
     let view = View::new(&[0, 1, 2, 3, 4], [5]).unwrap();
-    let cases: [([Slice; 1], &[i32]); 13] = [
+    let cases: [([Slice; 1], &[i32]); 16] = [
         ([Slice::default()], &[0, 1, 2, 3, 4]),
         (s![..;2], &[0, 2, 4]),
         (s![1usize..3], &[1, 2]),
@@ -77,6 +77,9 @@ fn every_kind_of_range_is_a_slice() {
         (s![3..usize::MAX], &[3, 4]),
         (s![3..=usize::MAX], &[3, 4]),
         (s![usize::MAX..], &[]),
+        (s![3..u32::MAX], &[3, 4]),
+        (s![i64::MIN..-3], &[0, 1]),
+        (s![(1u64 << 32)..], &[]),
     ];
     for (slices, expected) in cases {
         assert_eq!(items(view.slice(slices)), expected, "{slices:?}");

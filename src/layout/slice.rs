@@ -118,7 +118,7 @@ macro_rules! from_ranges {
 }
 
 // `i32` is what a bare literal becomes.
-from_ranges!(usize isize i32);
+from_ranges!(usize isize i32 u32 i64 u64);
 
 /// An array of [`Slice`]s, one for each axis, each written as a range and an optional `;step`.
 ///
