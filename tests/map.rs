@@ -99,7 +99,7 @@ proptest! {
 fn rows_of_every_length_and_step_map_and_zip() {
     for len in sample(0..=70, 1) {
         let rows = |size, step| Geometry::strided(size, &[2, len], &[5 * len as isize + 1, step]);
-        for step in [-2, -1, 0, 1, 2, 3, 4] {
+        for step in sample([-2, -1, 0, 1, 2, 3, 4], 4) {
             for dst in [rows(4, 1), rows(4, -1), rows(4, 2)] {
                 check_map(&rows(1, step), &dst, normalise);
                 check_zip(&rows(1, step), &rows(2, 0), &dst);
@@ -201,6 +201,7 @@ fn over_aligned_elements_are_seen_at_aligned_addresses() -> Result<(), Error> {
 
 /// The kernel moves a small closure into registers for each block, and leaves a large one in place.
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn what_a_closure_owns_carries_over_from_block_to_block() {
     fn numbered<const WORDS: usize>() -> Vec<usize> {
         let (data, mut out, mut calls) = (vec![0u8; 130 * 70], vec![0; 130 * 70], [0; WORDS]);
