@@ -20,8 +20,10 @@ impl Descriptor {
     ///
     /// - [`Error::NotOnHost`] if the CPU cannot reach the elements.
     /// - [`Error::TypeMismatch`] or [`Error::RankMismatch`] for another type or rank.
+    /// - [`Error::PaddedLanes`] if lanes of less than a byte are padded.
     /// - [`Error::MisalignedAddress`] if they are not aligned for `T`.
-    /// - [`Error::InvalidBool`] if `T` is `bool` and a byte is not 0 or 1. Every element is read.
+    /// - [`Error::InvalidBool`] if `T` is `bool` and a byte is not 0 or 1. Every element is read,
+    ///   but for repeats along a stride of 0.
     #[inline]
     pub fn fixed_view<T: Viewable, const N: usize>(&self) -> Result<View<'_, T, N>, Error> {
         self.view_of()
@@ -63,21 +65,43 @@ impl Descriptor {
             return Err(Error::TypeMismatch { expected: type_name::<T>(), code, bits, lanes });
         }
         if self.element_size().is_none() {
-            return Err(Error::TypeMismatch { expected: "packed lanes", code, bits, lanes });
+            return Err(Error::PaddedLanes { bits });
         }
         let (mut shape, mut strides) = (R::store(self.rank(), 0), R::store(self.rank(), 0));
         self.write_layout(size_of::<T>(), shape.as_mut(), strides.as_mut())?;
         if T::IS_BOOL {
-            // SAFETY: by the invariant, as the elements are single bytes on the host.
-            let bytes: ViewOf<'_, u8, R> = unsafe {
-                ViewOf::from_raw_parts(self.data_ptr().cast(), R::list(&shape), R::list(&strides))
-            }?;
-            if let Some((index, &value)) = (0..usize::MAX).zip(bytes.iter()).find(|(_, x)| **x > 1)
-            {
-                return Err(Error::InvalidBool { index, value });
-            }
+            self.check_bools::<R>(&shape, &strides)?;
         }
         Ok((shape, strides))
+    }
+
+    /// Requires every element to be 0 or 1. They are single bytes on the host, with this layout.
+    fn check_bools<R: Rank>(
+        &self,
+        shape: &R::Store<usize>,
+        strides: &R::Store<isize>,
+    ) -> Result<(), Error> {
+        // A broadcast mask may repeat a few bytes any number of times.
+        let mut stored = shape.clone();
+        for (len, _) in stored.as_mut().iter_mut().zip(strides.as_ref()).filter(|axis| *axis.1 == 0)
+        {
+            *len = (*len).min(1);
+        }
+        // SAFETY: by the invariant, as these are some of the elements.
+        let bytes: ViewOf<'_, u8, R> = unsafe {
+            ViewOf::from_raw_parts(self.data_ptr().cast(), R::list(&stored), R::list(strides))
+        }?;
+        let Some((mut rest, &value)) = (0..usize::MAX).zip(bytes).find(|(_, byte)| **byte > 1)
+        else {
+            return Ok(());
+        };
+        let (mut index, mut step) = (0usize, 1usize);
+        for (&stored, &len) in stored.as_ref().iter().zip(shape.as_ref()).rev() {
+            // There are elements, and their number fits.
+            index = index.wrapping_add(step.wrapping_mul(rest.checked_rem(stored).unwrap_or(0)));
+            (rest, step) = (rest.checked_div(stored).unwrap_or(0), step.wrapping_mul(len));
+        }
+        Err(Error::InvalidBool { index, value })
     }
 
     /// Every number fits, by the invariant, but for the strides that a view ignores.

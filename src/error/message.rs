@@ -142,6 +142,9 @@ impl fmt::Display for Error {
                 f,
                 "expected {expected}, got DLPack type code {code} with {lanes} x {bits} bits"
             ),
+            Self::PaddedLanes { bits } => {
+                write!(f, "lanes of {bits} bits cannot be viewed when they are padded")
+            }
             Self::InvalidBool { index, value } => {
                 write!(f, "element {index} is the byte {value}, which is not a bool")
             }

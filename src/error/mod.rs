@@ -336,6 +336,12 @@ pub enum Error {
         /// The number of lanes.
         lanes: u16,
     },
+    /// A view was asked of a DLPack tensor whose lanes are padded, in a way that the standard leaves open.
+    #[non_exhaustive]
+    PaddedLanes {
+        /// The width of a lane, without its padding.
+        bits: u8,
+    },
     /// A boolean element of a DLPack tensor is neither 0 nor 1.
     #[non_exhaustive]
     InvalidBool {

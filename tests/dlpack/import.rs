@@ -170,7 +170,7 @@ fn padded_lanes_pass_but_are_not_viewed_as_packed() -> Result<(), Error> {
     let pair = DLDataType { code: 17, bits: 4, lanes: 2 };
     assert_eq!(of(pair, 0)?.element_size(), Some(1));
 
-    let refusal = "expected packed lanes, got DLPack type code 17 with 2 x 4 bits";
+    let refusal = "lanes of 4 bits cannot be viewed when they are padded";
     let mut padded = of(pair, IS_SUBBYTE_TYPE_PADDED)?;
     assert_eq!((padded.element_size(), padded.flags()), (None, IS_SUBBYTE_TYPE_PADDED));
     assert_eq!(message(padded.view::<[u8; 1]>()), refusal);
@@ -249,6 +249,14 @@ fn foreign_bytes_are_checked_before_they_are_bools() -> Result<(), Error> {
     assert!(matches!(all.fixed_view::<bool, 1>(), Err(Error::InvalidBool { value: 255, .. })));
     // The gaps are not elements.
     assert!(of(&[2], Some(&[2])).versioned()?.view::<bool>()?.iter().eq(&[true, false]));
+    // An element that a stride of 0 repeats is read once, and named by its first position.
+    let most = i64::try_from(isize::MAX / 2).unwrap();
+    assert!(of(&[most, 2], Some(&[0, 2])).versioned()?.view::<bool>()?[[7, 0]]);
+    let repeated = of(&[5, 2, 7, 1], Some(&[0, 3, 0, 0])).versioned()?;
+    assert!(matches!(
+        repeated.view::<bool>(),
+        Err(Error::InvalidBool { index: 7, value: 255, .. })
+    ));
     Ok(())
 }
 

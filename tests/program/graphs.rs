@@ -236,10 +236,13 @@ fn bad_arguments_are_refused_with_nothing_written<T: Number>() -> Outcome {
         run(&[&x, &x.insert_axis(2)?]),
         Error::LayoutMismatch { input: 1, axis: 2, .. }
     );
+    let size = size_of::<T>();
     let mut message = |other: &dyn Input<T>| run(&[&x, other]).unwrap_err().to_string();
     assert_eq!(
         message(&x.flip(1)?),
-        "axis 1 of input 1 has a stride of -4 bytes, and the program was compiled for 4"
+        format!(
+            "axis 1 of input 1 has a stride of -{size} bytes, and the program was compiled for {size}"
+        )
     );
     assert_eq!(
         message(&x.slice(s![..1, ..])?),
