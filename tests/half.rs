@@ -69,5 +69,8 @@ fn sums_are_not_narrowed_on_the_way() {
     let mut sums = [0f32; 2];
     View::new(&[f16::ONE; 6000], [3000, 2]).unwrap().reduce_into(&mut sums, Sum, &[0]).unwrap();
     assert_eq!(sums, [3000.0; 2]);
-    assert_eq!(View::new(&[f16::from_f32(40000.0); 3], [3]).unwrap().reduce(Mean), Ok(40000.0));
+    assert_eq!(
+        View::new(&[f16::from_f32_const(40000.0); 3], [3]).unwrap().reduce(Mean),
+        Ok(40000.0)
+    );
 }
