@@ -70,6 +70,12 @@ fn sizes_that_would_wrap_are_refused() {
 }
 
 #[test]
+fn an_extent_of_exactly_the_limit_is_not_an_overflow() {
+    refused!(View::strided(&[0u8], [2], [isize::MAX - 1], 0), OutOfBounds);
+    refused!(View::strided(&[0u8], [2], [isize::MAX], 0), Overflow);
+}
+
+#[test]
 fn derived_sizes_that_would_wrap_are_refused() {
     refused!(matrix().reshape([HALF + 3, 2]), Overflow);
     refused!(matrix().broadcast([HALF / 4, 2, 3]), Overflow);

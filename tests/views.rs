@@ -3,6 +3,7 @@
 #![cfg(not(target_os = "none"))]
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::mem::MaybeUninit;
 use std::panic::catch_unwind;
 
@@ -143,6 +144,8 @@ fn layouts_are_equal_when_they_place_elements_alike() -> Result<(), Error> {
     assert!(alike.iter().all(|[a, b]| a == b));
     assert_eq!(alike.iter().flatten().collect::<HashSet<_>>().len(), alike.len());
     assert_ne!(view.layout(), view.flip(1)?.layout());
+    let hash = |layout: &Layout<2>| BuildHasherDefault::<DefaultHasher>::new().hash_one(layout);
+    assert_eq!(alike.iter().flatten().map(hash).collect::<HashSet<_>>().len(), alike.len());
     assert_ne!(view.layout(), View::new(&[0u8; 6], [2, 3])?.layout());
 
     let layout = view.layout();

@@ -1,5 +1,8 @@
 //! Every kernel, on buffers that begin and that end at a protected page.
 
+use stridekit::View;
+use stridekit::reduce::ArgMax;
+
 use crate::common::geometry::Geometry;
 use crate::common::{GUARD, assert_same_bytes, on_each_isa};
 use crate::job::{Job, Place, scribble};
@@ -78,6 +81,22 @@ fn one_byte_too_far_faults() {
                 let faulted = faults(|| unsafe { run(&job, &mut buffers, moves) });
                 assert_eq!(faulted, moves != [0; 3], "{isa}, {side:?}, moved by {moves:?}");
             }
+        });
+    }
+}
+
+/// The search for the first NaN has loops of its own, and the jobs hold no NaN.
+#[test]
+#[cfg_attr(miri, ignore = "Miri has no protected pages")]
+fn a_nan_at_the_very_end_is_found() {
+    for (len, side) in (1..=70).chain([131, 4099]).flat_map(|len| SIDES.map(|side| (len, side))) {
+        let mut memory = Fenced::filled(len, 1f32, side);
+        let values: &mut [f32] = memory.elements();
+        values[len - 1] = f32::NAN;
+        let view = View::new(values, [len]).unwrap();
+        on_each_isa(|isa| {
+            assert_eq!(view.reduce(ArgMax), Ok(len - 1), "{isa}");
+            assert_eq!(view.flip(0).unwrap().reduce(ArgMax), Ok(0), "{isa}");
         });
     }
 }
