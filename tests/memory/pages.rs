@@ -25,7 +25,9 @@ impl Fenced {
     pub fn new(len: usize, side: Side) -> Self {
         // SAFETY: the call has no preconditions.
         let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let (open, flags) = (len.next_multiple_of(page), libc::MAP_PRIVATE | libc::MAP_ANON);
+        // At least a page, since qemu refuses to protect none.
+        let open = len.max(1).next_multiple_of(page);
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANON;
         let mapped = open + 2 * page;
         // SAFETY: this is a new mapping, at an address of the system's choice.
         let mapping = unsafe { libc::mmap(null_mut(), mapped, libc::PROT_NONE, flags, -1, 0) };
