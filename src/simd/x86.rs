@@ -87,6 +87,10 @@ pub fn widest(body: impl FnOnce(bool)) {
 /// The conversion from binary16 if it `widens`, or else to it, where the instruction set has one.
 #[inline]
 pub fn binary16_row(widens: bool) -> Option<Binary16Row> {
+    if cfg!(miri) {
+        // Miri lacks these instructions.
+        return None;
+    }
     // The token proves AVX2 and F16C, which is all that `convert` asks beyond a `Binary16Row`.
     avx2().and(Some(if widens { f16c::convert::<true> } else { f16c::convert::<false> }))
 }

@@ -86,7 +86,7 @@ fn nothing_is_reassociated_or_folded<T: Number>() -> Outcome {
 
 fn long_chains_and_sums_of_products_round_at_every_step<T: Number>() -> Outcome {
     /// More than a block, and no whole number of vectors.
-    const LEN: usize = 1109;
+    const LEN: usize = if cfg!(miri) { 19 } else { 1109 };
     let (data, k) = (noise::<T>(LEN + 3), T::of(0.3));
     let inputs = [0, 1, 2, 3].map(|start| View::new(&data[start..][..LEN], [LEN]).unwrap());
     macro_rules! check {
@@ -271,8 +271,9 @@ fn bad_arguments_are_refused_with_nothing_written<T: Number>() -> Outcome {
 }
 
 fn a_call_gives_what_a_run_gives<T: Number>() -> Outcome {
-    let data = noise::<T>(40 * 50);
-    let x = [View::new(&data, [40, 50])?.permute([1, 0])?];
+    let (rows, columns) = if cfg!(miri) { (4, 5) } else { (40, 50) };
+    let data = noise::<T>(rows * columns);
+    let x = [View::new(&data, [rows, columns])?.permute([1, 0])?];
     let inner = DynGraph::default();
     // The second result is a view, and counts as row-major once it has been returned.
     for output in [softmax(inner.input(0), 0), inner.input(0).slice(&s![1.., ..;-1])] {
