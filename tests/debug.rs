@@ -38,6 +38,14 @@ ViewMut([[ 1,  3],
 }
 
 #[test]
+fn display_shows_the_values_alone() {
+    let mut words = ["a", "bb", "c", "d"];
+    let view = ViewMut::new(&mut words, [2, 2]).unwrap();
+    assert_eq!(view.to_string(), "[[ a, bb],\n [ c,  d]]");
+    assert_eq!(view.view().to_string(), view.to_string());
+}
+
+#[test]
 fn long_rows_wrap() {
     let expected = "\
 View([ 0,  1,  2,  3,  4,  5,  6,  7,  8,  9, 10, 11, 12, 13, 14, 15, 16,

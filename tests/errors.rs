@@ -84,6 +84,10 @@ fn derived_sizes_that_would_wrap_are_refused() {
     let long = View::new(&[0u8], []).unwrap().broadcast([HALF / 2]).unwrap();
     refused!(long.windows(0, 8), Overflow);
     refused!(long.zip_into(&long.insert_axis(1).unwrap(), &mut [0; 0], |_, _| 0), Overflow);
+    // This count passes `isize::MAX` without wrapping, and a count of 0 is no overflow.
+    let column = |len| View::new(&[0u8], []).unwrap().broadcast([len, 1]).unwrap();
+    refused!(long.zip_into(&column(2), &mut [0; 0], |_, _| 0), Overflow);
+    assert_eq!(long.zip_into(&column(0), &mut [0; 0], |_, _| 0), Ok(()));
     let nothings = View::new(&[[(); 8]], []).unwrap().broadcast([HALF / 2]).unwrap();
     refused!(nothings.unpack(), Overflow);
 }

@@ -87,6 +87,16 @@ fn a_loop_that_does_not_move_the_first_operand_keeps_its_direction() {
 }
 
 #[test]
+fn layouts_differ_at_their_first_unequal_or_unshared_axis() {
+    let dims = |shape, strides| layout::Dims { shape, strides };
+    let model = dims(&[2, 3, 4], &[12, 4, 1]);
+    assert_eq!(model.difference(model), None);
+    assert_eq!(model.difference(dims(&[5, 3, 4], &[12, 4, 2])), Some(0));
+    assert_eq!(model.difference(dims(&[2, 3, 4], &[12, -4, 1])), Some(1));
+    assert_eq!(model.difference(dims(&[2, 3], &[12, 4])), Some(2));
+}
+
+#[test]
 fn ties_keep_their_order() {
     let mut words = ["bb", "a", "ccc", "d", "ee"];
     bring_forward(&mut words[2..], |word| word.len());
