@@ -69,6 +69,18 @@ View([[   0,    1,    2, ...,   97,   98,   99],
 }
 
 #[test]
+fn an_axis_is_shortened_only_if_that_leaves_something_out() {
+    let rows = |len| View::new(&[0], []).unwrap().broadcast([len, 300]).unwrap().to_string();
+    assert_eq!([6, 7].map(|len| rows(len).contains("\n ...,")), [false, true]);
+}
+
+#[test]
+fn a_line_with_its_bracket_is_at_most_75_characters() {
+    let lines = |len| View::new(&[10; 19][..len], [len]).unwrap().to_string().lines().count();
+    assert_eq!([lines(18), lines(19)], [1, 2]);
+}
+
+#[test]
 #[cfg_attr(miri, ignore = "too large")]
 fn many_short_axes_are_cut_off_with_balanced_brackets() {
     let text = format!("{:?}", View::new(&[7u8], []).unwrap().broadcast([2; 30]).unwrap());
