@@ -1,5 +1,4 @@
-//! DLPack in both directions. The suite is small enough for Miri, which is what shows that the
-//! pointers are sound: `cargo +nightly miri test --features alloc --test dlpack`.
+//! DLPack in both directions. `tests/miri --test dlpack` is what shows that the pointers are sound.
 #![cfg_attr(target_os = "none", no_std, no_main)]
 #![cfg(not(target_os = "none"))]
 

@@ -4,13 +4,15 @@
 
 /// Makes a test for `f32` and one for `f64` of each function.
 macro_rules! for_both_floats {
-    ($($test:ident),* $(,)?) => {$(
+    ($($(#[$attribute:meta])* $test:ident),* $(,)?) => {$(
         mod $test {
             #[test]
+            $(#[$attribute])*
             fn f32() -> crate::Outcome {
                 super::$test::<f32>()
             }
             #[test]
+            $(#[$attribute])*
             fn f64() -> crate::Outcome {
                 super::$test::<f64>()
             }

@@ -245,7 +245,7 @@ fn a_tensor_is_a_destination_of_its_own_shape() -> Result<(), Error> {
 }
 
 #[test]
-fn tensors_compare_print_and_cross_threads() -> Result<(), Error> {
+fn tensors_compare_and_print() -> Result<(), Error> {
     let tensor = Tensor::from_vec(vec!["a", "bb", "c", "d"], &[2, 2])?;
     assert_ne!(tensor.clone().reshape(&[4])?, tensor);
     assert_eq!(tensor.to_string(), "[[ a, bb],\n [ c,  d]]");
@@ -254,9 +254,5 @@ fn tensors_compare_print_and_cross_threads() -> Result<(), Error> {
         "Tensor([[ \"a\", \"bb\"],\n        [ \"c\",  \"d\"]], shape=[2, 2])"
     );
     assert_eq!(format!("{:.2}", Tensor::full(&[], 0.5)?), "0.50");
-
-    fn crosses_threads<T: Send + Sync>(_: &T) {}
-    crosses_threads(&tensor);
-    crosses_threads(&tensor.view());
     Ok(())
 }

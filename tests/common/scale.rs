@@ -1,7 +1,7 @@
 //! Smaller sizes for Miri, which runs some thousand times slower.
 
 /// `usual`, or `small` under Miri.
-pub const fn scaled(usual: usize, small: usize) -> usize {
+pub const fn scaled<T: Copy>(usual: T, small: T) -> T {
     if cfg!(miri) { small } else { usual }
 }
 

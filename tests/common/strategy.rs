@@ -8,7 +8,7 @@ use super::scale::scaled;
 
 /// The same cases on every run, and no files left behind.
 pub fn config(cases: u32) -> Config {
-    let cases = if cfg!(miri) { 2 + cases / 500 } else { cases };
+    let cases = scaled(cases, 2 + cases / 500);
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 

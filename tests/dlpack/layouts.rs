@@ -4,8 +4,9 @@ use stridekit::dlpack::{Borrowed, Metadata, Versioned};
 
 use super::producer::Offer;
 use crate::common::Rng;
+use crate::common::scale::scaled;
 
-const CASES: usize = if cfg!(miri) { 40 } else { 20_000 };
+const CASES: usize = scaled(20_000, 40);
 const LEN: i32 = 24;
 
 /// Mostly small numbers, and some whose products wrap to small ones.

@@ -6,6 +6,7 @@ use stridekit::managed::{Device, Managed, Manager, Side};
 use stridekit::{Error, bytemuck};
 
 use crate::common::Rng;
+use crate::common::scale::{sample, scaled};
 use crate::strict::{Buffer, FRESH, Strict};
 
 const SIDES: [Side; 2] = [Side::Host, Side::Device];
@@ -217,14 +218,9 @@ fn with_strict<R>(failing: Option<usize>, test: impl FnOnce(&'static Strict) -> 
     outcome
 }
 
-/// Every one of a sequence's calls, or under Miri three of them.
-fn failure_points(calls: usize) -> impl Iterator<Item = usize> {
-    (0..calls).step_by(if cfg!(miri) { calls.div_ceil(3) } else { 1 })
-}
-
 #[test]
 fn random_sequences_keep_the_contents_and_move_only_what_is_stale() {
-    let (seeds, expected) = if cfg!(miri) { (4, 1..4) } else { (1000, 300..700) };
+    let (seeds, expected) = (scaled(1000, 4), scaled(300, 1)..scaled(700, 4));
     let mut overflowed = 0;
     for seed in 0..seeds {
         let ((failures, exact), _) = with_strict(None, |strict| run(strict, strict, seed));
@@ -236,9 +232,9 @@ fn random_sequences_keep_the_contents_and_move_only_what_is_stale() {
 
 #[test]
 fn a_failure_at_any_transfer_or_allocation_is_reported_and_loses_nothing() {
-    for seed in 0..if cfg!(miri) { 1 } else { 40 } {
+    for seed in 0..scaled(40, 1) {
         let (_, calls) = with_strict(None, |strict| run(strict, strict, seed));
-        for failing in failure_points(calls) {
+        for failing in sample(0..calls, 3) {
             let ((failures, _), _) = with_strict(Some(failing), |strict| run(strict, strict, seed));
             assert_eq!(failures, 1, "seed {seed}, call {failing}");
         }
@@ -256,9 +252,9 @@ fn pools_change_nothing_and_their_counters_balance() {
         }
         assert!(manager.counters(Side::Host).pooled_bytes <= 600);
     };
-    for seed in 0..if cfg!(miri) { 1 } else { 10 } {
+    for seed in 0..scaled(10, 1) {
         let ((), calls) = with_strict(None, |strict| pooled(strict, seed));
-        for failing in failure_points(calls) {
+        for failing in sample(0..calls, 3) {
             with_strict(Some(failing), |strict| pooled(strict, seed));
         }
     }

@@ -7,6 +7,7 @@ use stridekit::bytemuck::{Pod, Zeroable};
 use stridekit::managed::{Event, Managed, Manager, Side, Simulated};
 
 use crate::common::heap::without_allocating;
+use crate::common::scale::scaled;
 use crate::strict::Strict;
 
 const SIDES: [Side; 2] = [Side::Host, Side::Device];
@@ -60,7 +61,7 @@ fn a_reused_buffer_costs_no_allocation_and_shows_nothing_of_its_last_user() -> R
 #[test]
 fn a_block_fits_its_request_and_wastes_at_most_an_eighth() -> Result<(), Error> {
     let manager = Manager::new(Simulated::new());
-    let small = 1..if cfg!(miri) { 150 } else { 3000 };
+    let small = 1..scaled(3000, 150);
     for bytes in small.chain((12..25).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1)) {
         Managed::<u8, _>::new(&manager, bytes)?;
         let block = manager.counters(Side::Host).pooled_bytes;
@@ -133,7 +134,7 @@ fn elements_aligned_beyond_a_block_go_past_the_pool() -> Result<(), Error> {
 #[cfg(not(target_family = "wasm"))]
 fn threads_share_a_manager_and_pass_arrays() {
     let manager = Manager::new(Simulated::new());
-    let last = if cfg!(miri) { 70 } else { 299 };
+    let last = scaled(299, 70);
     let work = |value: u32| {
         let mut array = Managed::new(manager.clone(), 64).unwrap();
         for len in 65..=last {

@@ -3,6 +3,7 @@
 use stridekit::View;
 use stridekit::program::Node;
 
+use crate::common::scale::scaled;
 use crate::common::{Rng, on_each_isa};
 use crate::{Number, Outcome, assert_bits, bits, evaluate, numbers};
 
@@ -66,7 +67,7 @@ fn arguments<T: Number>(count: usize, seed: u64) -> Vec<T> {
 }
 
 fn functions_keep_their_bounds_on_every_isa<T: Number>() -> Outcome {
-    let arguments = arguments::<T>(if cfg!(miri) { 61 } else { 60_001 }, 1);
+    let arguments = arguments::<T>(scaled(60_001, 61), 1);
     for function in functions::<T>() {
         let mut first = None;
         on_each_isa(|isa| {

@@ -7,6 +7,7 @@ use stridekit::reduce::Sum;
 use stridekit::{Error, View, ViewMut, s};
 
 use crate::common::heap::without_allocating;
+use crate::common::scale::scaled;
 use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
 
 for_both_floats![nothing_allocates_from_the_build_to_the_run];
@@ -130,7 +131,7 @@ macro_rules! suite {
             cache!(cache, 3, |g, _| Ok(g.input(0).reduce(Sum)));
             let (data, mut rng) = (numbers::<T, 4>([1; 4]), crate::common::Rng(3));
             let (keys, mut recent, mut expected) = (prefixes(&data), Vec::new(), [0; 3]);
-            for _ in 0..if cfg!(miri) { 30 } else { 500 } {
+            for _ in 0..scaled(500, 30) {
                 let (key, action) = (rng.below(5), rng.below(12));
                 let held = recent.contains(&key);
                 recent.retain(|&other| other != key);

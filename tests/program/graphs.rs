@@ -5,6 +5,7 @@ use stridekit::reduce::{Initial, Max, Mean, SkipNan, Sum, Var};
 use stridekit::{DynView, Error, Slice, View, ViewMut, s};
 
 use crate::common::on_each_isa;
+use crate::common::scale::scaled;
 use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
 
 for_both_floats![
@@ -38,13 +39,13 @@ fn scalars_go_on_either_side_of_an_operator() -> Outcome {
 
 #[test]
 fn the_mean_of_twenty_million_ones_is_one() -> Outcome {
-    let ones = View::new(&[1f32], [1])?.broadcast([if cfg!(miri) { 200 } else { 20_000_000 }])?;
+    let ones = View::new(&[1f32], [1])?.broadcast([scaled(20_000_000, 200)])?;
     assert_eq!(evaluate(&[ones], |g| g.input(0).reduce(Mean))?, [1.0]);
     Ok(())
 }
 
 fn softmax_and_layer_normalisation_match_plain_loops<T: Number>() -> Outcome {
-    let (rows, len) = if cfg!(miri) { (2, 9) } else { (70, 300) };
+    let (rows, len) = scaled((70, 300), (2, 9));
     let (data, gains) = (noise::<T>(rows * len), noise::<T>(len));
     let (x, gain) = (View::new(&data, [rows, len])?, View::new(&gains, [len])?);
     let shares = evaluate(&[x], |g| softmax(g.input(0), 1))?;
@@ -86,7 +87,7 @@ fn nothing_is_reassociated_or_folded<T: Number>() -> Outcome {
 
 fn long_chains_and_sums_of_products_round_at_every_step<T: Number>() -> Outcome {
     /// More than a block, and no whole number of vectors.
-    const LEN: usize = if cfg!(miri) { 19 } else { 1109 };
+    const LEN: usize = scaled(1109, 19);
     let (data, k) = (noise::<T>(LEN + 3), T::of(0.3));
     let inputs = [0, 1, 2, 3].map(|start| View::new(&data[start..][..LEN], [LEN]).unwrap());
     macro_rules! check {
@@ -164,7 +165,7 @@ fn unbounded_graphs_hold_any_number_of_inputs_nodes_and_axes<T: Number>() -> Out
     let (data, graph) = (numbers::<T, 2>([1, 2]), DynGraph::default());
     let mut shape = [1; 64];
     shape[40] = 2;
-    let count = if cfg!(miri) { 20 } else { 10_000 };
+    let count = scaled(10_000, 20);
     let views = vec![DynView::new(&data, &shape)?; count];
     // All the sums are alive at once.
     let sums: Vec<_> = (0..count).map(|i| graph.input(i).reduce_axes(Sum, &[40, 63])).collect();
@@ -271,7 +272,7 @@ fn bad_arguments_are_refused_with_nothing_written<T: Number>() -> Outcome {
 }
 
 fn a_call_gives_what_a_run_gives<T: Number>() -> Outcome {
-    let (rows, columns) = if cfg!(miri) { (4, 5) } else { (40, 50) };
+    let (rows, columns) = scaled((40, 50), (4, 5));
     let data = noise::<T>(rows * columns);
     let x = [View::new(&data, [rows, columns])?.permute([1, 0])?];
     let inner = DynGraph::default();

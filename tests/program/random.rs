@@ -4,11 +4,16 @@ use stridekit::DynViewMut;
 
 use crate::common::geometry::Geometry;
 use crate::common::heap::without_allocating;
+use crate::common::scale::scaled;
 use crate::common::{Rng, on_each_isa};
 use crate::stepwise::{Stepwise, random_program};
 use crate::{Number, Outcome, bits};
 
-for_both_floats![small_graphs_give_the_bits_of_their_steps, large_graphs_do_in_blocks_and_slabs];
+for_both_floats![
+    small_graphs_give_the_bits_of_their_steps,
+    #[cfg_attr(miri, ignore = "too large")]
+    large_graphs_do_in_blocks_and_slabs
+];
 
 /// Checks one graph on inputs that broadcast to `shape`, and returns its steps.
 fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
@@ -57,7 +62,7 @@ fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
 
 fn small_graphs_give_the_bits_of_their_steps<T: Number>() -> Outcome {
     let mut rng = Rng(7);
-    for seed in 0..if cfg!(miri) { 10 } else { 3000 } {
+    for seed in 0..scaled(3000, 10) {
         let len = |rng: &mut Rng| [0, 1, 2, 2, 3, 3, 3, 4, 5, 5, 8, 9, 17, 37][rng.below(14)];
         let shape: Vec<_> =
             (0..rng.below(4) + usize::from(seed % 8 == 0)).map(|_| len(&mut rng)).collect();
@@ -76,7 +81,7 @@ fn large_graphs_do_in_blocks_and_slabs<T: Number>() -> Outcome {
         &[41, 41, 12],
         &[20_011],
     ];
-    let (count, mut sliced) = (if cfg!(miri) { 0 } else { 420 }, 0);
+    let (count, mut sliced) = (420, 0);
     for seed in 0..count {
         let steps = check::<T>(seed as u64, SHAPES[seed % SHAPES.len()], 6);
         sliced += usize::from(steps.contains("for each"));

@@ -13,6 +13,7 @@ use stridekit::program::{
 use stridekit::{Error, View};
 
 use crate::common::Rng;
+use crate::common::scale::scaled;
 use crate::{Number, Outcome, assert_bits, evaluate, noise, numbers, softmax};
 
 for_both_floats![
@@ -83,7 +84,7 @@ fn eight_threads_share_one_small_cache<T: Number>() -> Outcome {
         builds.fetch_add(1, Relaxed);
         Ok(softmax(g.input(0), 1))
     });
-    let (data, runs) = (noise::<T>(24), if cfg!(miri) { 3 } else { 400 });
+    let (data, runs) = (noise::<T>(24), scaled(400, 3));
     let cases = [1, 2, 3, 4, 6, 8].map(|rows| {
         let x = [View::new(&data, [rows, 24 / rows]).unwrap()];
         (x, evaluate(&x, |g| softmax(g.input(0), 1)).unwrap())
