@@ -1,45 +1,44 @@
 //! Indexing with `[]`: the one thing in the core that may panic.
 
-use core::ops::{Index, IndexMut};
-
-use super::{ViewMutOf, ViewOf};
 use crate::layout::Fixed;
 
-/// Panics if the index is out of range; [`ViewOf::get`] does not.
-impl<T, const N: usize> Index<[usize; N]> for ViewOf<'_, T, Fixed<N>> {
-    type Output = T;
+/// Lets the views of a rank be indexed by `$index`, which `$list` turns into what `get` takes.
+macro_rules! index_views {
+    ([$($generics:tt)*] $rank:ty, $index:ty, $list:expr) => {
+        $crate::view::index_views!(@read ViewOf [$($generics)*] $rank, $index, $list);
+        $crate::view::index_views!(@read ViewMutOf [$($generics)*] $rank, $index, $list);
 
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: [usize; N]) -> &T {
-        let Some(element) = self.get(index) else { out_of_range(&index, &self.shape()) };
-        element
-    }
-}
-
-/// Panics if the index is out of range; [`ViewMutOf::get`] does not.
-impl<T, const N: usize> Index<[usize; N]> for ViewMutOf<'_, T, Fixed<N>> {
-    type Output = T;
-
-    #[inline]
-    #[track_caller]
-    fn index(&self, index: [usize; N]) -> &T {
-        let Some(element) = self.get(index) else { out_of_range(&index, &self.shape()) };
-        element
-    }
-}
-
-/// Panics if the index is out of range; [`ViewMutOf::get_mut`] does not.
-impl<T, const N: usize> IndexMut<[usize; N]> for ViewMutOf<'_, T, Fixed<N>> {
-    #[inline]
-    #[track_caller]
-    fn index_mut(&mut self, index: [usize; N]) -> &mut T {
-        match self.element_mut(&index) {
-            Ok(element) => element,
-            Err(shape) => out_of_range(&index, shape),
+        /// Panics where [`get_mut`](Self::get_mut) gives `None`.
+        impl<T, $($generics)*> core::ops::IndexMut<$index> for $crate::ViewMutOf<'_, T, $rank> {
+            #[inline]
+            #[track_caller]
+            fn index_mut(&mut self, index: $index) -> &mut T {
+                match self.element_mut(index.as_ref()) {
+                    Ok(element) => element,
+                    Err(shape) => $crate::view::out_of_range(index.as_ref(), shape),
+                }
+            }
         }
-    }
+    };
+    (@read $view:ident [$($generics:tt)*] $rank:ty, $index:ty, $list:expr) => {
+        /// Panics where [`get`](Self::get) gives `None`.
+        impl<T, $($generics)*> core::ops::Index<$index> for $crate::$view<'_, T, $rank> {
+            type Output = T;
+
+            #[inline]
+            #[track_caller]
+            fn index(&self, index: $index) -> &T {
+                match self.get($list(&index)) {
+                    Some(element) => element,
+                    None => $crate::view::out_of_range(index.as_ref(), self.dims().shape),
+                }
+            }
+        }
+    };
 }
+pub(crate) use index_views;
+
+index_views!([const N: usize] Fixed<N>, [usize; N], Clone::clone);
 
 #[cold]
 #[track_caller]

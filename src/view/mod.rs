@@ -15,9 +15,10 @@ use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 #[cfg(feature = "alloc")]
-pub(crate) use self::{debug::debug_as, destination::Place, index::out_of_range};
+pub(crate) use self::{debug::debug_as, destination::Place};
 pub use destination::Destination;
 pub(crate) use destination::{Target, assume_init};
+pub(crate) use index::{index_views, out_of_range};
 pub use iter::{Iter, IterMut};
 
 use crate::layout::{Fixed, LayoutOf, Rank};

@@ -1,7 +1,6 @@
 //! Views and layouts whose rank is known only at run time.
 
 mod convert;
-mod index;
 mod rank;
 
 use core::ptr::NonNull;
@@ -10,7 +9,10 @@ pub use rank::Dyn;
 
 use crate::Error;
 use crate::layout::LayoutOf;
-use crate::view::{ViewMutOf, ViewOf};
+use crate::view::{ViewMutOf, ViewOf, index_views};
+
+// By an array, a slice or a `Vec` of positions.
+index_views!([I: AsRef<[usize]>] Dyn, I, I::as_ref);
 
 /// A shared view of any rank from 0 to 64. See [`ViewOf`] for its methods.
 ///
