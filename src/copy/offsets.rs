@@ -14,7 +14,7 @@ pub struct Offsets<'a, const N: usize> {
     operand: usize,
     /// The iterations that the start of `table` holds.
     range: Range<usize>,
-    /// Not zeroed: it is kilobytes long, and a small matrix uses a few entries.
+    /// Not zeroed: it is kilobytes long, which would double the time of a 16×16 transposition.
     table: &'a mut [MaybeUninit<isize>; N],
 }
 

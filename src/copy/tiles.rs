@@ -34,6 +34,9 @@ impl Panel<'_> {
         }
     }
 
+    /// Checking the tables' bounds, here and for the destination, makes most cached
+    /// transpositions take 1.1 to 1.3 times as long.
+    ///
     /// # Safety
     /// `(row, column)` must be an element.
     #[inline(always)]

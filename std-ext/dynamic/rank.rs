@@ -1,4 +1,5 @@
 //! The dynamic rank, and where its numbers are kept.
+#![forbid(unsafe_code)]
 
 use alloc::vec::Vec;
 
@@ -78,11 +79,13 @@ impl<X: Copy> Clone for PerAxis<X> {
     // `SmallVec`'s own `clone` pushes the values one by one, and `from_slice` calls `memcpy`.
     #[inline]
     fn clone(&self) -> Self {
-        if self.0.spilled() {
-            Self(SmallVec::from_vec(self.0.to_vec()))
-        } else {
-            // SAFETY: an inline list owns nothing but its values, and those are `Copy`.
-            unsafe { core::ptr::read(self) }
+        match *self.0 {
+            [] => Self(SmallVec::new()),
+            [first, ..] if !self.0.spilled() => {
+                let padded = core::array::from_fn(|axis| *self.0.get(axis).unwrap_or(&first));
+                Self(SmallVec::from_buf_and_len(padded, self.0.len()))
+            }
+            _ => Self(SmallVec::from_vec(self.0.to_vec())),
         }
     }
 }
