@@ -36,7 +36,7 @@ impl<'a> Borrowed<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`] if `storage` has fewer than two places for each axis, and
+    /// [`Error::StorageTooShort`] if `storage` has fewer than two places for each axis, and
     /// [`Error::NegativeStride`] or [`Error::FractionalStride`] for a stride that not every consumer
     /// takes.
     #[inline]
@@ -96,7 +96,8 @@ pub(crate) fn describe_in<T: Scalar>(
     view: Dims<'_>,
 ) -> Result<DLTensor, Error> {
     let rank = view.rank();
-    let too_short = Error::LengthMismatch { expected: rank.wrapping_mul(2), actual: storage.len() };
+    let too_short =
+        Error::StorageTooShort { expected: rank.wrapping_mul(2), actual: storage.len() };
     let (shape, rest) = storage.split_at_mut_checked(rank).ok_or(too_short)?;
     let strides = rest.get_mut(..rank).ok_or(too_short)?;
     dims::describe(view, size_of::<T>(), shape, strides)?;

@@ -173,6 +173,21 @@ impl fmt::Display for Error {
             Self::Exported => {
                 f.write_str("the device memory is exported, and its consumer still holds it")
             }
+            Self::ReversedRange { start, end } => {
+                write!(f, "the range {start}..{end} ends before it starts")
+            }
+            Self::BufferAlignment { expected, actual } => {
+                write!(
+                    f,
+                    "the device's buffer is aligned to {actual} bytes, and its elements need {expected}"
+                )
+            }
+            Self::StorageTooShort { expected, actual } => {
+                write!(
+                    f,
+                    "the lengths and strides need storage for {expected} values, got {actual}"
+                )
+            }
         }
     }
 }

@@ -5,7 +5,8 @@ mod message;
 /// Why a call was refused. A call that returns an error has written nothing.
 ///
 /// The fields, and the message, give the numbers at fault and the axis where there is one. Match
-/// with `..`, since variants may gain fields. The size of this type and its messages may change.
+/// with `..`, since variants may gain fields. The size of this type, its messages and the text
+/// in its fields may change.
 ///
 /// ```
 /// use stridekit::{Error, View};
@@ -409,6 +410,30 @@ pub enum Error {
     InvalidStream {
         /// The number given.
         stream: isize,
+    },
+    /// A range ends before it starts.
+    #[non_exhaustive]
+    ReversedRange {
+        /// Its first position.
+        start: usize,
+        /// The position after its last.
+        end: usize,
+    },
+    /// A device's buffer is not known to be aligned for the element type.
+    #[non_exhaustive]
+    BufferAlignment {
+        /// The alignment needed.
+        expected: usize,
+        /// The alignment that the device reports.
+        actual: usize,
+    },
+    /// There is too little room for the lengths and strides of a DLPack tensor.
+    #[non_exhaustive]
+    StorageTooShort {
+        /// The number of `i64` needed: two for each axis.
+        expected: usize,
+        /// The number given.
+        actual: usize,
     },
 }
 

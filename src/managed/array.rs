@@ -167,7 +167,7 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`] if `buffer` is too small, and [`Error::MisalignedAddress`] if it is
+    /// [`Error::OutOfBounds`] if `buffer` is too small, and [`Error::BufferAlignment`] if it is
     /// not known to be aligned for `T`.
     pub fn from_buffers(
         device: &'a D,
@@ -179,7 +179,10 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
             return Err(Error::OutOfBounds { start: 0, end: needed.size(), len: actual.size() });
         }
         if actual.align() < needed.align() {
-            return Err(Error::MisalignedAddress { excess: actual.align(), align: needed.align() });
+            return Err(Error::BufferAlignment {
+                expected: needed.align(),
+                actual: actual.align(),
+            });
         }
         // SAFETY: the array's type holds `'a`, for which `host` is borrowed uniquely.
         let mut array = unsafe { Self::adopt(device, host.into(), Owner::Caller) };

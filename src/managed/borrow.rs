@@ -53,8 +53,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
     /// Chooses a range to borrow. Only that range is moved, and only it becomes stale.
     ///
     /// An array tells 16 runs of elements apart. A borrow that needs more first joins the shortest
-    /// run to a neighbour, which may move that run too. A range that is reversed or passes the end
-    /// is [`Error::OutOfBounds`].
+    /// run to a neighbour, which may move that run too. A range that passes the end is
+    /// [`Error::OutOfBounds`], and one that ends before it starts is [`Error::ReversedRange`].
     ///
     /// ```
     /// # #[cfg(feature = "std")] {
@@ -81,6 +81,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
         };
         match end.checked_sub(start) {
             Some(len) if end <= self.len => Ok(Part { array: self, start, len }),
+            None if start <= self.len => Err(Error::ReversedRange { start, end }),
             _ => {
                 let start = start.try_into().unwrap_or(isize::MAX);
                 Err(Error::OutOfBounds { start, end, len: self.len })

@@ -134,7 +134,10 @@ fn buffers_that_do_not_fit_are_refused() -> Outcome {
     let too_short = Managed::from_buffers(&dma, &mut [0u8; 9], &mut short).err();
     assert!(matches!(too_short, Some(Error::OutOfBounds { end: 9, len: 8, .. })));
     let misaligned = Managed::from_buffers(&dma, &mut [0u64; 1], &mut loose).err();
-    assert_eq!(matches!(misaligned, Some(Error::MisalignedAddress { .. })), align_of::<u64>() > 4);
+    assert_eq!(
+        matches!(misaligned, Some(Error::BufferAlignment { expected: 8, actual: 4, .. })),
+        align_of::<u64>() > 4
+    );
     Ok(())
 }
 
