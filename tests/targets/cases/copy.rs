@@ -7,9 +7,10 @@ use stridekit::bytemuck::{self, Pod};
 use stridekit::{View, ViewMut, s};
 
 use crate::runner::Outcome;
-use crate::support::{Aligned, noise};
+use crate::support::{Aligned, noise, sweep};
 
 cases![
+    #[cfg_attr(miri, ignore = "too large")]
     every_width_takes_all_eight_orientations,
     byte_pixels_need_no_alignment,
     byte_rows_copy_between_any_two_alignments,
@@ -47,7 +48,7 @@ fn orientations<T: Pod + PartialEq + Debug>(rows: usize, cols: usize) -> Outcome
 }
 
 fn byte_pixels_need_no_alignment() -> Outcome {
-    for offset in 0..16 {
+    for offset in sweep((0..16).rev(), 16) {
         let (from, to) = (offset / 4, offset % 4);
         rotate_padded::<1>(from, to)?;
         rotate_padded::<2>(from, to)?;
@@ -90,7 +91,8 @@ fn rotate_padded<const K: usize>(from: usize, to: usize) -> Outcome {
 
 fn byte_rows_copy_between_any_two_alignments() -> Outcome {
     let src = Aligned::<256>::noise();
-    for (offset, len) in (0..16).flat_map(|offset| (0..70).map(move |len| (offset, len))) {
+    for (offset, len) in sweep((0..16).flat_map(|offset| (0..70).map(move |len| (offset, len))), 61)
+    {
         let (from, to) = (offset / 4, offset % 4);
         let (mut dst, mut expected) = (Aligned([PADDING; 256]), [PADDING; 256]);
         for row in 0..3 {
@@ -105,7 +107,8 @@ fn byte_rows_copy_between_any_two_alignments() -> Outcome {
 
 fn channels_split_into_planes_and_join_again() -> Outcome {
     let (src, mut planar, mut joined) = (Aligned::<1024>::noise(), [0; 1024], [0; 1024]);
-    for (channels, offset) in (2..=5).flat_map(|c| (0..4).map(move |offset| (c, offset))) {
+    for (channels, offset) in sweep((2..=5).flat_map(|c| (0..4).map(move |offset| (c, offset))), 5)
+    {
         let (rows, cols) = (5, 37);
         let used = offset..offset + rows * cols * channels;
         let (src, planar) = (&src.0[used.clone()], &mut planar[used.clone()]);

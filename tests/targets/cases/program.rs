@@ -7,7 +7,13 @@ use stridekit::{Error, View, ViewMut};
 use crate::runner::Outcome;
 use crate::support::{Fnv, expect, noise};
 
-cases![a_cached_softmax_in_two_layouts, functions_of_f32, functions_of_f64];
+cases![
+    a_cached_softmax_in_two_layouts,
+    #[cfg_attr(miri, ignore = "too large")]
+    functions_of_f32,
+    #[cfg_attr(miri, ignore = "too large")]
+    functions_of_f64,
+];
 
 const ROWS: usize = 6;
 const COLUMNS: usize = 37;

@@ -6,9 +6,10 @@ use stridekit::reduce::*;
 use stridekit::{Element, Error, View, s};
 
 use crate::runner::Outcome;
-use crate::support::noise;
+use crate::support::{noise, sweep};
 
 cases![
+    #[cfg_attr(miri, ignore = "too large")]
     rows_and_columns_match_plain_loops,
     byte_runs_start_and_end_anywhere,
     nan_wins_wherever_it_is,
@@ -61,7 +62,7 @@ where
 
 fn byte_runs_start_and_end_anywhere() -> Outcome {
     let data: [i8; 80] = from_fn(|i| noise(i) as i8);
-    for run in (0..4).flat_map(|start| (start + 1..80).map(move |end| start..end)) {
+    for run in sweep((0..4).flat_map(|start| (start + 1..80).map(move |end| start..end)), 37) {
         let run = &data[run];
         let view = View::new(run, [run.len()])?;
         assert_eq!(view.reduce(Sum)?, run.iter().map(|&x| i64::from(x)).sum());
@@ -73,7 +74,7 @@ fn byte_runs_start_and_end_anywhere() -> Outcome {
 }
 
 fn nan_wins_wherever_it_is() -> Outcome {
-    for (at, nan) in (0..70).zip([f32::NAN, -f32::NAN].into_iter().cycle()) {
+    for (at, nan) in sweep((0..70).zip([f32::NAN, -f32::NAN].into_iter().cycle()), 23) {
         let mut data: [f32; 71] = from_fn(|i| f32::from(noise(i) as i16));
         (data[3], data[40]) = (f32::INFINITY, f32::NEG_INFINITY);
         (data[at], data[70]) = (nan, -nan);
@@ -86,7 +87,7 @@ fn nan_wins_wherever_it_is() -> Outcome {
 }
 
 fn zeros_are_ordered_but_tie_for_position() -> Outcome {
-    for (at, zero) in (0..40).flat_map(|at| [(at, 0f32), (at, -0f32)]) {
+    for (at, zero) in sweep((0..40).flat_map(|at| [(at, 0f32), (at, -0f32)]), 25) {
         let mut data = [zero; 40];
         data[at] = -zero;
         let view = View::new(&data, [40])?;

@@ -9,7 +9,16 @@ use stridekit::{Element, Error, View};
 use crate::runner::Outcome;
 use crate::support::{Fnv, expect, noise};
 
-cases![f32_results, f64_results, integer_means_and_variances, norms_and_exponentials];
+cases![
+    #[cfg_attr(miri, ignore = "too large")]
+    f32_results,
+    #[cfg_attr(miri, ignore = "too large")]
+    f64_results,
+    #[cfg_attr(miri, ignore = "too large")]
+    integer_means_and_variances,
+    #[cfg_attr(miri, ignore = "too large")]
+    norms_and_exponentials,
+];
 
 const LEN: usize = 6400;
 const MOST_OUTPUTS: usize = 40;

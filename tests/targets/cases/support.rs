@@ -11,6 +11,11 @@ pub const fn noise(i: usize) -> u32 {
     x ^ (x >> 13)
 }
 
+/// All of `items`, or under Miri every `step`th.
+pub fn sweep<I: IntoIterator>(items: I, step: usize) -> impl Iterator<Item = I::Item> {
+    items.into_iter().step_by(if cfg!(miri) { step } else { 1 })
+}
+
 /// Starts on a known boundary, so that an offset into it has a known misalignment.
 #[repr(align(16))]
 pub struct Aligned<const N: usize>(pub [u8; N]);
