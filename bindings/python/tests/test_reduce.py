@@ -99,10 +99,10 @@ def test_reductions_agree_with_numpy(name, dtype, data, shape, random, special, 
         exact = oracle(name, x, axis, keep)
     except ValueError:
         with pytest.raises(ValueError, match="needs at least one element"):
-            reduce(name, source, axis, keep)
+            reduce(name, source, axis, keepdims=keep)
         return
 
-    result = getattr(stridekit, name)(source, axis, keep)
+    result = getattr(stridekit, name)(source, axis, keepdims=keep)
     assert (result.shape, result.dtype) == (exact.shape, result_type(name, dtype))
     if result.dtype == "bfloat16":
         result = torch.from_dlpack(result).float()

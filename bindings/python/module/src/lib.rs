@@ -15,13 +15,14 @@ use stridekit_python_kernels::{Job, Reduction, find};
 
 /// An Array that shares the memory of x, and keeps it alive.
 #[pyfunction]
+#[pyo3(signature = (x, /))]
 fn from_dlpack(x: Array) -> Array {
     x
 }
 
 /// A C-contiguous copy of x. Given out, of the same shape and type, this fills and returns that.
 #[pyfunction]
-#[pyo3(signature = (x, out = None))]
+#[pyo3(signature = (x, /, out = None))]
 fn copy<'py>(
     py: Python<'py>,
     x: Array,
@@ -59,7 +60,7 @@ macro_rules! reductions {
         /// axis is an integer, a tuple of them, or None for all axes. Negative ones count from the
         /// end. With keepdims, the reduced axes stay, with length 1.
         #[pyfunction]
-        #[pyo3(signature = (x, axis = None, keepdims = false))]
+        #[pyo3(signature = (x, /, axis = None, *, keepdims = false))]
         fn $name(
             py: Python<'_>,
             x: Array,
