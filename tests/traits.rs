@@ -99,3 +99,35 @@ fn a_tensor_is_like_a_vec() {
     }
     assert_eq!(shorten(Tensor::full(&[2], "a").unwrap()).as_slice(), ["a", "a"]);
 }
+
+/// The listing of the API does not show them.
+#[test]
+fn generic_parameters_keep_their_defaults() {
+    use std::convert::identity;
+
+    use stridekit::program::{Bounded, Build, Graph, Program, ProgramCache, ProgramRef};
+
+    macro_rules! same {
+        ($($short:ty = $long:ty;)*) => {$(
+            let _: fn($short) -> $long = identity;
+        )*};
+    }
+    same! {
+        Bounded = Bounded<8, 64, 6>;
+        Graph<f32> = Graph<f32, Bounded>;
+        Program<f32> = Program<f32, Bounded>;
+        ProgramRef<'static, f32> = ProgramRef<'static, f32, Bounded>;
+        ProgramCache<f32> = ProgramCache<f32, 4, Bounded, Build<f32, Bounded>>;
+        Build<f32> = Build<f32, Bounded>;
+    }
+    #[cfg(feature = "std")]
+    {
+        use stridekit::dlpack::Metadata;
+        use stridekit::program::{SharedCache, Unbounded};
+
+        same! {
+            Metadata<'static> = Metadata<'static, i64, i64>;
+            SharedCache<f32> = SharedCache<f32, Build<f32, Unbounded>>;
+        }
+    }
+}

@@ -166,7 +166,9 @@ fn only_row_major_views_are_slices() -> Result<(), Error> {
     let mut data = SIX;
     let mut view = ViewMut::new(&mut data, [2, 3])?;
     assert_eq!(view.view_mut().flip(1)?.as_mut_slice(), None);
+    assert_eq!(view.view_mut().flip(1)?.as_slice(), None);
     view.as_mut_slice().unwrap()[4] = 0;
+    assert_eq!(view.as_slice(), Some(&[1, 2, 3, 4, 0, 6][..]));
     assert_eq!(data, [1, 2, 3, 4, 0, 6]);
     Ok(())
 }

@@ -8,7 +8,7 @@ mod number;
 mod stepwise;
 
 use stridekit::DynViewMut;
-use stridekit::program::DynGraph;
+use stridekit::program::{Graph, Unbounded};
 use stridekit_fuzz::common::Rng;
 use stridekit_fuzz::{Choices, common};
 
@@ -58,7 +58,7 @@ fn check<T: Number>(choices: &mut Choices<'_>) {
     shape.truncate(4);
     let inputs: Vec<_> = (0..=choices.below(3)).map(|_| input::<T>(choices, &shape)).collect();
 
-    let graph = DynGraph::default();
+    let graph = Graph::<_, Unbounded>::default();
     let pairs = inputs.iter().enumerate().map(|(i, value)| (graph.input(i), value.clone()));
     let mut pairs: Vec<_> = pairs.rev().collect();
     // Each node has its own seed, so that a mutation changes one node.

@@ -66,7 +66,7 @@ pub use reducer::Reducer;
 
 pub use crate::error::Mismatch;
 #[cfg(feature = "std")]
-pub use crate::std_ext::program::{DynGraph, DynProgram, SharedCache, Unbounded};
+pub use crate::std_ext::program::{SharedCache, Unbounded};
 
 use crate::Error;
 

@@ -116,6 +116,12 @@ impl<T, R: Rank> ViewMutOf<'_, T, R> {
 
     /// The elements as one slice, if the view [is contiguous](Self::is_contiguous).
     #[inline]
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.view().as_slice()
+    }
+
+    /// Like [`as_slice`](Self::as_slice), for writing.
+    #[inline]
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         let (first, len) = (self.as_mut_ptr(), self.len());
         // SAFETY: `first` is aligned, the `len` places from it on are the view's elements, and

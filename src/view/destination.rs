@@ -9,7 +9,8 @@ use crate::nest::Output;
 /// Somewhere to write results of type `T`. This trait is sealed.
 ///
 /// A destination is either a [`ViewMut`](crate::ViewMut) of the result's shape, with any strides,
-/// or a slice, array or `Vec` of exactly the result's length, which is filled in row-major order.
+/// or anything that is `AsMut<[T]>`, such as a slice, an array or a `Vec`. That must have exactly
+/// the result's length, and is filled in row-major order.
 #[expect(private_bounds, reason = "the seal")]
 pub trait Destination<T>: Place<T> {}
 

@@ -5,4 +5,4 @@ mod shared;
 mod unbounded;
 
 pub use shared::SharedCache;
-pub use unbounded::{DynGraph, DynProgram, Unbounded};
+pub use unbounded::Unbounded;

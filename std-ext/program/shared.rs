@@ -9,8 +9,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use smallvec::SmallVec;
 
-use super::unbounded::{DynGraph, DynProgram, Unbounded};
-use crate::program::{AsLayout, Build, CacheStats, Float, Input, LayoutRef, Node};
+use super::unbounded::Unbounded;
+use crate::program::{AsLayout, Build, CacheStats, Float, Graph, Input, LayoutRef, Node, Program};
 use crate::{Destination, Error, Tensor};
 
 /// A [`ProgramCache`](crate::program::ProgramCache) on the heap, for any number of threads, graphs of
@@ -51,7 +51,7 @@ struct State<T> {
 }
 
 struct Entry<T> {
-    program: Arc<DynProgram<T>>,
+    program: Arc<Program<T, Unbounded>>,
     used: u64,
     queued: u64,
 }
@@ -69,7 +69,7 @@ fn key(layouts: &[impl AsLayout]) -> SmallVec<[usize; 32]> {
 
 impl<T: Float, F> SharedCache<T, F>
 where
-    F: for<'g> Fn(&'g DynGraph<T>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
+    F: for<'g> Fn(&'g Graph<T, Unbounded>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
 {
     /// An empty cache that keeps the `capacity` programs used last. With 0, it builds one for each call.
     pub fn lru(capacity: usize, build: F) -> Self {
@@ -85,7 +85,7 @@ where
     /// Runs the program for the layouts of `inputs`, building it if need be, with scratch of its own.
     ///
     /// # Errors
-    /// Those of [`program`](Self::program), those of [`DynProgram::run`] for `dst`, and
+    /// Those of [`program`](Self::program), those of [`Program::run`] for `dst`, and
     /// [`Error::AllocationFailed`].
     pub fn run(
         &self,
@@ -106,8 +106,8 @@ where
     /// The program for these layouts or views, which is built if need be. This counts as a use.
     ///
     /// # Errors
-    /// Those of the build function and of [`DynGraph::compile`]. Nothing is then evicted.
-    pub fn program(&self, layouts: &[impl AsLayout]) -> Result<Arc<DynProgram<T>>, Error> {
+    /// Those of the build function and of [`Graph::compile`]. Nothing is then evicted.
+    pub fn program(&self, layouts: &[impl AsLayout]) -> Result<Arc<Program<T, Unbounded>>, Error> {
         let key = key(layouts);
         {
             let mut state = self.state();
@@ -117,8 +117,8 @@ where
             }
             state.stats.misses += 1;
         }
-        let mut program = DynProgram::unplanned();
-        DynGraph::build(&mut program, layouts, &self.build)?;
+        let mut program = Program::unplanned();
+        Graph::build(&mut program, layouts, &self.build)?;
         let program = Arc::new(program);
         let mut state = self.state();
         Ok(state.touch(&key).unwrap_or_else(|| state.insert(&key, program, self.capacity)))
@@ -132,7 +132,7 @@ impl<T, F> SharedCache<T, F> {
     }
 
     /// Takes out the program for these layouts or views.
-    pub fn remove(&self, layouts: &[impl AsLayout]) -> Option<Arc<DynProgram<T>>> {
+    pub fn remove(&self, layouts: &[impl AsLayout]) -> Option<Arc<Program<T, Unbounded>>> {
         let mut state = self.state();
         let entry = state.entries.remove(&*key(layouts))?;
         state.queue.remove(&entry.queued);
@@ -168,7 +168,7 @@ impl<T, F> SharedCache<T, F> {
 }
 
 impl<T> State<T> {
-    fn touch(&mut self, key: &[usize]) -> Option<Arc<DynProgram<T>>> {
+    fn touch(&mut self, key: &[usize]) -> Option<Arc<Program<T, Unbounded>>> {
         let entry = self.entries.get_mut(key)?;
         self.clock += 1;
         entry.used = self.clock;
@@ -179,9 +179,9 @@ impl<T> State<T> {
     fn insert(
         &mut self,
         key: &[usize],
-        program: Arc<DynProgram<T>>,
+        program: Arc<Program<T, Unbounded>>,
         capacity: usize,
-    ) -> Arc<DynProgram<T>> {
+    ) -> Arc<Program<T, Unbounded>> {
         while self.entries.len() >= capacity {
             let Some((queued, oldest)) = self.queue.pop_first() else { return program };
             if let Some(entry) = self.entries.get_mut(&oldest).filter(|entry| entry.used != queued)

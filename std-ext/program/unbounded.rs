@@ -5,19 +5,15 @@ use alloc::vec::Vec;
 
 use smallvec::SmallVec;
 
+use crate::program::Capacity;
 use crate::program::capacity::{Item, List, Lists};
-use crate::program::{Capacity, Graph, Program};
 use crate::{Error, MAX_RANK};
 
 /// Room on the heap for any number of inputs and nodes, of any rank. Running still allocates nothing.
+///
+/// `Graph::<f32, Unbounded>::default()` makes such a [`Graph`](crate::program::Graph).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unbounded {}
-
-/// A [`Graph`] with no fixed capacity. `DynGraph::default()` makes one.
-pub type DynGraph<T> = Graph<T, Unbounded>;
-
-/// A [`Program`] with no fixed capacity.
-pub type DynProgram<T> = Program<T, Unbounded>;
 
 impl Capacity for Unbounded {}
 

@@ -47,9 +47,12 @@ fn short_storage_and_negative_strides_are_refused_with_nothing_written() -> Resu
     let (view, mut storage) = (DynView::new(&[5, 6, 7, 8], &[2, 2])?, [-1; 4]);
     assert_eq!(
         message(Borrowed::from_view(&view, &mut storage[..3])),
-        "expected 4 elements, got 3"
+        "the lengths and strides need storage for 4 values, got 3"
     );
-    assert_eq!(message(Borrowed::from_view(&view, &mut [])), "expected 4 elements, got 0");
+    assert_eq!(
+        message(Borrowed::from_view(&view, &mut [])),
+        "the lengths and strides need storage for 4 values, got 0"
+    );
     let refusal = message(Borrowed::from_view(&view.flip(1)?, &mut storage));
     assert_eq!(refusal, "stride -1 of axis 1 is negative, so export a copy");
     assert_eq!(storage, [-1; 4]);

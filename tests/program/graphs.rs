@@ -1,6 +1,6 @@
 //! What a graph means, and what is refused.
 
-use stridekit::program::{Bounded, DynGraph, Graph, Input};
+use stridekit::program::{Bounded, Graph, Input, Unbounded};
 use stridekit::reduce::{Initial, Max, Mean, SkipNan, Sum, Var};
 use stridekit::{DynView, Error, Slice, View, ViewMut, s};
 
@@ -162,7 +162,7 @@ fn the_defaults_hold_8_inputs_of_differing_ranks_and_64_nodes<T: Number>() -> Ou
 }
 
 fn unbounded_graphs_hold_any_number_of_inputs_nodes_and_axes<T: Number>() -> Outcome {
-    let (data, graph) = (numbers::<T, 2>([1, 2]), DynGraph::default());
+    let (data, graph) = (numbers::<T, 2>([1, 2]), Graph::<_, Unbounded>::default());
     let mut shape = [1; 64];
     shape[40] = 2;
     let count = scaled(10_000, 20);
@@ -275,7 +275,7 @@ fn a_call_gives_what_a_run_gives<T: Number>() -> Outcome {
     let (rows, columns) = scaled((40, 50), (4, 5));
     let data = noise::<T>(rows * columns);
     let x = [View::new(&data, [rows, columns])?.permute([1, 0])?];
-    let inner = DynGraph::default();
+    let inner = Graph::<_, Unbounded>::default();
     // The second result is a view, and counts as row-major once it has been returned.
     for output in [softmax(inner.input(0), 0), inner.input(0).slice(&s![1.., ..;-1])] {
         let program = inner.compile(output, &x)?;

@@ -7,8 +7,8 @@ use std::thread;
 use std::time::Duration;
 
 use stridekit::program::{
-    Bounded, Capacity, DynProgram, Float, Graph, LayoutRef, Program, ProgramCache, ProgramRef,
-    SharedCache, Unbounded,
+    Bounded, Capacity, Float, Graph, LayoutRef, Program, ProgramCache, ProgramRef, SharedCache,
+    Unbounded,
 };
 use stridekit::{Error, View};
 
@@ -34,7 +34,7 @@ fn programs_and_caches_can_be_sent_and_shared() {
     }
     with_any_capacity::<f32, Bounded>();
     with_any_capacity::<f64, Unbounded>();
-    both::<(DynProgram<f64>, SharedCache<f64>, LayoutRef)>();
+    both::<(Program<f64, Unbounded>, SharedCache<f64>, LayoutRef)>();
 }
 
 #[test]

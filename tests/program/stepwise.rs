@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use stridekit::program::{DynGraph, DynProgram, Node};
+use stridekit::program::{Graph, Node, Program, Unbounded};
 use stridekit::reduce::{Max, Sum, Var};
 use stridekit::{DynView, Error, Slice, Tensor};
 
@@ -155,7 +155,7 @@ fn rearranged<'g, T: Number>(
 /// Adds about `steps` nodes to `pairs`, each made mostly from recent ones.
 pub fn grow<'g, T: Number>(
     rng: &mut Rng,
-    graph: &'g DynGraph<T>,
+    graph: &'g Graph<T, Unbounded>,
     pairs: &mut Vec<Pair<'g, T>>,
     steps: usize,
     may_call: bool,
@@ -190,8 +190,8 @@ pub fn random_program<T: Number>(
     inputs: &[Stepwise<T>],
     steps: usize,
     may_call: bool,
-) -> (DynProgram<T>, Stepwise<T>) {
-    let graph = DynGraph::default();
+) -> (Program<T, Unbounded>, Stepwise<T>) {
+    let graph = Graph::<_, Unbounded>::default();
     let mut pairs: Vec<_> =
         (0..inputs.len()).map(|i| (graph.input(i), inputs[i].clone())).rev().collect();
     grow(rng, &graph, &mut pairs, steps, may_call);
