@@ -119,7 +119,11 @@ impl<'a> Choices<'a> {
         let mut geometry = self.layout(size, align, shape);
         if !shape.is_empty() && self.one_in(6) {
             let repeated = [0, size as isize, self.pick(&geometry.strides)];
-            geometry.strides[self.below(shape.len())] = self.pick(&repeated);
+            let (stride, axis) = (self.pick(&repeated), self.below(shape.len()));
+            // A long axis with the longest stride would need gigabytes.
+            if stride.unsigned_abs() * shape[axis] <= 16 * geometry.end() {
+                geometry.strides[axis] = stride;
+            }
         }
         geometry
     }
