@@ -12,6 +12,7 @@ cases![
     an_extent_that_wraps_into_the_buffer_is_refused,
     four_gibibytes_fit_only_a_64_bit_target,
     extreme_steps_and_bounds_select_what_numpy_does,
+    #[cfg_attr(miri, ignore = "too large")]
     integer_sums_pass_32_bits,
     misaligned_words_are_refused,
 ];
