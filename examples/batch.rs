@@ -7,7 +7,7 @@
 //! It decodes PNG or JPEG files, takes the central 224×224 pixels of each, mirrors every other one,
 //! and writes `(x / 255 - mean) / std` straight into that image's slot. Then the whole pool reduces
 //! the batch per channel. With no files it generates eight images.
-#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
 
 use std::error::Error;
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@
 //! Grey and 16-bit photos are converted to 8-bit RGB, and alpha is dropped. EXIF orientation is not
 //! applied: the pixels are taken as they are stored.
 #![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
 
 use std::error::Error;
 use std::hint::black_box;
