@@ -65,6 +65,11 @@ def oracle(name, x, axis, keepdims):
     """NumPy's result, in its widest floats if the reduction rounds."""
     if name in ("mean", "var") or (name in ("sum", "prod") and x.dtype.kind == "f"):
         x = x.astype(np.longdouble)
+    if name == "var":
+        # Even those round the mean of 64-bit integers, which would give equal values a variance.
+        reduced = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
+        with np.errstate(invalid="ignore"):
+            x = x - x[tuple(slice(1 if k in reduced else None) for k in range(x.ndim))]
     if name in ("argmin", "argmax") and isinstance(axis, tuple):
         axis = sorted(normalize_axis_tuple(axis, x.ndim))
         x = np.moveaxis(x, axis, range(len(axis)))
@@ -115,6 +120,11 @@ def test_reductions_agree_with_numpy(name, dtype, data, shape, random, special, 
     allowed = np.asarray(allowed_error(name, x, axis, keep, exact, result.dtype))
     np.testing.assert_array_equal(result[~finite], exact[~finite])
     assert (abs(result[finite] - exact[finite]) <= allowed[finite]).all()
+
+
+def test_equal_wide_integers_have_no_variance():
+    x = np.full(3, -6696874842932477345)
+    assert reduce("var", x) == oracle("var", x, None, False) == 0
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
