@@ -88,6 +88,9 @@ impl fmt::Display for Error {
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
             }
+            Self::AllNan { count } => {
+                write!(f, "all {count} elements of a result are NaN, so it has no position")
+            }
             Self::IndexOverflow { count, max } => {
                 write!(
                     f,

@@ -212,6 +212,12 @@ pub enum Error {
         /// The empty axis.
         axis: usize,
     },
+    /// A search that skips NaN has nothing else to choose from, for at least one of its results.
+    #[non_exhaustive]
+    AllNan {
+        /// The number of elements in that result.
+        count: usize,
+    },
     /// The reduced axes have positions that the index type cannot hold.
     #[non_exhaustive]
     IndexOverflow {
