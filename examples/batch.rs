@@ -7,10 +7,15 @@
 //! It decodes PNG or JPEG files, takes the central 224×224 pixels of each, mirrors every other one,
 //! and writes `(x / 255 - mean) / std` straight into that image's slot. Then the whole pool reduces
 //! the batch per channel. With no files it generates eight images.
+//!
+//! Each file is first read as a viewer shows it: upright by its Exif orientation, on white where it
+//! is transparent, and as 8-bit RGB. A damaged file is an error.
 #![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
 
+mod photo;
+
 use std::error::Error;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use image::{Rgb, RgbImage};
@@ -70,7 +75,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let images: Vec<_> = if paths.is_empty() {
         (0..8).map(generate).collect()
     } else {
-        paths.par_iter().map(|path| load(path)).collect::<Result<_, _>>()?
+        paths.par_iter().map(|path| photo::load(path, SIDE)).collect::<Result<_, _>>()?
     };
 
     let batch = collate(&images)?;
@@ -87,16 +92,6 @@ fn run() -> Result<(), Box<dyn Error>> {
         println!("{channel:<8} {:>8.4} {:>8.4} {:>8.4}", min[c], mean[c], max[c]);
     }
     Ok(())
-}
-
-fn load(path: &Path) -> Result<RgbImage, String> {
-    let name = path.display();
-    let image = image::open(path).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let (width, height) = (image.width(), image.height());
-    if (width.min(height) as usize) < SIDE {
-        return Err(format!("{name} is {width}x{height}, too small for a {SIDE}x{SIDE} crop"));
-    }
-    Ok(image.into_rgb8())
 }
 
 /// Two gradients and stripes, so that a wrong crop or flip gives another result.

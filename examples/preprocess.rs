@@ -8,10 +8,12 @@
 //! channels-first as `(x / 255 - mean) / std`. With no photo it uses a test card. With `OUT.npy` it
 //! saves the `[3, 224, 224]` tensor for NumPy.
 //!
-//! Grey and 16-bit photos are converted to 8-bit RGB, and alpha is dropped. EXIF orientation is not
-//! applied: the pixels are taken as they are stored.
+//! The photo is first read as a viewer shows it: upright by its Exif orientation, on white where it
+//! is transparent, and as 8-bit RGB. A damaged file is an error.
 #![cfg_attr(target_os = "none", no_std, no_main)]
 #![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
+
+mod photo;
 
 use std::error::Error;
 use std::hint::black_box;
@@ -19,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use image::{ImageReader, ImageResult, Rgb, RgbImage};
+use image::{Rgb, RgbImage};
 use stridekit::reduce::{Max, Mean, Min};
 use stridekit::simd::Isa;
 use stridekit::{View, s};
@@ -73,20 +75,15 @@ fn run() -> Result<(), Box<dyn Error>> {
     let (source, output, None) = (args.next(), args.next(), args.next()) else {
         return Err("too many arguments; usage: preprocess [PHOTO [OUT.npy]]".into());
     };
+    // As from `preprocess *.jpg` in a folder of two.
+    if let Some(path) = output.as_deref().filter(|path| holds_other_data(path)) {
+        return Err(format!("will not overwrite {}: it is no .npy file", path.display()).into());
+    }
     let (name, photo) = match source {
-        Some(path) => {
-            let name = path.display().to_string();
-            let photo = decode(&path).map_err(|error| format!("cannot read {name}: {error}"))?;
-            (name, photo)
-        }
+        Some(path) => (path.display().to_string(), photo::load(&path, SIDE)?),
         None => ("test card".to_owned(), test_card()),
     };
     let (width, height) = photo.dimensions();
-    if (width.min(height) as usize) < SIDE {
-        return Err(
-            format!("{name} is {width}x{height}, too small for a {SIDE}x{SIDE} crop").into()
-        );
-    }
 
     let (mut tensor, mut plain_tensor) = (vec![0.0; 3 * SIDE * SIDE], vec![0.0; 3 * SIDE * SIDE]);
     let (result, convert_time) = timed(|| preprocess(black_box(&photo), &mut tensor));
@@ -121,9 +118,9 @@ fn run() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Goes by the file's content, whatever its extension.
-fn decode(path: &Path) -> ImageResult<RgbImage> {
-    Ok(ImageReader::open(path)?.with_guessed_format()?.decode()?.into_rgb8())
+fn holds_other_data(path: &Path) -> bool {
+    let is_npy = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
+    !is_npy && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
 }
 
 fn save(path: &Path, tensor: &[f32]) -> std::io::Result<()> {
@@ -182,4 +179,17 @@ fn plain_statistics(tensor: &[f32]) -> Statistics {
         statistics.max[c] = max;
     }
     statistics
+}
+
+#[test]
+fn only_a_tensor_is_overwritten() {
+    let folder = std::env::temp_dir().join(format!("stridekit-preprocess-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let refused = ["second.jpg", "earlier.npy"].map(|name| {
+        std::fs::write(folder.join(name), "data").unwrap();
+        holds_other_data(&folder.join(name))
+    });
+    let new_is_refused = holds_other_data(&folder.join("new"));
+    std::fs::remove_dir_all(folder).unwrap();
+    assert_eq!((refused, new_is_refused), ([true, false], false));
 }
