@@ -52,7 +52,8 @@ fn is_correct(tensor: &Tensor, reddest: [usize; 2]) -> bool {
     in_frame(reddest) == camera::SPOT
         && tensor.pixels.iter().enumerate().all(|(i, pixel)| {
             let [r, g, b] = camera::scene(in_frame([i / tensor::WIDTH, i % tensor::WIDTH]));
-            pixel.map(|value| value.cast_unsigned() ^ 0x80) == [r << 3, g << 2, b << 3]
+            let bytes = [8 * r + r / 4, 4 * g + g / 16, 8 * b + b / 4];
+            pixel.map(|value| value.cast_unsigned() ^ 0x80) == bytes
         })
 }
 

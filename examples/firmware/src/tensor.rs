@@ -49,7 +49,16 @@ impl Tensor {
 }
 
 /// Widens each channel of an RGB565 pixel to eight bits, with a zero point of -128.
-fn quantise(pixel: u16) -> [i8; 3] {
-    let signed = |channel: u16| (i16::from(channel as u8) - 128) as i8;
-    [signed(pixel >> 11 << 3), signed(pixel >> 5 << 2), signed(pixel << 3)]
+const fn quantise(pixel: u16) -> [i8; 3] {
+    [widen(pixel >> 11, 5), widen(pixel >> 5 & 0x3f, 6), widen(pixel & 0x1f, 5)]
 }
+
+/// A channel's high bits are repeated below it, so that its largest value becomes 127.
+const fn widen(channel: u16, bits: u32) -> i8 {
+    let byte = channel << (8 - bits) | channel >> (2 * bits - 8);
+    (byte as i16 - 128) as i8
+}
+
+// White and black reach the ends of the range.
+const _: () = assert!(matches!(quantise(0xffff), [127, 127, 127]));
+const _: () = assert!(matches!(quantise(0), [-128, -128, -128]));
