@@ -4,5 +4,5 @@ SECTIONS {
   .rodata 0 : { *(.rodata .rodata.*) }
   .data 0 : { *(.data .data.*) }
   .bss 0 : { *(.bss .bss.*) }
-  /DISCARD/ : { *(.llvmbc .llvmcmd .eh_frame .comment .debug*) }
+  /DISCARD/ : { *(.llvmbc .llvmcmd .eh_frame .comment .debug* __patchable_function_entries) }
 }

@@ -15,6 +15,38 @@ apt_install() {
     } >&2 9</etc/apt
 }
 
+# Usage: from_conda NAME PACKAGE...    Prints the bin folder of a cached set of conda-forge's packages.
+from_conda() (
+    local prefix=${XDG_CACHE_HOME:-$HOME/.cache}/stridekit/$1
+    mkdir -p "${prefix%/*}"
+    exec 9>"$prefix.lock"
+    flock 9
+    if [[ ! -f $prefix/complete ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "micromamba is needed, to install ${*:2}" >&2
+            exit 1
+        fi
+        rm -rf "$prefix"
+        micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "${@:2}" >&2 || exit
+        touch "$prefix/complete"
+    fi
+    echo "$prefix/bin"
+)
+
+# This and `minimum_rust` are called from the repository's root.
+minimum_rust_version() {
+    sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml
+}
+
+# Prints the bin folder of the oldest Rust that stridekit supports, with rust-src.
+minimum_rust() {
+    local version
+    version=$(minimum_rust_version)
+    # Without its dependencies, which are a C toolchain of conda's own.
+    from_conda "minimum-rust-$version" --no-deps \
+        {rust,rust-src,"rust-std-$(rustc --print host-tuple)"}"=$version.0"
+}
+
 need_linters() {
     cargo fmt --version >/dev/null || rustup component add rustfmt
     cargo clippy --version >/dev/null || rustup component add clippy

@@ -1,7 +1,7 @@
 //! stridekit for C: a static library with no allocator, for user space and kernels.
 //!
 //! `include/stridekit.h` is generated from the public items here, so their comments address C
-//! programmers. Their names, values and layouts never change.
+//! programmers. docs/c.md says what a release may change.
 //!
 //! Each entry point copies its descriptors, turns them into checked regions, and only then makes
 //! Rust views. No slice or reference is made of a caller's buffer.
