@@ -182,6 +182,7 @@ fn plain_statistics(tensor: &[f32]) -> Statistics {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "writes files")]
 fn only_a_tensor_is_overwritten() {
     let folder = std::env::temp_dir().join(format!("stridekit-preprocess-{}", std::process::id()));
     std::fs::create_dir_all(&folder).unwrap();

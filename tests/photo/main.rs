@@ -95,6 +95,7 @@ fn scratch(name: &str) -> PathBuf {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn every_exif_orientation_of_a_jpeg_is_turned_upright() {
     for (orientation, shown) in (1..).zip(SHOWN) {
         for exif in exif(orientation) {
@@ -109,6 +110,7 @@ fn every_exif_orientation_of_a_jpeg_is_turned_upright() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn every_exif_orientation_of_a_png_is_turned_upright() {
     for (orientation, shown) in (1..).zip(SHOWN) {
         for exif in exif(orientation) {
@@ -121,12 +123,14 @@ fn every_exif_orientation_of_a_png_is_turned_upright() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn a_grey_jpeg_becomes_rgb() {
     let greys = [88, 134, 58, 202, 30, 160].map(|grey| [grey; 3]);
     assert_eq!(squares(&decode(GREY).unwrap(), greys), SHOWN[0]);
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn data_after_a_jpeg_is_ignored() {
     // A phone appends a depth map or a video.
     for jpeg in COLOUR_JPEGS {
@@ -135,6 +139,7 @@ fn data_after_a_jpeg_is_ignored() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn a_panorama_is_read() {
     let mut file = Vec::new();
     let strip = RgbImage::from_pixel(16_400, 1, WHITE.into());
@@ -143,6 +148,7 @@ fn a_panorama_is_read() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn every_kind_of_png_becomes_rgb_on_white() {
     let check = |kind, pixels: &[u8], chunks: &[Chunk], expected: [[u8; 3]; 3]| {
         let image = decode(&png_file((3, 1), kind, pixels, [chunks, &[]])).unwrap();
@@ -174,6 +180,7 @@ fn every_kind_of_png_becomes_rgb_on_white() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn a_file_cut_off_anywhere_is_refused() {
     let png = png_card([&[], &[]]);
     for (n, file) in COLOUR_JPEGS.into_iter().chain([GREY, &png]).enumerate() {
@@ -185,6 +192,7 @@ fn a_file_cut_off_anywhere_is_refused() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn a_file_is_read_by_its_content() {
     for file in [BASELINE, &png_card([&[], &[]])] {
         for name in ["card.jpg", "card.png", "CARD.JPEG", "card.txt", "card"] {
@@ -195,6 +203,7 @@ fn a_file_is_read_by_its_content() {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn an_error_names_the_file_and_the_cause() {
     let png = png_card([&[], &[]]);
     let cases: [(_, &[u8], _); 5] = [
