@@ -53,7 +53,7 @@ def copies(name: str, view: Array, *torch_ways: Call) -> Iterator[Case]:
         )
     expected = view.copy()
     ways: dict[str, list[Call]] = {
-        "stridekit": [lambda: np.from_dlpack(stridekit.copy(view))],
+        "stridekit": [partial(stridekit.copy, view)],
         "NumPy": [view.copy],
         "PyTorch": list(torch_ways) if flips else [tensor.contiguous, *torch_ways],
     }
@@ -142,7 +142,7 @@ def runs() -> Iterator[Case]:
 def reduction(name: str, x: Array, axis: int) -> Case:
     ours, tensor = getattr(stridekit, name), torch.from_dlpack(x)
     ways: dict[str, list[Call]] = {
-        "stridekit": [lambda: np.from_dlpack(ours(x, axis))],
+        "stridekit": [partial(ours, x, axis)],
         "NumPy": [partial(getattr(x, name), axis)],
         "PyTorch": [partial(tensor.amin if name == "min" else getattr(tensor, name), axis)],
     }

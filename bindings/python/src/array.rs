@@ -1,16 +1,16 @@
-//! The array class.
+//! The array, as Rust sees it.
 
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyCapsule, PyTuple};
 use stridekit::dlpack::{DLDataType, DLDevice, Descriptor, Scalar, Versioned, Viewable};
 use stridekit::{DynView, DynViewMut, Error, Tensor};
 
 use crate::error::exchange_failed;
-use crate::export::Clamped;
+use crate::link::Last;
+use crate::torch::Source;
 use crate::{AnyHandle, capsule, dtype, to_py_err};
 
 /// Strided elements in the CPU's memory, which any DLPack consumer can share.
@@ -19,6 +19,8 @@ use crate::{AnyHandle, capsule, dtype, to_py_err};
 #[derive(Clone, Debug)]
 pub struct Array {
     pub(crate) handle: ManuallyDrop<Arc<AnyHandle>>,
+    /// The PyTorch tensor whose memory this is, if any.
+    pub(crate) source: Option<Arc<Source>>,
 }
 
 impl Array {
@@ -59,6 +61,8 @@ impl Array {
     /// Like [`view`](Self::view). An array that is read-only, came in a legacy capsule or may
     /// overlap itself is a `ValueError`.
     ///
+    /// If the array came from PyTorch, this takes the GIL and tells autograd of the write.
+    ///
     /// # Safety
     ///
     /// Nothing else may read or write the elements while the view lives.
@@ -67,8 +71,45 @@ impl Array {
         // SAFETY: passed on from the caller.
         let (first, layout) = (self.handle.data_ptr(), unsafe { self.view::<T>() }?.layout());
         // SAFETY: `view` has checked the elements, which are writable and the caller's alone.
-        unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
-            .map_err(to_py_err)
+        let view =
+            unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
+                .map_err(to_py_err)?;
+        self.record_write()?;
+        Ok(view)
+    }
+
+    pub(crate) fn element_size(&self) -> usize {
+        self.handle.element_size().unwrap_or_default()
+    }
+
+    /// Fills `strides` with the stride of each axis in bytes.
+    pub(crate) fn byte_strides(&self, strides: &mut [isize]) {
+        let size = self.element_size().cast_signed();
+        // A valid tensor's numbers fit, but for strides that are never stepped along.
+        let mut dense = size;
+        for (axis, &len) in self.shape().iter().enumerate().rev() {
+            strides[axis] = match self.handle.strides() {
+                Some(given) => (given[axis] as isize).wrapping_mul(size),
+                None => dense,
+            };
+            dense = dense.wrapping_mul(len as isize);
+        }
+    }
+
+    /// Comes after the last check of a write, so that a refused one leaves autograd alone.
+    pub(crate) fn record_write(&self) -> PyResult<()> {
+        self.source.as_ref().map_or(Ok(()), |source| Python::attach(|py| source.record_write(py)))
+    }
+
+    /// Comes before each use from Python.
+    pub(crate) fn check_unmoved(&self, py: Python<'_>) -> PyResult<()> {
+        self.source.as_ref().map_or(Ok(()), |source| source.check_unmoved(py))
+    }
+
+    /// Comes before another library is given the memory, or with `copy` a copy.
+    pub(crate) fn prepare_to_lend(&self, py: Python<'_>, copy: Option<bool>) -> PyResult<()> {
+        self.check_unmoved(py)?;
+        self.source.as_ref().filter(|_| copy != Some(true)).map_or(Ok(()), |source| source.pin(py))
     }
 
     pub(crate) fn check_writable(&self) -> PyResult<()> {
@@ -82,63 +123,12 @@ impl Array {
     }
 }
 
-#[pymethods]
-impl Array {
-    /// The length of each axis.
-    #[getter(shape)]
-    fn shape_tuple<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, self.shape())
-    }
-
-    /// The name of the element type, such as `float32`.
-    #[getter(dtype)]
-    pub fn dtype_name(&self) -> String {
-        dtype::name(self.dtype())
-    }
-
-    /// A DLPack capsule of the elements, or of a copy if a stride is negative.
-    #[pyo3(signature = (*, stream = None, max_version = None, dl_device = None, copy = None))]
-    fn __dlpack__<'py>(
-        &self,
-        py: Python<'py>,
-        stream: Option<&Bound<'py, PyAny>>,
-        max_version: Option<(Clamped, Clamped)>,
-        dl_device: Option<&Bound<'py, PyAny>>,
-        copy: Option<bool>,
-    ) -> PyResult<Bound<'py, PyCapsule>> {
-        if let Some(device) = dl_device
-            && device.extract::<(Clamped, Clamped)>()? != (Clamped(DLDevice::CPU), Clamped(0))
-        {
-            return Err(PyBufferError::new_err(format!(
-                "cannot export to device {device}, only to the CPU"
-            )));
-        }
-        if let Some(stream) = stream {
-            return Err(PyValueError::new_err(format!(
-                "the CPU has no streams, so stream must be None, not {stream}"
-            )));
-        }
-        let versioned = max_version.is_some_and(|(Clamped(major), _)| major >= 1);
-        self.export(py, versioned, copy)?.into_capsule(py)
-    }
-
-    /// DLPack's code for the CPU, and 0.
-    fn __dlpack_device__(&self) -> (i32, i32) {
-        (DLDevice::CPU, 0)
-    }
-
-    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        let (shape, dtype) = (self.shape_tuple(py)?, self.dtype_name());
-        Ok(format!("stridekit.Array(shape={shape}, dtype='{dtype}')"))
-    }
-}
-
 /// The last holder attaches to the interpreter, as the deleters of NumPy and PyTorch do anyway.
 impl Drop for Array {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         if let Some(last) = Arc::into_inner(unsafe { ManuallyDrop::take(&mut self.handle) }) {
-            Python::try_attach(|py| capsule::delete(py, last));
+            Python::try_attach(|py| capsule::delete(py, (self.source.take(), Last::new(last))));
         }
     }
 }
@@ -149,7 +139,7 @@ impl TryFrom<AnyHandle> for Array {
 
     fn try_from(handle: AnyHandle) -> PyResult<Self> {
         let (device, dtype) = (handle.device(), handle.dtype());
-        let array = Self { handle: ManuallyDrop::new(Arc::new(handle)) };
+        let array = Self { handle: ManuallyDrop::new(Arc::new(handle)), source: None };
         let align = dtype::alignment(dtype);
         let excess = array.handle.data_ptr().addr() % align;
 

@@ -30,7 +30,8 @@ impl Array {
         .try_into()
     }
 
-    /// Copies each element to the same position of `out`. This needs no GIL.
+    /// Copies each element to the same position of `out`. This takes the GIL only to tell autograd
+    /// of the write, if `out` came from PyTorch.
     ///
     /// Another element type is a `TypeError`. It is a `ValueError` if `out` has another shape, is
     /// not [writable](Self::view_mut), or shares a byte with this array. An error writes nothing.
@@ -58,26 +59,20 @@ impl Array {
         let (first, layout) = (out.handle.data_ptr(), dst.layout());
         // SAFETY: these are the bytes of `dst`, which is not used again. They are writable, apart
         // from those of `src`, and the caller's alone.
-        unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
-            .and_then(|mut dst| src.copy_into(&mut dst))
-            .map_err(to_py_err)
+        let mut dst =
+            unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
+                .map_err(to_py_err)?;
+        out.record_write()?;
+        src.copy_into(&mut dst).map_err(to_py_err)
     }
 
     /// # Safety
     /// Nothing may write to the elements while the view lives.
     unsafe fn bytes(&self) -> PyResult<DynView<'_, u8>> {
-        let (rank, size) = (self.handle.rank(), self.handle.element_size().unwrap_or_default());
-        let (mut shape, mut strides) = (vec![size; rank + 1], vec![1; rank + 1]);
-        // A valid tensor's numbers fit, but for strides that are never stepped along.
-        let mut dense = size;
-        for axis in (0..rank).rev() {
-            shape[axis] = self.shape()[axis] as usize;
-            strides[axis] = match self.handle.strides() {
-                Some(given) => (given[axis] as isize).wrapping_mul(size.cast_signed()),
-                None => dense.cast_signed(),
-            };
-            dense *= shape[axis];
-        }
+        let rank = self.handle.rank();
+        let (mut shape, mut strides) = (vec![self.element_size(); rank + 1], vec![1; rank + 1]);
+        shape.iter_mut().zip(self.shape()).for_each(|(len, &given)| *len = given as usize);
+        self.byte_strides(&mut strides);
         if rank == MAX_RANK {
             // So many lengths cannot all be 2 or more. Folding a 0 or a 1 into the bytes makes room.
             let spare = shape.iter().position(|&len| len < 2).unwrap_or_default();

@@ -16,9 +16,9 @@ const SMALL_FLOATS: [&str; 11] = [
     "e3m2fn",
     "e2m1fn",
 ];
-const FIRST_SMALL_FLOAT: u8 = 7;
+pub const FIRST_SMALL_FLOAT: u8 = 7;
 /// The code of complex numbers whose parts are bfloat16.
-const BCOMPLEX: u8 = 18;
+pub const BCOMPLEX: u8 = 18;
 
 pub fn name(DLDataType { code, bits, lanes }: DLDataType) -> String {
     let lane = match code {

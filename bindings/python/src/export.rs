@@ -50,6 +50,11 @@ impl Array {
         }
     }
 
+    /// The same elements, which nothing here will write to.
+    pub(crate) fn read_only(&self) -> PyResult<Self> {
+        self.share(true, READ_ONLY)?.try_into()
+    }
+
     /// The first axis that is stepped along backwards.
     fn reversed_axis(&self) -> Option<usize> {
         let mut axes = self.shape().iter().zip(self.handle.strides()?);

@@ -6,13 +6,15 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 use stridekit::dlpack::{DLPackVersion, IS_COPIED};
 
-use crate::{AnyHandle, Array};
+use crate::{AnyHandle, Array, Library, numpy, torch};
 
 impl Array {
     /// Imports a DLPack capsule, or any object with `__dlpack__`. An `Array` argument of a
     /// `#[pyfunction]` does this.
     ///
-    /// A producer shares its memory if it can, and may otherwise give a copy.
+    /// A producer shares its memory if it can, and may otherwise give a copy. A lazily negated or
+    /// conjugated PyTorch tensor gives a read-only copy of its values. A masked array is a
+    /// `TypeError`, and a tensor with a gradient a `BufferError`.
     pub fn import(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         import(object, false)
     }
@@ -21,6 +23,21 @@ impl Array {
     /// to be written to.
     pub fn import_shared(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         import(object, true)
+    }
+
+    /// Calls `write` with the [shared import](Self::import_shared) of `out`. This takes a lazily
+    /// negated or conjugated PyTorch tensor too: `write` gets a copy, which is then written back.
+    pub fn write_to<R>(
+        out: &Bound<'_, PyAny>,
+        write: impl FnOnce(&Self) -> PyResult<R>,
+    ) -> PyResult<R> {
+        if Library::of(out)? != Library::PyTorch || !torch::is_lazy(out)? {
+            return write(&Self::import_shared(out)?);
+        }
+        let staged = torch::resolve(out)?;
+        let result = write(&Self::import_shared(&staged)?)?;
+        out.call_method1("copy_", (staged,))?;
+        Ok(result)
     }
 }
 
@@ -35,8 +52,25 @@ impl<'py> FromPyObject<'_, 'py> for Array {
 fn import(object: &Bound<'_, PyAny>, shared: bool) -> PyResult<Array> {
     // A capsule would copy negative strides, and add a link to the chain of deleters.
     if let Ok(array) = object.cast::<Array>() {
+        array.get().check_unmoved(object.py())?;
         return Ok(array.get().clone());
     }
+    match Library::of(object)? {
+        Library::NumPy => numpy::refuse_mask(object).and_then(|()| exchange(object, shared)),
+        Library::PyTorch if !torch::is_lazy(object)? => {
+            torch::import(object, |alias| exchange(alias, shared))
+        }
+        Library::PyTorch if shared => Err(PyBufferError::new_err(
+            "the tensor is lazily negated or conjugated, so its memory does not hold its values",
+        )),
+        Library::PyTorch => {
+            torch::import(&torch::resolve(object)?, |copy| exchange(copy, false))?.read_only()
+        }
+        Library::Other => exchange(object, shared),
+    }
+}
+
+fn exchange(object: &Bound<'_, PyAny>, shared: bool) -> PyResult<Array> {
     let capsule = match object.cast::<PyCapsule>() {
         Ok(capsule) => capsule.clone(),
         Err(_) => request(object, shared)?,

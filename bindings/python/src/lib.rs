@@ -3,7 +3,8 @@
 //! | To | Use |
 //! |---|---|
 //! | take any object with `__dlpack__` whose elements the CPU can read | an [`Array`] argument |
-//! | give a tensor to NumPy, PyTorch, JAX or pyarrow | an [`Array`] result |
+//! | give a result back in the kind of the input | [`Library`] |
+//! | give a tensor to any library's `from_dlpack` | an [`Array`] result |
 //! | open and make capsules yourself, for any device | [`AnyHandle`] |
 //! | raise a [`stridekit::Error`] | [`to_py_err`] |
 //!
@@ -14,14 +15,22 @@
 
 mod array;
 mod capsule;
+mod class;
 mod copy;
 mod dtype;
 mod error;
 mod export;
 mod import;
+mod library;
 mod link;
+mod number;
+mod numpy;
 mod overlap;
+mod rows;
+mod torch;
+mod values;
 
 pub use array::Array;
 pub use capsule::AnyHandle;
 pub use error::to_py_err;
+pub use library::Library;

@@ -25,7 +25,22 @@ impl Link {
 
 impl Drop for Link {
     fn drop(&mut self) {
-        let Some(source) = self.0.take().and_then(Arc::into_inner) else { return };
+        drop(self.0.take().and_then(Arc::into_inner).map(Last::new));
+    }
+}
+
+/// The last hold on a tensor.
+pub struct Last(Option<AnyHandle>);
+
+impl Last {
+    pub fn new(source: AnyHandle) -> Self {
+        Self(Some(source))
+    }
+}
+
+impl Drop for Last {
+    fn drop(&mut self) {
+        let Some(source) = self.0.take() else { return };
         // A thread that is ending may have no list left. Dropping the closure then deletes `source`.
         let _ = WAITING.try_with(|waiting| {
             if let Some(list) = waiting.borrow_mut().as_mut() {

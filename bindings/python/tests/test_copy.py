@@ -51,7 +51,7 @@ def test_types_that_numpy_lacks_are_copied(dtype):
     x = raw.view(getattr(torch, dtype)).T
     result = stridekit.copy(x)
     copy = torch.from_dlpack(result)
-    assert (result.dtype, copy.dtype) == (dtype, x.dtype)
+    assert (stridekit.from_dlpack(result).dtype, copy.dtype) == (dtype, x.dtype)
     assert torch.equal(copy.view(torch.uint8), x.contiguous().view(torch.uint8))
 
 

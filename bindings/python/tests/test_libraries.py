@@ -31,6 +31,7 @@ TYPES = {
     "pyarrow": [*INTEGERS, *FLOATS],
 }
 every_library = pytest.mark.parametrize("library", CONSUMERS)
+every_producer = pytest.mark.parametrize("producer", CONSUMERS)
 
 
 def make(library, dtype):
@@ -94,25 +95,27 @@ def test_a_round_trip_in_legacy_capsules_shares_memory_and_releases_it(library):
 
 
 @every_library
-def test_a_result_is_taken_without_a_copy_and_outlives_its_array(library):
-    x = np.arange(1 << 16, dtype=np.float32).reshape(-1, 64)
+@every_producer
+def test_a_result_is_taken_without_a_copy_and_outlives_its_array(producer, library):
+    x, give = np.arange(1 << 16, dtype=np.float32).reshape(-1, 64), CONSUMERS[producer]
     for function, expected in (stridekit.copy, x), (lambda x: stridekit.max(x, 1), x[:, -1]):
-        result = function(x)
+        result = function(give(x))
         taken = CONSUMERS[library](result)
         assert address(taken) == address(result)
         del result
         # These would be given the same memory, had it been freed.
-        others = [function(-x) for _ in range(4)]
+        others = [function(give(-x)) for _ in range(4)]
         assert address(taken) not in map(address, others)
         assert listed(taken) == expected.tolist()
 
 
 @every_library
+@pytest.mark.parametrize("producer", ["numpy", "torch", "jax"])
 @pytest.mark.parametrize("shape", [(), (0,), (3, 0), (1, 3, 1)], ids=str)
-def test_degenerate_shapes_are_taken(library, shape):
+def test_degenerate_shapes_are_taken(producer, library, shape):
     x = np.ones(shape, np.float32)
     for function in stridekit.from_dlpack, stridekit.copy:
-        taken = CONSUMERS[library](function(x))
+        taken = CONSUMERS[library](function(CONSUMERS[producer](x)))
         assert (tuple(taken.shape), listed(taken)) == (shape, x.tolist())
 
 
@@ -211,6 +214,9 @@ def test_nothing_leaks(library):
                 CONSUMERS[library](function(x))
             stridekit.copy(x, out=out)
             stridekit.copy(x).__dlpack__()
+            array = stridekit.from_dlpack(x)
+            np.asarray(array), repr(array), array.tolist(), list(array)
+            del array
             stridekit.from_dlpack(x).__dlpack__(max_version=(1, 0), copy=True)
             with pytest.raises(ValueError, match="axis"):
                 stridekit.sum(x, 2)

@@ -168,7 +168,7 @@ def test_a_holder_that_dies_during_an_exception_leaves_it_alone(holder):
 
 
 def test_a_long_chain_of_imports_is_freed():
-    array = stridekit.copy(np.arange(3))
+    array = stridekit.from_dlpack(np.arange(3))
     first = address(array)
     for _ in range(200_000):
         array = stridekit.from_dlpack(array)
@@ -176,7 +176,9 @@ def test_a_long_chain_of_imports_is_freed():
     del array
 
 
-@pytest.mark.parametrize("middle", ["array.__dlpack__()", "numpy.from_dlpack(array)"])
+@pytest.mark.parametrize(
+    "middle", ["array.__dlpack__()", "numpy.from_dlpack(array)", "numpy.asarray(array)"]
+)
 def test_a_long_chain_of_exports_is_freed(middle):
     # In a process of its own, as nested deleters would overflow the stack.
     program = f"""
@@ -206,7 +208,7 @@ assert alive() is None
     ],
 )
 def test_max_version_picks_the_capsule(max_version, name):
-    capsule = stridekit.copy(np.ones(2)).__dlpack__(max_version=max_version)
+    capsule = stridekit.from_dlpack(np.ones(2)).__dlpack__(max_version=max_version)
     assert name_of(capsule) == name
     assert name == LEGACY or read(capsule).version[0] == 1
 
@@ -271,7 +273,7 @@ def test_negative_strides_are_shared_on_import_and_copied_on_export():
 
 
 def test_only_the_cpu_and_no_stream_can_be_asked_for():
-    array = stridekit.copy(np.ones(2))
+    array = stridekit.from_dlpack(np.ones(2))
     assert name_of(array.__dlpack__(stream=None, dl_device=(1, 0))) == LEGACY
     for kind, number in (2, 0), (1, 1), (2**32 + 1, 0), (1, 2**70):
         with pytest.raises(BufferError, match=rf"device \({kind}, {number}\)"):
@@ -283,8 +285,3 @@ def test_only_the_cpu_and_no_stream_can_be_asked_for():
         array.__dlpack__(stream=1)
     with pytest.raises(TypeError, match="positional"):
         array.__dlpack__(None)
-
-
-def test_an_array_describes_itself():
-    array = stridekit.copy(np.ones((2, 3), np.uint8))
-    assert repr(array) == "stridekit.Array(shape=(2, 3), dtype='uint8')"

@@ -108,9 +108,10 @@ def test_reductions_agree_with_numpy(name, dtype, data, shape, random, special, 
         return
 
     result = getattr(stridekit, name)(source, axis, keepdims=keep)
-    assert (result.shape, result.dtype) == (exact.shape, result_type(name, dtype))
-    if result.dtype == "bfloat16":
-        result = torch.from_dlpack(result).float()
+    dtype_name = stridekit.from_dlpack(result).dtype
+    assert (result.shape, dtype_name) == (exact.shape, result_type(name, dtype))
+    if dtype_name == "bfloat16":
+        result = result.float()
     result = np.from_dlpack(result)
     if exact.dtype != np.longdouble:
         np.testing.assert_array_equal(result, exact)

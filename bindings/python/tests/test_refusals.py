@@ -68,8 +68,8 @@ def test_a_producer_that_gives_no_dlpack_capsule():
 
 
 def test_the_producers_own_error_comes_through():
-    with pytest.raises(BufferError, match="gradient"):
-        stridekit.copy(torch.ones(2, requires_grad=True))
+    with pytest.raises(BufferError, match="layout"):
+        stridekit.copy(torch.ones(2).to_sparse())
     with pytest.raises(BufferError, match="byte order"):
         stridekit.copy(np.ones(2, np.dtype(np.int32).newbyteorder()))
     with pytest.raises(TypeError, match="null"):

@@ -21,7 +21,7 @@ def no_preemption():
 @pytest.mark.parametrize("name", ["copy", "out", "export", "sum", "argmax"])
 def test_another_thread_runs_during_a_kernel(name):
     # Freeing a foreign array may release the GIL too, so these are made beforehand.
-    x, out = (stridekit.copy(np.ones((1000, 1000))) for _ in range(2))
+    x, out = (stridekit.copy(np.ones((1000, 1000)).__dlpack__()) for _ in range(2))
     call = {
         "out": lambda x: stridekit.copy(x, out),
         "export": lambda x: x.__dlpack__(copy=True),
@@ -68,7 +68,7 @@ def test_the_interpreter_exits_cleanly_with_arrays_alive():
 import numpy, stridekit
 array = stridekit.from_dlpack(numpy.ones(3))
 result = numpy.from_dlpack(stridekit.copy(array))
-cycle = [array.__dlpack__(), numpy.from_dlpack(array), result]
+cycle = [array.__dlpack__(), numpy.from_dlpack(array), numpy.asarray(array), result]
 cycle.append(cycle)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=False)

@@ -31,6 +31,8 @@ pub struct Job<'a> {
     pub axes: &'a [usize],
     /// Whether those stay in the result, with length 1.
     pub keepdims: bool,
+    /// Whether a sum or a product of unsigned integers is given as the `i64` of the same bits.
+    pub signed_totals: bool,
 }
 
 /// Runs a job on a tensor of the type that it was found for.
@@ -100,6 +102,7 @@ impl Job<'_> {
         element: DLDataType,
         total: DLDataType,
     ) -> Result<Versioned, Error> {
+        let total = if self.signed_totals && total == u64::DTYPE { i64::DTYPE } else { total };
         match self.reduction {
             Reduction::Min => export(self.reduce(x, Min)?, element),
             Reduction::Max => export(self.reduce(x, Max)?, element),

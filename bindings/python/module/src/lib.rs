@@ -10,7 +10,7 @@ mod pages;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use stridekit_python::{Array, to_py_err};
+use stridekit_python::{Array, Library, to_py_err};
 use stridekit_python_kernels::{Job, Reduction, find};
 
 /// An Array that shares the memory of x, and keeps it alive.
@@ -23,34 +23,33 @@ fn from_dlpack(x: Array) -> Array {
 /// A C-contiguous copy of x. Given out, of the same shape and type, this fills and returns that.
 #[pyfunction]
 #[pyo3(signature = (x, /, out = None))]
-fn copy<'py>(
-    py: Python<'py>,
-    x: Array,
-    out: Option<Bound<'py, PyAny>>,
-) -> PyResult<Bound<'py, PyAny>> {
+fn copy<'py>(x: &Bound<'py, PyAny>, out: Option<Bound<'py, PyAny>>) -> PyResult<Bound<'py, PyAny>> {
+    let (py, array) = (x.py(), Array::import(x)?);
     let Some(out) = out else {
         // SAFETY: by the rule at the top of this file.
-        return Ok(Bound::new(py, py.detach(|| unsafe { x.copy() })?)?.into_any());
+        return Library::of(x)?.wrap(py, py.detach(|| unsafe { array.copy() })?);
     };
-    let destination = Array::import_shared(&out)?;
     // SAFETY: by the rule at the top of this file.
-    py.detach(|| unsafe { x.copy_into(&destination) })?;
+    Array::write_to(&out, |out| py.detach(|| unsafe { array.copy_into(out) }))?;
     Ok(out)
 }
 
-fn reduce(
-    py: Python<'_>,
+fn reduce<'py>(
     reduction: Reduction,
-    x: &Array,
-    axis: Option<&Bound<'_, PyAny>>,
+    x: &Bound<'py, PyAny>,
+    axis: Option<&Bound<'py, PyAny>>,
     keepdims: bool,
-) -> PyResult<Array> {
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, library, x) = (x.py(), Library::of(x)?, Array::import(x)?);
     let kernel = find(x.dtype()).ok_or_else(|| {
         PyTypeError::new_err(format!("cannot reduce {} elements", x.dtype_name()))
     })?;
-    let job = Job { reduction, axes: &axes::parse(axis, x.shape().len())?, keepdims };
+    let axes = &axes::parse(axis, x.shape().len())?;
+    // PyTorch can hardly compute with `uint64`, and its own sums and products are `int64`.
+    let job = Job { reduction, axes, keepdims, signed_totals: library == Library::PyTorch };
     // SAFETY: by the rule at the top of this file.
-    py.detach(|| kernel(job, unsafe { x.descriptor() })).map_err(to_py_err)?.try_into()
+    let result = py.detach(|| kernel(job, unsafe { x.descriptor() })).map_err(to_py_err)?;
+    library.wrap(py, result.try_into()?)
 }
 
 macro_rules! reductions {
@@ -61,13 +60,12 @@ macro_rules! reductions {
         /// end. With keepdims, the reduced axes stay, with length 1.
         #[pyfunction]
         #[pyo3(signature = (x, /, axis = None, *, keepdims = false))]
-        fn $name(
-            py: Python<'_>,
-            x: Array,
-            axis: Option<&Bound<'_, PyAny>>,
+        fn $name<'py>(
+            x: &Bound<'py, PyAny>,
+            axis: Option<&Bound<'py, PyAny>>,
             keepdims: bool,
-        ) -> PyResult<Array> {
-            reduce(py, Reduction::$reduction, &x, axis, keepdims)
+        ) -> PyResult<Bound<'py, PyAny>> {
+            reduce(Reduction::$reduction, x, axis, keepdims)
         }
     )*};
 }
