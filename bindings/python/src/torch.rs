@@ -3,6 +3,7 @@
 //! Its export is of a tensor's storage, and leaves out whatever else gives the values their meaning:
 //! a pending negation, a mask, a tangent, and the version by which autograd notices a write.
 
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use pyo3::exceptions::{PyBufferError, PyRuntimeError, PyTypeError};
@@ -85,6 +86,9 @@ pub struct Source {
     /// Where its first element was at the import.
     address: usize,
 }
+
+// Its fields never change, so a panic cannot leave them half done. This keeps `Array` unwind safe.
+impl RefUnwindSafe for Source {}
 
 impl Source {
     /// Makes autograd refuse a backward pass that needs the old values, as after its own writes.
