@@ -2,6 +2,8 @@
 #![cfg_attr(target_os = "none", no_std, no_main)]
 #![cfg(not(target_os = "none"))]
 
+#[path = "managed/borrowed.rs"]
+mod borrowed;
 mod common;
 #[path = "managed/model.rs"]
 mod model;
@@ -145,6 +147,51 @@ fn an_element_survives_a_set_when_no_upload_works() -> Result<(), Error> {
         device.uploads_fail.set(false);
         assert_eq!(array.device()?, [1, 2, 3]);
     }
+    Ok(())
+}
+
+#[test]
+fn an_element_survives_a_set_when_the_host_cannot_take_it_either() -> Result<(), Error> {
+    for exported in [false, true] {
+        let device = Strict::default();
+        let mut array = Managed::<u32, _>::new_on(&device, 3, Side::Device)?;
+        array.device_overwrite()?.copy_from_slice(&[1, 2, 3]);
+        device.uploads_fail.set(true);
+        device.host_is_full.set(!exported);
+        device.exported.set(exported);
+        assert!(array.set(1, 9).is_err() && array.set(2, 9).is_err());
+        assert!(array.device().is_err() && array.evict(Side::Device).is_err());
+        assert_eq!((array.get(0)?, array.get(1)?, array.get(2)?), (1, 2, 3));
+        assert_eq!(array.to_vec()?, [1, 2, 3]);
+
+        device.exported.set(false);
+        let [mut longer, mut shorter] = [array.try_clone()?, array.try_clone()?];
+        longer.resize(4)?;
+        shorter.resize(1)?;
+        device.uploads_fail.set(false);
+        assert_eq!(array.device()?, [1, 2, 3]);
+        assert_eq!((longer.device()?, shorter.device()?), (&[1, 2, 3, 0][..], &[1][..]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_large_element_is_set_only_once_the_host_has_it_too() -> Result<(), Error> {
+    let device = Strict::default();
+    let mut array = Managed::<[u8; 33], _>::new_on(&device, 2, Side::Device)?;
+    array.device_overwrite()?.fill([1; 33]);
+    device.uploads_fail.set(true);
+    for host_is_full in [true, false] {
+        device.host_is_full.set(host_is_full);
+        assert!(array.set(1, [9; 33]).is_err());
+        assert_eq!(array.to_vec()?, [[1; 33]; 2]);
+    }
+    device.uploads_fail.set(false);
+    array.set(0, [9; 33])?;
+    assert_eq!(array.device_mut()?, [[9; 33], [1; 33]]);
+    device.exported.set(true);
+    assert!(matches!(array.set(0, [7; 33]), Err(Error::Exported { .. })));
+    assert_eq!(array.get(0)?, [9; 33]);
     Ok(())
 }
 

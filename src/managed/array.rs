@@ -38,15 +38,24 @@ use crate::Error;
 /// [`Error::DeviceOutOfMemory`] or [`Error::DeviceFailed`]. A length whose bytes do not fit `isize`
 /// is [`Error::Overflow`], and a position past the end [`Error::IndexOutOfRange`].
 ///
-/// A call that fails leaves the contents as they were, and can be tried again. [`set`](Self::set)
-/// has the one limit to that.
+/// A call that fails leaves the contents as they were, and can be tried again.
 // Invariant: `mirror` has the layout of `len` elements, and its buffers belong to `device`.
 pub struct Managed<T, D: Device> {
     pub(crate) device: D,
     pub(crate) mirror: Mirror<D::Buffer>,
     pub(super) len: usize,
+    home: Option<Home>,
     element: PhantomData<T>,
 }
+
+/// The host buffer of [`Managed::from_buffers`], which the array's type keeps borrowed uniquely.
+/// It gets the contents in the end, even if an eviction or a resize has replaced the host side.
+struct Home(NonNull<[MaybeUninit<u8>]>);
+
+// SAFETY: it stands for a `&mut [u8]`.
+unsafe impl Send for Home {}
+// SAFETY: likewise, and it is used only through `&mut Managed`.
+unsafe impl Sync for Home {}
 
 impl<T: Pod, D: Device> Managed<T, D> {
     /// An array of `len` zeros, allocated on the default side, which is the host.
@@ -61,7 +70,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
     pub fn new_on(device: D, len: usize, side: Side) -> Result<Self, Error> {
         let mut memory = Memory::new(layout_of::<T>(len)?);
         memory.allocate(&device, side)?;
-        Ok(Self { device, mirror: Mirror::new(memory, Sides::NONE), len, element: PhantomData })
+        let mirror = Mirror::new(memory, Sides::NONE);
+        Ok(Self { device, mirror, len, home: None, element: PhantomData })
     }
 
     /// An array whose host side is `host`.
@@ -73,7 +83,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
         let mut memory = Memory::new(Layout::for_value(unsafe { host.as_ref() }));
         (memory.host, memory.host_owner) = (host.cast(), owner);
         let mirror = Mirror::new(memory, Sides::only(Side::Host));
-        Self { device, mirror, len: host.len(), element: PhantomData }
+        Self { device, mirror, len: host.len(), home: None, element: PhantomData }
     }
 
     /// The number of elements.
@@ -109,11 +119,11 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// Writes one element on each side where it is current, so that nothing becomes stale.
     ///
-    /// If only the device has the element, it is read first. Should the write fail, it is put back
-    /// there, or failing that on the host. Its value is lost only if neither side can take it.
+    /// If only the device has the element, it is read first, so that a failure loses nothing. An
+    /// element of more than 32 bytes is made current on the host for that, which on an exported
+    /// array is [`Error::Exported`].
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
-        let (at, mut old) = (self.locate(index)?, [MaybeUninit::<T>::uninit()]);
-        self.mirror.write(&self.device, at, bytemuck::bytes_of(&value), as_places(&mut old))
+        self.mirror.write(&self.device, self.locate(index)?, bytemuck::bytes_of(&value))
     }
 
     /// Where an element starts, in bytes.
@@ -126,21 +136,25 @@ impl<T: Pod, D: Device> Managed<T, D> {
 
     /// Frees the buffer of `side`, after moving what only it holds to the other side.
     ///
-    /// The device side of an exported array is [`Error::Exported`].
+    /// A device side that an export or a CUDA graph [holds](Device::is_held) is [`Error::Exported`].
     pub fn evict(&mut self, side: Side) -> Result<(), Error> {
         self.mirror.evict(&self.device, side)
     }
 
     /// Changes the length, keeping the elements that still fit. New ones are zero.
     ///
-    /// The elements are copied to new buffers, within the sides where they are current. An exported
-    /// array is [`Error::Exported`].
+    /// The elements are copied to new buffers, within the sides where they are current. An array that
+    /// an export or a CUDA graph [holds](Device::is_held) is [`Error::Exported`].
     pub fn resize(&mut self, len: usize) -> Result<(), Error> {
         if len == self.len {
             return Ok(());
         }
-        if self.mirror.memory.is_exported(&self.device) {
+        if self.mirror.memory.is_held(&self.device) {
             return Err(Error::Exported);
+        }
+        if len < self.len {
+            // The last chance for the elements that are cut off.
+            self.write_back()?;
         }
         let mut other = duplicate::<T, _>(&self.device, &self.mirror, len)?;
         mem::swap(&mut self.mirror, &mut other.mirror);
@@ -162,8 +176,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
 impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     /// An array over the caller's own buffers, with the contents of `host`. Nothing is allocated.
     ///
-    /// Dropping the array moves nothing, so `host` is up to date afterwards only if the array was
-    /// last borrowed there.
+    /// Dropping the array moves what the device has written back to `host`. A drop cannot report a
+    /// transfer that fails, and [`finish`](Self::finish) does.
     ///
     /// # Errors
     ///
@@ -188,7 +202,50 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
         let mut array = unsafe { Self::adopt(device, host.into(), Owner::Caller) };
         let memory = &mut array.mirror.memory;
         (memory.buffer, memory.buffer_owner) = (Some(buffer), Owner::Caller);
+        array.home = Some(Home(NonNull::slice_from_raw_parts(memory.host.cast(), needed.size())));
         Ok(array)
+    }
+
+    /// Ends the array, leaving its contents in the `host` of [`from_buffers`](Self::from_buffers).
+    ///
+    /// After an error, what the device wrote may be missing or spoilt there. To keep the array for
+    /// another try, borrow it with [`host`](Self::host), which moves the same elements.
+    ///
+    /// ```
+    /// use stridekit::managed::{Device, Managed};
+    ///
+    /// fn process<D: Device>(
+    ///     device: &D,
+    ///     samples: &mut [i16],
+    ///     fast: D::Buffer,
+    ///     kernel: impl FnOnce(D::Mut<'_, i16>),
+    /// ) -> Result<(), stridekit::Error> {
+    ///     let mut array = Managed::from_buffers(device, samples, fast)?;
+    ///     kernel(array.device_mut()?);
+    ///     array.finish()
+    /// }
+    /// ```
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.write_back()?;
+        self.home = None;
+        Ok(())
+    }
+}
+
+impl<T, D: Device> Managed<T, D> {
+    /// Brings the caller's buffer up to date, if there is one.
+    pub(crate) fn write_back(&mut self) -> Result<(), Error> {
+        let Some(Home(home)) = &mut self.home else { return Ok(()) };
+        // SAFETY: the buffer is borrowed for as long as the array lasts, `&mut self` rules out any
+        // view of it, and `Mirror::write_back` reaches it in no other way. Only initialised bytes
+        // are written, and any bytes are a `T`.
+        self.mirror.write_back(&self.device, unsafe { home.as_mut() })
+    }
+
+    /// Nobody can be told of a failure, so it gets a second try.
+    #[cold]
+    fn write_back_at_last(&mut self) {
+        let _ = (0..2).any(|_| self.write_back().is_ok());
     }
 }
 
@@ -199,7 +256,7 @@ fn duplicate<T, D: Device>(
     len: usize,
 ) -> Result<Managed<T, D>, Error> {
     let mirror = Mirror::new(Memory::new(layout_of::<T>(len)?), Sides::NONE);
-    let mut array = Managed { device, mirror, len, element: PhantomData };
+    let mut array = Managed { device, mirror, len, home: None, element: PhantomData };
     array.mirror.copy_from(&array.device, src)?;
     Ok(array)
 }
@@ -219,6 +276,9 @@ pub(crate) fn as_places<T>(places: &mut [MaybeUninit<T>]) -> &mut [MaybeUninit<u
 impl<T, D: Device> Drop for Managed<T, D> {
     #[inline]
     fn drop(&mut self) {
+        if self.home.is_some() {
+            self.write_back_at_last();
+        }
         self.mirror.memory.release(&self.device, Side::Device);
         self.mirror.memory.release(&self.device, Side::Host);
     }

@@ -6,8 +6,9 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::memory::Memory;
+use super::memory::{Memory, Owner};
 use super::runs::{Runs, Sides};
+use super::spare::{self, Spare};
 use super::{Device, Side};
 use crate::Error;
 use crate::view::assume_init;
@@ -29,6 +30,8 @@ pub struct Mirror<B> {
     pub runs: Runs,
     /// For the host and the device, a range that an overwrite need not clear.
     initialised: (Range<usize>, Range<usize>),
+    /// An element that a failed write has spoilt, and that neither side has taken back yet.
+    spare: Option<Spare>,
 }
 
 impl<B> Mirror<B> {
@@ -38,7 +41,7 @@ impl<B> Mirror<B> {
         let size = memory.layout.size();
         let all_if = |side| 0..if current.has(side) { size } else { 0 };
         let initialised = (all_if(Side::Host), all_if(Side::Device));
-        Self { memory, runs: Runs::new(size, current), initialised }
+        Self { memory, runs: Runs::new(size, current), initialised, spare: None }
     }
 
     #[inline]
@@ -56,11 +59,23 @@ impl<B> Mirror<B> {
         bytes: Range<usize>,
     ) -> Result<(), Error> {
         let ready = self.runs.everywhere().has(side)
-            && (access == Access::Read || !self.runs.anywhere().has(side.other()));
-        if ready { Ok(()) } else { self.bring(device, side, access, bytes) }
+            && (access == Access::Read || !self.runs.anywhere().has(side.other()))
+            && self.spare.is_none();
+        if ready { Ok(()) } else { self.mend_and_bring(device, side, access, bytes) }
     }
 
     #[cold]
+    fn mend_and_bring(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        side: Side,
+        access: Access,
+        bytes: Range<usize>,
+    ) -> Result<(), Error> {
+        self.mend(device)?;
+        self.bring(device, side, access, bytes)
+    }
+
     fn bring(
         &mut self,
         device: &impl Device<Buffer = B>,
@@ -169,9 +184,10 @@ impl<B> Mirror<B> {
 
     /// Frees `side`, after moving what only it has.
     pub fn evict(&mut self, device: &impl Device<Buffer = B>, side: Side) -> Result<(), Error> {
-        if side == Side::Device && self.memory.is_exported(device) {
+        if side == Side::Device && self.memory.is_held(device) {
             return Err(Error::Exported);
         }
+        self.mend(device)?;
         for (run, now) in self.runs.clone().iter().filter(|&(_, now)| now == Sides::only(side)) {
             self.memory.allocate(device, side.other())?;
             // SAFETY: the other side has just been allocated, and `now` is current in this run.
@@ -204,6 +220,7 @@ impl<B> Mirror<B> {
             }
             self.runs.push(size, Sides::NONE);
         }
+        self.spare = src.spare.filter(|spare| spare.bytes().end <= kept);
         Ok(())
     }
 
@@ -212,69 +229,124 @@ impl<B> Mirror<B> {
         &self,
         device: &impl Device<Buffer = B>,
         at: usize,
-        mut dst: &mut [MaybeUninit<u8>],
+        dst: &mut [MaybeUninit<u8>],
     ) -> Result<(), Error> {
-        for (piece, now) in self.runs.within(at..at.wrapping_add(dst.len())) {
+        self.read_unless(Sides::NONE, device, at, dst)
+    }
+
+    /// Brings the caller's buffer up to date, as far as it and the array both reach. If that is
+    /// still the host side, `home` is the only way in which this reaches it.
+    pub fn write_back(
+        &self,
+        device: &impl Device<Buffer = B>,
+        home: &mut [MaybeUninit<u8>],
+    ) -> Result<(), Error> {
+        let in_place = matches!(self.memory.host_owner, Owner::Caller);
+        let there = if in_place { Sides::only(Side::Host) } else { Sides::NONE };
+        let len = home.len().min(self.all().end);
+        self.read_unless(there, device, 0, home.get_mut(..len).unwrap_or_default())
+    }
+
+    /// As `read`, but leaves out the runs that are current on the host, if `there` has that side.
+    fn read_unless(
+        &self,
+        there: Sides,
+        device: &impl Device<Buffer = B>,
+        at: usize,
+        dst: &mut [MaybeUninit<u8>],
+    ) -> Result<(), Error> {
+        let mut rest = &mut *dst;
+        for (piece, now) in self.runs.within(at..at.wrapping_add(rest.len())) {
             // The pieces are as long as `dst` together.
-            let Some(dst) = dst.split_off_mut(..piece.len()) else { break };
+            let Some(dst) = rest.split_off_mut(..piece.len()) else { break };
             match Side::BOTH.into_iter().find(|&side| now.has(side)) {
+                Some(side) if there.has(side) => {}
                 // SAFETY: that side is current in `piece`.
                 Some(side) => unsafe { self.memory.read(device, side, piece, dst) }?,
                 None => dst.fill(MaybeUninit::new(0)),
             }
         }
+        if let Some(spare) = &self.spare {
+            spare.correct(at, dst);
+        }
         Ok(())
     }
 
-    /// Writes one element, at byte `at`, on each side where it is current. `old` is room for one.
+    /// Writes one element, at byte `at`, on each side where it is current.
     pub fn write(
         &mut self,
         device: &impl Device<Buffer = B>,
         at: usize,
         element: &[u8],
-        old: &mut [MaybeUninit<u8>],
     ) -> Result<(), Error> {
+        self.mend(device)?;
         let bytes = at..at.wrapping_add(element.len());
-        // Runs end between elements, so this one holds all of `bytes`.
-        let Some((run, mut now)) = self.runs.iter().find(|(run, _)| run.contains(&at)) else {
-            return Ok(());
-        };
-        if now == Sides::NONE {
-            let only_device = self.memory.has(Side::Device) && !self.memory.has(Side::Host);
-            let side = if only_device { Side::Device } else { Side::Host };
-            self.prepare(device, side, Access::Update, bytes.clone())?;
-            now = Sides::only(side);
+        // Runs end between elements, so one holds all of `bytes`.
+        let run_of = |runs: &Runs| runs.iter().find(|(run, _)| run.contains(&at));
+        match run_of(&self.runs) {
+            // The host is the only place for a second copy of so large an element.
+            Some(_) if element.len() > spare::CAPACITY => {
+                self.bring(device, Side::Host, Access::Read, bytes.clone())?;
+            }
+            Some((_, Sides::NONE)) => {
+                let only_device = self.memory.has(Side::Device) && !self.memory.has(Side::Host);
+                let side = if only_device { Side::Device } else { Side::Host };
+                self.bring(device, side, Access::Update, bytes.clone())?;
+            }
+            _ => {}
         }
-        let memory = &mut self.memory;
-        // SAFETY: each side is touched only if it is current in `bytes`. `read` fills `old`.
+        let Some((run, now)) = run_of(&self.runs) else { return Ok(()) };
+        // SAFETY: each side is touched only if it is current in `bytes`.
         unsafe {
             if now == Sides::only(Side::Device) {
-                // There is no other copy, and an upload that fails may leave half of an element.
-                memory.read(device, Side::Device, bytes.clone(), old)?;
-                let outcome = memory.write(device, Side::Device, bytes.clone(), element);
-                if outcome.is_err() {
-                    self.put_back(device, at, assume_init(old));
-                }
-                return outcome;
+                return self.write_only_copy(device, bytes, element);
             }
             if now == Sides::BOTH {
                 // Stale in the meantime, so that nothing is left to undo.
                 self.runs.update(run.clone(), |now| now.without(Side::Device));
-                memory.write(device, Side::Device, bytes.clone(), element)?;
+                self.memory.write(device, Side::Device, bytes.clone(), element)?;
                 self.runs.update(run, |_| Sides::BOTH);
             }
-            memory.write(device, Side::Host, bytes, element)
+            self.memory.write(device, Side::Host, bytes, element)
         }
     }
 
-    /// Undoes a failed write at byte `at`, on the device or else by making `old` current on the host.
-    #[cold]
-    fn put_back(&mut self, device: &impl Device<Buffer = B>, at: usize, old: &[u8]) {
-        let bytes = at..at.wrapping_add(old.len());
-        let _ = [Side::Device, Side::Host].into_iter().any(|side| {
-            self.prepare(device, side, Access::Overwrite, bytes.clone()).is_ok()
-                // SAFETY: `bytes` are not empty, so `prepare` has left `side` a buffer.
-                && unsafe { self.memory.write(device, side, bytes.clone(), old) }.is_ok()
-        });
+    /// An upload that fails may leave half of an element, so the old value is put aside first.
+    ///
+    /// # Safety
+    /// The device must be current in `bytes`, which are as many as `element` has, and not none.
+    unsafe fn write_only_copy(
+        &mut self,
+        device: &impl Device<Buffer = B>,
+        bytes: Range<usize>,
+        element: &[u8],
+    ) -> Result<(), Error> {
+        let mut old = [MaybeUninit::uninit(); spare::CAPACITY];
+        // Only an export keeps a larger element from being current on the host by now.
+        let old = old.get_mut(..element.len()).ok_or(Error::Exported)?;
+        // SAFETY: by the caller's promise. `read` fills `old`.
+        let outcome = unsafe {
+            self.memory.read(device, Side::Device, bytes.clone(), old)?;
+            self.spare = Some(Spare::new(bytes.start, assume_init(old)));
+            self.memory.write(device, Side::Device, bytes, element)
+        };
+        match outcome {
+            Ok(()) => self.spare = None,
+            Err(_) => _ = self.mend(device),
+        }
+        outcome
+    }
+
+    /// Puts the spare element back, if there is one: on the device, or else on the host.
+    fn mend(&mut self, device: &impl Device<Buffer = B>) -> Result<(), Error> {
+        let Some(spare) = self.spare else { return Ok(()) };
+        let mut put = |side| {
+            self.bring(device, side, Access::Overwrite, spare.bytes())?;
+            // SAFETY: the bytes are not empty, so `bring` has left `side` a buffer.
+            unsafe { self.memory.write(device, side, spare.bytes(), spare.value()) }
+        };
+        put(Side::Device).or_else(|error| put(Side::Host).map_err(|_| error))?;
+        self.spare = None;
+        Ok(())
     }
 }

@@ -163,6 +163,12 @@ pub unsafe trait Device {
         let _ = buffer;
         false
     }
+
+    /// Whether something outside the array holds the address of `buffer`, so that it must not be
+    /// evicted, resized or pooled. By default only an export does. A CUDA graph is another.
+    fn is_held(&self, buffer: &Self::Buffer) -> bool {
+        self.is_exported(buffer)
+    }
 }
 
 /// The start and length of each `STEP` of `bytes`.
@@ -221,6 +227,10 @@ macro_rules! forward {
 
         fn is_exported(&self, buffer: &D::Buffer) -> bool {
             D::is_exported($inner(self), buffer)
+        }
+
+        fn is_held(&self, buffer: &D::Buffer) -> bool {
+            D::is_held($inner(self), buffer)
         }
 
         forward! {

@@ -105,6 +105,10 @@ impl<B> Memory<B> {
     pub fn is_exported(&self, device: &impl Device<Buffer = B>) -> bool {
         self.buffer.as_ref().is_some_and(|buffer| device.is_exported(buffer))
     }
+
+    pub fn is_held(&self, device: &impl Device<Buffer = B>) -> bool {
+        self.buffer.as_ref().is_some_and(|buffer| device.is_held(buffer))
+    }
 }
 
 /// Each of these needs `bytes` to be a range of the array that is not empty, a buffer on each side

@@ -26,10 +26,11 @@ mod coherence;
 mod device;
 mod memory;
 mod runs;
+mod spare;
 
 pub use array::Managed;
 pub use borrow::Part;
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "cuda-unpinned"))]
 pub(crate) use coherence::Access;
 pub use device::{Device, Fault};
 #[cfg(feature = "std")]

@@ -95,19 +95,24 @@ impl<B> Ledger<B> {
         Ok(block)
     }
 
-    /// Takes back what `allocate` gave for `layout`. A block that is not kept is returned for
-    /// freeing, with the layout that `fresh` was given.
+    /// Takes back what `allocate` gave for `layout`. `free` gets the block if it is not kept, and
+    /// else the oldest ones that are in its way, each with the layout that `fresh` was given.
     #[inline]
-    pub fn free(&self, block: B, layout: Layout, reusable: bool) -> Option<(B, Layout)> {
+    pub fn free(&self, block: B, layout: Layout, reusable: bool, free: impl Fn(B, Layout)) {
         let class = Class::of(layout);
         let mut state = self.lock();
         state.counters.frees += 1;
         state.counters.used_bytes -= layout.size();
-        let block = match class {
-            Some(class) if reusable => state.pool.keep(class, block)?,
-            _ => block,
-        };
-        Some((block, class.map_or(layout, |class| class.layout)))
+        while let Some(class) = class.filter(|&class| reusable && state.pool.admits(class)) {
+            let Some((oldest, layout)) = state.pool.make_room(class) else {
+                return state.pool.keep(class, block);
+            };
+            drop(state);
+            free(oldest, layout);
+            state = self.lock();
+        }
+        drop(state);
+        free(block, class.map_or(layout, |class| class.layout));
     }
 
     pub fn trim(&self, keep: usize, free: impl Fn(B, Layout)) {

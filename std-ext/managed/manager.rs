@@ -48,9 +48,10 @@ type Callback = dyn Fn(Event) + Send + Sync;
 /// A [`Device`] that wraps another, keeps the buffers that arrays free for the next ones, and
 /// counts what happens. Its clones share all of that, across threads too.
 ///
-/// Each side has a pool, which holds at most 256 MiB of idle buffers unless told otherwise. Sizes
-/// are rounded up by at most an eighth, and to at least 64 bytes, even if the pool is off. An
-/// allocation that finds no room empties that side's pool and tries again.
+/// Each side has a pool, which holds at most 256 MiB of idle buffers unless told otherwise. The
+/// oldest go to make room for a new one. Sizes are rounded up by at most an eighth, and to at least
+/// 64 bytes, even if the pool is off. An allocation that finds no room empties that side's pool and
+/// tries again.
 ///
 /// ```
 /// use stridekit::managed::{Managed, Manager, Side, Simulated};
@@ -159,7 +160,7 @@ impl<D: Device> Drop for Shared<D> {
 }
 
 // SAFETY: transfers and loans are `D`'s. So is the memory: a ledger allocates at least the layout
-// asked for, and gives a block to one user at a time. An exported buffer is never kept.
+// asked for, and gives a block to one user at a time. A buffer that others hold is never kept.
 unsafe impl<D: Device> Device for Manager<D> {
     forward!(Self::inner);
 
@@ -195,11 +196,10 @@ unsafe impl<D: Device> Device for Manager<D> {
 
     #[inline]
     unsafe fn free(&self, buffer: D::Buffer, layout: Layout) {
-        let reusable = !self.is_exported(&buffer);
-        if let Some((buffer, layout)) = self.0.on_device.free(buffer, layout, reusable) {
-            // SAFETY: the ledger gives the layout that it allocated the buffer for.
-            unsafe { self.inner().free(buffer, layout) }
-        }
+        let reusable = !self.is_held(&buffer);
+        // SAFETY: the ledger gives the layout that it allocated the buffer for.
+        let free = |buffer, layout| unsafe { self.inner().free(buffer, layout) };
+        self.0.on_device.free(buffer, layout, reusable, free);
         self.report(Event::Freed { side: Side::Device, bytes: layout.size() });
     }
 
@@ -214,10 +214,9 @@ unsafe impl<D: Device> Device for Manager<D> {
 
     #[inline]
     unsafe fn free_host(&self, start: NonNull<u8>, layout: Layout) {
-        if let Some((block, layout)) = self.0.on_host.free(HostBlock(start), layout, true) {
-            // SAFETY: the ledger gives the layout that it allocated the block for.
-            unsafe { self.inner().free_host(block.0, layout) }
-        }
+        // SAFETY: the ledger gives the layout that it allocated the block for.
+        let free = |block: HostBlock, layout| unsafe { self.inner().free_host(block.0, layout) };
+        self.0.on_host.free(HostBlock(start), layout, true, free);
         self.report(Event::Freed { side: Side::Host, bytes: layout.size() });
     }
 }

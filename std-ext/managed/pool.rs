@@ -1,6 +1,7 @@
 //! Freed blocks, sorted by size for reuse.
 #![forbid(unsafe_code)]
 
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::alloc::Layout;
 
@@ -37,40 +38,55 @@ impl Class {
 }
 
 pub struct Pool<B> {
-    /// The idle blocks of each class.
-    classes: Vec<Vec<B>>,
+    /// The idle blocks of each class, the oldest first, each with the `clock` of its arrival.
+    classes: Vec<VecDeque<(u64, B)>>,
+    clock: u64,
     bytes: usize,
     pub limit: usize,
 }
 
 impl<B> Pool<B> {
     pub fn new(limit: usize) -> Self {
-        Self { classes: Vec::new(), bytes: 0, limit }
+        Self { classes: Vec::new(), clock: 0, bytes: 0, limit }
     }
 
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
+    /// The newest block of `class`.
     #[inline]
     pub fn take(&mut self, class: Class) -> Option<B> {
-        let block = self.classes.get_mut(class.index)?.pop()?;
+        let (_, block) = self.classes.get_mut(class.index)?.pop_back()?;
         self.bytes -= class.layout.size();
         Some(block)
     }
 
-    /// Keeps `block`, or hands it back if that would pass the limit.
+    /// Whether a block of `class` is within the limit on its own.
     #[inline]
-    pub fn keep(&mut self, class: Class, block: B) -> Option<B> {
-        if class.layout.size() > self.limit.saturating_sub(self.bytes) {
-            return Some(block);
+    pub fn admits(&self, class: Class) -> bool {
+        class.layout.size() <= self.limit
+    }
+
+    /// Takes out the oldest block, if there is no room beside it for one of `class`.
+    #[inline]
+    pub fn make_room(&mut self, class: Class) -> Option<(B, Layout)> {
+        if class.layout.size() <= self.limit.saturating_sub(self.bytes) {
+            return None;
         }
+        let arrival = |(index, blocks): (_, &VecDeque<(u64, B)>)| Some((blocks.front()?.0, index));
+        let (_, index) = self.classes.iter().enumerate().filter_map(arrival).min()?;
+        self.take_oldest(index)
+    }
+
+    #[inline]
+    pub fn keep(&mut self, class: Class, block: B) {
         if self.classes.len() <= class.index {
-            self.classes.resize_with(class.index + 1, Vec::new);
+            self.classes.resize_with(class.index + 1, VecDeque::new);
         }
-        self.classes[class.index].push(block);
+        self.clock += 1;
+        self.classes[class.index].push_back((self.clock, block));
         self.bytes += class.layout.size();
-        None
     }
 
     /// Takes out the largest block, if the pool holds more than `keep` bytes.
@@ -78,7 +94,13 @@ impl<B> Pool<B> {
         if self.bytes <= keep {
             return None;
         }
-        let class = Class::at(self.classes.iter().rposition(|blocks| !blocks.is_empty())?)?;
-        Some((self.take(class)?, class.layout))
+        self.take_oldest(self.classes.iter().rposition(|blocks| !blocks.is_empty())?)
+    }
+
+    fn take_oldest(&mut self, index: usize) -> Option<(B, Layout)> {
+        let layout = Class::at(index)?.layout;
+        let (_, block) = self.classes[index].pop_front()?;
+        self.bytes -= layout.size();
+        Some((block, layout))
     }
 }

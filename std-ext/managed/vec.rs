@@ -41,7 +41,7 @@ impl<T: Pod, D: Device> Managed<T, D> {
                 // dropped from here on, has disowned them.
                 unsafe { Vec::from_raw_parts(memory.host.as_ptr().cast(), self.len(), capacity) }
             }),
-            _ => self.to_vec(),
+            _ => self.write_back().and_then(|()| self.to_vec()),
         };
         outcome.map_err(|error| Refused { error, value: self })
     }

@@ -92,6 +92,40 @@ fn a_pool_keeps_to_its_limit_and_trims_the_largest_first() -> Result<(), Error> 
 }
 
 #[test]
+fn the_oldest_idle_buffers_make_room_for_a_size_that_is_in_use() -> Result<(), Error> {
+    // The CUDA scenarios do this in MiB, with the default limit.
+    let unit = 1 << 10;
+    for side in SIDES {
+        for (idle, left) in [([224, 30], 30), ([30, 224], 224)] {
+            let manager = Manager::new(Simulated::new());
+            manager.set_pool_limit(side, 256 * unit);
+            let cycle = |units| Managed::<u8, _>::new_on(&manager, units * unit, side).map(drop);
+            idle.into_iter().try_for_each(cycle)?;
+            (0..100).try_for_each(|_| cycle(4))?;
+            let counters = manager.counters(side);
+            assert_eq!((counters.reuses, counters.pooled_bytes), (99, (left + 4) * unit));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_ages_from_its_last_use_and_displaces_only_what_it_must() -> Result<(), Error> {
+    let device = Strict::default();
+    let manager = Manager::new(&device);
+    manager.set_pool_limit(Side::Host, 1024);
+    let after = |len| {
+        Managed::<u8, _>::new(&manager, len)?;
+        Ok::<_, Error>((manager.counters(Side::Host).pooled_bytes, device.live.borrow().len()))
+    };
+    [64, 128, 256, 512, 64].into_iter().try_for_each(|len| after(len).map(drop))?;
+    assert_eq!(after(2048)?, (960, 4), "one that can never fit displaces none");
+    assert_eq!(after(384)?, (512 + 64 + 384, 3));
+    assert_eq!(after(1024)?, (1024, 1));
+    Ok(())
+}
+
+#[test]
 fn idle_buffers_make_way_when_memory_runs_out() -> Result<(), Error> {
     let manager = Manager::new(Simulated::with_memory(1024));
     let new = |len| Managed::<u8, _>::new_on(&manager, len, Side::Device);

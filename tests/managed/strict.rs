@@ -21,6 +21,8 @@ pub struct Strict {
     pub failing: Cell<Option<usize>>,
     /// Makes every upload fail.
     pub uploads_fail: Cell<bool>,
+    /// Makes every allocation on the host fail.
+    pub host_is_full: Cell<bool>,
     /// The bytes moved to the host and to the device.
     pub moved: Cell<[usize; 2]>,
     /// Makes every buffer count as exported.
@@ -32,6 +34,11 @@ pub struct Strict {
 pub struct Buffer(Vec<u64>, Layout);
 
 impl Buffer {
+    /// One that the caller owns.
+    pub fn new(layout: Layout) -> Self {
+        Self(vec![u64::from_ne_bytes([FRESH; 8]); layout.size().div_ceil(8)], layout)
+    }
+
     fn written(&self, bytes: Range<usize>) -> &[u8] {
         assert!(!bytes.is_empty());
         let bytes = &bytemuck::cast_slice(&self.0)[..self.1.size()][bytes];
@@ -141,9 +148,9 @@ unsafe impl Device for Strict {
 
     unsafe fn allocate(&self, layout: Layout) -> Result<Buffer, Fault> {
         self.admit(layout)?;
-        let words = vec![u64::from_ne_bytes([FRESH; 8]); layout.size().div_ceil(8)];
-        self.live.borrow_mut().push((words.as_ptr().addr(), layout));
-        Ok(Buffer(words, layout))
+        let buffer = Buffer::new(layout);
+        self.live.borrow_mut().push((buffer.0.as_ptr().addr(), layout));
+        Ok(buffer)
     }
 
     unsafe fn free(&self, buffer: Buffer, layout: Layout) {
@@ -152,6 +159,9 @@ unsafe impl Device for Strict {
 
     unsafe fn allocate_host(&self, layout: Layout) -> Result<NonNull<u8>, Fault> {
         self.admit(layout)?;
+        if self.host_is_full.get() {
+            return Err(Fault::OutOfMemory);
+        }
         // SAFETY: `admit` has refused a size of 0.
         let start = NonNull::new(unsafe { alloc::alloc(layout) }).unwrap();
         // SAFETY: that many bytes have just been allocated.

@@ -15,6 +15,7 @@ use crate::runner::Outcome;
 
 cases![
     a_range_goes_through_fast_memory_and_back,
+    the_hosts_buffer_gets_what_the_device_wrote,
     a_bus_error_loses_nothing,
     an_overwrite_shows_nothing_of_the_last_user,
     buffers_that_do_not_fit_are_refused,
@@ -105,6 +106,18 @@ fn a_range_goes_through_fast_memory_and_back() -> Outcome {
     assert_eq!(dma.moved.get(), 2 * (60 + 1 + 60));
     drop(array);
     assert!((0..).zip(samples).all(|(i, x)| x == if i % 10 < 3 { 2 * i } else { i }));
+    Ok(())
+}
+
+fn the_hosts_buffer_gets_what_the_device_wrote() -> Outcome {
+    let (mut samples, mut fast, mut more, dma) = ([1u32, 2, 3], [0; 3], [0; 3], Dma::default());
+    Managed::from_buffers(&dma, &mut samples, &mut fast)?.device_mut()?.reverse();
+    assert_eq!(samples, [3, 2, 1]);
+
+    let mut array = Managed::from_buffers(&dma, &mut samples, &mut more)?;
+    array.device_mut()?.reverse();
+    dma.broken.set(true);
+    assert!(matches!(array.finish(), Err(Error::DeviceFailed { operation: "DMA", code: 3, .. })));
     Ok(())
 }
 
