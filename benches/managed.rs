@@ -113,7 +113,7 @@ fn simulated(c: &mut Criterion) {
 #[cfg(feature = "cuda")]
 fn cuda(c: &mut Criterion) {
     use stridekit::cuda::Cuda;
-    use stridekit::cuda::cudarc::driver::result;
+    use stridekit::cuda::cudarc::driver::{LaunchConfig, PushKernelArg, result};
 
     let gpu = match Cuda::new(0) {
         Ok(gpu) => gpu,
@@ -126,6 +126,27 @@ fn cuda(c: &mut Criterion) {
     // SAFETY: likewise.
     let raw = |bytes| unsafe { result::free_host(result::malloc_host(bytes, 0).unwrap()).unwrap() };
     allocation(c, "cuda", &gpu, Side::Host, ("cuMemHostAlloc", raw));
+
+    let ptx = include_str!("../examples/cuda_roundtrip/add.ptx");
+    let add = gpu.context().load_module(ptx.into()).unwrap().load_function("add").unwrap();
+    let mut slice = gpu.stream().alloc_zeros::<f32>(1).unwrap();
+    let mut array = Managed::<f32, _>::new(&gpu, 1).unwrap();
+    macro_rules! launch {
+        ($data:expr) => {{
+            let (data, mut launch) = ($data, gpu.stream().launch_builder(&add));
+            launch.arg(data).arg(&1u32).arg(&1f32);
+            // SAFETY: these are the kernel's parameters, and it keeps within the length.
+            unsafe { launch.launch(LaunchConfig::for_num_elems(1)) }.unwrap();
+        }};
+    }
+    c.bench_function("cuda/launch/CudaSlice/1", |b| b.iter(|| launch!(&mut slice)));
+    c.bench_function("cuda/launch/array/1", |b| {
+        b.iter(|| {
+            let mut view = array.device_mut().unwrap();
+            launch!(&mut view)
+        })
+    });
+    gpu.context().synchronize().unwrap();
 
     /// Pinned memory and device memory, straight from the driver.
     struct Raw(*mut [u8], u64);

@@ -85,7 +85,7 @@ pub use error::Error;
 #[cfg(feature = "half")]
 pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "cuda-unpinned"))]
 pub use std_ext::cuda;
 #[cfg(feature = "alloc")]
 pub use std_ext::dynamic::{Dyn, DynLayout, DynView, DynViewMut};

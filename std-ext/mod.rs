@@ -5,7 +5,7 @@ pub(crate) mod dynamic;
 #[cfg(feature = "alloc")]
 pub(crate) mod tensor;
 
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "cuda-unpinned"))]
 pub mod cuda;
 #[cfg(feature = "alloc")]
 pub mod dlpack;

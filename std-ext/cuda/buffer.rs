@@ -1,100 +1,79 @@
-//! Device memory, and who may still be using it.
-//!
-//! cudarc's events cannot say when a buffer is idle. It records them only while its context object
-//! has made a stream, and not at all if told so. It keeps one event for all readers, so it forgets
-//! every reader but the last. And it knows nothing of a DLPack consumer. So a buffer that has been
-//! lent waits for its whole context before it is transferred or freed.
+//! Device memory, which is freed only once nothing can be using it.
 
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::mem::ManuallyDrop;
-use core::sync::atomic::Ordering::{Acquire, Release};
-use core::sync::atomic::{AtomicBool, fence};
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use cudarc::driver::{CudaSlice, CudaStream, DevicePtr, DriverError, result, sys};
+use cudarc::driver::{CudaContext, CudaSlice, CudaStream, DevicePtr, DriverError, result, sys};
 
-use super::driver::Restore;
+use super::context::Restore;
+use super::driver::is_fatal;
+use super::order::Order;
+use super::stream::Stream;
 
 /// Memory of a [`Cuda`](super::Cuda) device.
 #[derive(Debug)]
 pub struct CudaBuffer {
-    memory: ManuallyDrop<Allocation>,
+    memory: ManuallyDrop<Memory>,
     address: sys::CUdeviceptr,
-    /// Whether a consumer has had the memory since the last wait.
-    consumed: AtomicBool,
     heirs: Option<Arc<Heirs>>,
 }
 
 /// What each export holds. If the buffer is dropped first, it leaves its memory here.
-pub(super) type Heirs = OnceLock<Allocation>;
+pub(super) type Heirs = OnceLock<Memory>;
+
+/// An allocation that is freed when dropped, or else kept for later.
+#[derive(Debug)]
+pub(super) struct Memory(ManuallyDrop<Allocation>);
 
 #[derive(Debug)]
-pub(super) struct Allocation {
-    slice: ManuallyDrop<CudaSlice<u8>>,
-    /// Whether work on the memory may have been queued since the last wait.
-    busy: AtomicBool,
+struct Allocation {
+    slice: CudaSlice<u8>,
+    order: Order,
 }
 
 impl CudaBuffer {
     /// The memory is ready for work on `stream`, and for other streams once that has been waited for.
     /// The stream's context must be current.
     pub(super) fn new(stream: &Arc<CudaStream>, bytes: usize) -> Result<Self, DriverError> {
+        // During a capture, the allocation would belong to the graph.
+        Stream::of(stream).require_running()?;
+        let order = Order::new(stream);
         // SAFETY: an array reads or lends only what it has written.
-        let slice = ManuallyDrop::new(unsafe { stream.alloc(bytes) }?);
-        let memory = Allocation { slice, busy: false.into() };
-        let (address, _) = memory.slice.device_ptr(stream);
+        let slice = unsafe { stream.alloc(bytes) }?;
+        let (address, _) = slice.device_ptr(stream);
+        let memory = Memory(ManuallyDrop::new(Allocation { slice, order }));
         // `device_ptr` leaves its errors with the context.
         stream.context().check_err()?;
-        Ok(Self { memory: ManuallyDrop::new(memory), address, consumed: false.into(), heirs: None })
+        Ok(Self { memory: ManuallyDrop::new(memory), address, heirs: None })
     }
 
     pub(super) fn len(&self) -> usize {
-        self.memory.slice.len()
+        self.memory.0.slice.len()
     }
 
     pub(super) fn at(&self, offset: usize) -> sys::CUdeviceptr {
         self.address + offset as u64
     }
 
-    pub(super) fn is_exported(&self) -> bool {
-        let exported = self.heirs.as_ref().is_some_and(|heirs| Arc::strong_count(heirs) > 1);
-        // Pairs with the drop of the last export, so that its consumer's work has been queued.
-        fence(Acquire);
-        exported
+    pub(super) fn order(&self) -> &Order {
+        &self.memory.0.order
     }
 
-    /// Waits for all work that may use the memory. Its context must be current.
-    pub(super) fn settle(&self) -> Result<(), DriverError> {
-        if self.memory.busy.load(Acquire) {
-            // Asked first: a consumer that lets go during the wait may have queued more.
-            let exported = self.is_exported();
-            result::ctx::synchronize()?;
-            self.memory.busy.store(exported, Release);
-            self.consumed.store(exported, Release);
-        }
-        Ok(())
+    pub(super) fn lend(&self) -> (&CudaSlice<u8>, &Order) {
+        self.order().lend();
+        (&self.memory.0.slice, self.order())
     }
 
-    pub(super) fn lend(&self) -> &CudaSlice<u8> {
-        if self.consumed.load(Acquire) && !self.is_exported() {
-            // Nothing else orders the borrower's work after a past consumer's. An error is left
-            // with the context, which fails the borrower's next call to cudarc.
-            let context = self.memory.slice.context();
-            context.record_err(Restore::enter(context).and_then(|_restore| self.settle()));
-        }
-        self.memory.busy.store(true, Release);
-        &self.memory.slice
+    pub(super) fn lend_mut(&mut self) -> (&mut CudaSlice<u8>, &Order) {
+        let Allocation { slice, order } = &mut *self.memory.0;
+        order.lend();
+        (slice, order)
     }
 
-    pub(super) fn lend_mut(&mut self) -> &mut CudaSlice<u8> {
-        self.lend();
-        &mut self.memory.slice
-    }
-
-    /// Keeps the memory alive, and the buffer exported, until the result is dropped.
-    pub(super) fn export(&mut self) -> Arc<Heirs> {
-        *self.memory.busy.get_mut() = true;
-        *self.consumed.get_mut() = true;
+    /// Keeps the memory alive until the result is dropped.
+    pub(super) fn heirs(&mut self) -> Arc<Heirs> {
         Arc::clone(self.heirs.get_or_insert_default())
     }
 }
@@ -109,19 +88,53 @@ impl Drop for CudaBuffer {
     }
 }
 
-/// Errors are ignored: they mean that the context is dead, and its memory goes with it.
-impl Drop for Allocation {
+impl Drop for Memory {
     fn drop(&mut self) {
-        let _restore = Restore::enter(self.slice.context());
-        let stream = Arc::clone(self.slice.stream());
-        if *self.busy.get_mut() {
-            let _ = result::ctx::synchronize();
-        }
-        // SAFETY: the field is not used again, and the stream is alive. The free is only queued on
-        // it, and the memory is not there for others until that has run.
-        unsafe {
-            ManuallyDrop::drop(&mut self.slice);
-            let _ = result::stream::synchronize(stream.cu_stream());
+        // SAFETY: the field is not used again.
+        let allocation = unsafe { ManuallyDrop::take(&mut self.0) };
+        let _restore = Restore::enter(allocation.slice.context());
+        let context = Arc::clone(allocation.slice.context());
+        if allocation.free() {
+            free_kept(&context);
         }
     }
+}
+
+impl Allocation {
+    /// Frees the memory if that is safe, and else keeps it. Says whether a wait for its context
+    /// succeeded. That context must be current.
+    fn free(self) -> bool {
+        let stream = Arc::clone(&self.order.own);
+        let idle = || Stream::of(&stream).require_running().and_then(|()| self.order.settle());
+        let waited = match (!self.order.is_held()).then(idle) {
+            Some(Ok(waited)) => waited,
+            Some(Err(error)) if is_fatal(error) && !self.order.is_shared() => false,
+            _ => {
+                kept().push(self);
+                return false;
+            }
+        };
+        drop(self);
+        // SAFETY: the stream is alive. The free is only queued on it, and the memory is not there
+        // for others until that has run.
+        let _ = unsafe { result::stream::synchronize(stream.cu_stream()) };
+        waited
+    }
+}
+
+/// The allocations that have been dropped while a graph held them, or when no wait was possible.
+fn kept() -> MutexGuard<'static, Vec<Allocation>> {
+    static KEPT: Mutex<Vec<Allocation>> = Mutex::new(Vec::new());
+    KEPT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Tries again to free what has been kept in `context`, which must be current, and says whether
+/// there was any. This waits for the context, which would spoil a capture: so it is called just
+/// after such a wait has succeeded, or as a last resort.
+pub(super) fn free_kept(context: &CudaContext) -> bool {
+    let is_due = |old: &mut Allocation| old.order.is_home(context.cu_ctx()) && !old.order.is_held();
+    let due: Vec<_> = kept().extract_if(.., is_due).collect();
+    let any = !due.is_empty();
+    due.into_iter().for_each(|old| _ = old.free());
+    any
 }

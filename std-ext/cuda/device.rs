@@ -9,7 +9,10 @@ use core::ptr::NonNull;
 use bytemuck::Pod;
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result, sys};
 
-use super::driver::{self, Restore, error, fault};
+use super::buffer::free_kept;
+use super::context::{self, Restore};
+use super::driver::{self, error, fault};
+use super::stream::Stream;
 use super::{CudaBuffer, DeviceView, DeviceViewMut};
 use crate::Error;
 use crate::managed::{Device, Fault, Manager};
@@ -25,13 +28,13 @@ const MISALIGNED: Fault = Fault::Failed {
 
 /// An NVIDIA GPU, as a [`Device`] whose host memory is pinned. Its clones are the same device.
 ///
-/// A borrow of the device side can be given to cudarc on any stream of the context. The next
-/// transfer or free of that array then waits for **all** of the context's work, since cudarc's own
-/// record of who uses a buffer has gaps. An array that has not been lent waits only for
-/// [`stream`](Self::stream).
+/// A borrow of the device side can be given to cudarc on any stream, of any GPU. Its work runs after
+/// all earlier work on the array that it conflicts with. The next transfer or free of that array
+/// waits for **all** work in the contexts that have used it. An array that has not been lent waits
+/// only for [`stream`](Self::stream).
 ///
-/// Queue the work while the borrow lasts. Nothing waits for a graph that is launched later, or for
-/// a stream of another context, such as one that copies the array to another GPU.
+/// Work is queued while a borrow lasts, and so is the replay of a graph. A graph that has captured
+/// an array keeps its memory alive.
 ///
 /// The driver is slow to allocate, pinned memory above all, so most programs want a [`Manager`]
 /// around this. No call leaves the thread's current context changed.
@@ -44,6 +47,7 @@ struct OwnStream(ManuallyDrop<Arc<CudaStream>>);
 impl Drop for OwnStream {
     fn drop(&mut self) {
         let _restore = Restore::enter(self.0.context());
+        free_kept(self.0.context());
         // SAFETY: the field is not used again.
         unsafe { ManuallyDrop::drop(&mut self.0) }
     }
@@ -63,10 +67,11 @@ impl Cuda {
 
     /// The GPU of a context that the caller already has.
     ///
-    /// Export from it only if it is the primary context. DLPack consumers work in that one, and an
-    /// array waits only for its own.
+    /// A context that is not primary can use the arrays of other contexts once it has been given
+    /// here. Before that nothing could wait for it, so its launches and copies of them fail.
     pub fn from_context(context: &Arc<CudaContext>) -> Result<Self, Error> {
         driver::require()?;
+        context::remember(context);
         let stream = Restore::enter(context).and_then(|_restore| context.new_stream());
         let stream = stream.map_err(error("creating a CUDA stream"))?;
         Ok(Self(Arc::new(OwnStream(ManuallyDrop::new(stream)))))
@@ -90,12 +95,17 @@ impl Cuda {
         queue: impl FnOnce(sys::CUstream) -> sys::CUresult,
     ) -> Result<(), Fault> {
         let _restore = Restore::enter(self.context()).map_err(fault(operation))?;
-        let settled = buffers.into_iter().try_for_each(CudaBuffer::settle);
-        settled.map_err(fault("work queued earlier"))?;
+        Stream::of(self.stream()).require_running().map_err(fault(operation))?;
+        for buffer in buffers {
+            if buffer.order().settle().map_err(fault("work queued earlier"))? {
+                free_kept(self.context());
+            }
+        }
         let stream = self.stream().cu_stream();
         let queued = queue(stream).result();
         // Not cudarc's `synchronize`, which may return an old error without waiting, while the
-        // copy goes on in the host's memory. This one fails only when nothing runs any more.
+        // copy goes on in the host's memory. This one, in the relaxed capture mode, fails only when
+        // nothing runs any more.
         // SAFETY: the stream is alive.
         let finished = unsafe { result::stream::synchronize(stream) };
         queued.and(finished).map_err(fault(operation))
@@ -120,7 +130,11 @@ unsafe impl Device for Cuda {
     }
 
     fn is_exported(&self, buffer: &CudaBuffer) -> bool {
-        buffer.is_exported()
+        buffer.order().is_exported()
+    }
+
+    fn is_held(&self, buffer: &CudaBuffer) -> bool {
+        buffer.order().is_held()
     }
 
     unsafe fn upload(&self, src: &[u8], dst: &mut CudaBuffer, at: usize) -> Result<(), Fault> {
@@ -165,24 +179,27 @@ unsafe impl Device for Cuda {
         &'a self,
         part: Option<(&'a CudaBuffer, Range<usize>)>,
     ) -> DeviceView<'a, T> {
-        let bytes = part.and_then(|(buffer, bytes)| buffer.lend().try_slice(bytes));
-        DeviceView::new(bytes, self.stream())
+        DeviceView::new(part, self.stream())
     }
 
     unsafe fn lend_mut<'a, T: Pod>(
         &'a self,
         part: Option<(&'a mut CudaBuffer, Range<usize>)>,
     ) -> DeviceViewMut<'a, T> {
-        let bytes = part.and_then(|(buffer, bytes)| buffer.lend_mut().try_slice_mut(bytes));
-        DeviceViewMut::new(bytes, self.stream())
+        DeviceViewMut::new(part, self.stream())
     }
 
     unsafe fn allocate(&self, layout: Layout) -> Result<CudaBuffer, Fault> {
         if layout.align() > ALIGN {
             return Err(MISALIGNED);
         }
-        self.within(|| CudaBuffer::new(self.stream(), layout.size()))
-            .map_err(fault("a CUDA allocation"))
+        let new = || CudaBuffer::new(self.stream(), layout.size());
+        let full = DriverError(sys::CUresult::CUDA_ERROR_OUT_OF_MEMORY);
+        self.within(|| match new() {
+            Err(error) if error == full && free_kept(self.context()) => new(),
+            outcome => outcome,
+        })
+        .map_err(fault("a CUDA allocation"))
     }
 
     unsafe fn allocate_host(&self, layout: Layout) -> Result<NonNull<u8>, Fault> {

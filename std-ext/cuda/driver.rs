@@ -1,13 +1,18 @@
-//! Reaching the driver without a panic, and without disturbing the thread's current context.
+//! Reaching the driver without a panic, and reading its errors.
 
-use core::ffi::c_void;
-use core::ptr;
+use core::ffi::{c_uint, c_void};
 use std::sync::LazyLock;
 
-use cudarc::driver::{CudaContext, DriverError, result, sys};
+use cudarc::driver::sys::{self, CUgraph, CUresult, CUstream, CUuserObject};
+use cudarc::driver::{CudaContext, DriverError};
+use libloading::Library;
 
 use crate::Error;
 use crate::managed::Fault;
+
+/// The names that NVIDIA gives the library, in the order in which cudarc tries them.
+const NAMES: &[&str] =
+    if cfg!(windows) { &["nvcuda.dll"] } else { &["libcuda.so", "libcuda.so.1"] };
 
 /// Every function that this module calls, itself or through cudarc, which panics on a missing one.
 const SYMBOLS: &[&str] = &[
@@ -18,12 +23,15 @@ const SYMBOLS: &[&str] = &[
     "cuDevicePrimaryCtxRetain",
     "cuDevicePrimaryCtxRelease_v2",
     "cuCtxGetCurrent",
+    "cuCtxGetDevice",
     "cuCtxSetCurrent",
     "cuCtxSynchronize",
     "cuStreamCreate",
     "cuStreamDestroy_v2",
+    "cuStreamIsCapturing",
     "cuStreamSynchronize",
     "cuStreamWaitEvent",
+    "cuThreadExchangeStreamCaptureMode",
     "cuEventCreate",
     "cuEventDestroy_v2",
     "cuEventRecord",
@@ -39,14 +47,59 @@ const SYMBOLS: &[&str] = &[
     "cuMemsetD8Async",
 ];
 
-/// Refuses to go on unless the library is there, with all of `SYMBOLS`.
-pub fn require() -> Result<(), Error> {
-    // SAFETY: loading the driver runs only NVIDIA's initialisers, and no symbol is called.
-    static USABLE: LazyLock<bool> = LazyLock::new(|| unsafe {
-        let has = |name: &&str| sys::culib().get::<*const c_void>(name.as_bytes()).is_ok();
-        sys::is_culib_present() && SYMBOLS.iter().all(has)
+/// The functions that an older driver lacks, as do some versions of cudarc's bindings.
+pub struct Newer {
+    /// From CUDA 12.0.
+    pub stream_id: Option<unsafe extern "C" fn(CUstream, *mut u64) -> CUresult>,
+    /// From CUDA 11.3.
+    pub graphs: Option<Graphs>,
+    _library: Library,
+}
+
+pub struct Graphs {
+    pub capture_info: unsafe extern "C" fn(
+        CUstream,
+        *mut sys::CUstreamCaptureStatus,
+        *mut c_void,
+        *mut CUgraph,
+        *mut c_void,
+        *mut c_void,
+    ) -> CUresult,
+    pub create_object: unsafe extern "C" fn(
+        *mut CUuserObject,
+        *mut c_void,
+        sys::CUhostFn,
+        c_uint,
+        c_uint,
+    ) -> CUresult,
+    pub retain_object: unsafe extern "C" fn(CUgraph, CUuserObject, c_uint, c_uint) -> CUresult,
+}
+
+/// `None` unless the library is there, with all of `SYMBOLS`.
+///
+/// It is opened here, since cudarc has no handle to share if another crate has made it link to the driver.
+pub fn newer() -> Option<&'static Newer> {
+    // SAFETY: loading the driver runs only NVIDIA's initialisers. The functions have the types that
+    // cuda.h gives them, and the library is never closed.
+    static LOADED: LazyLock<Option<Newer>> = LazyLock::new(|| unsafe {
+        let library = NAMES.iter().find_map(|&name| Library::new(name).ok())?;
+        SYMBOLS.iter().try_for_each(|&name| library.get::<*const c_void>(name).map(drop)).ok()?;
+        let graphs = || {
+            Some(Graphs {
+                capture_info: *library.get("cuStreamGetCaptureInfo_v2").ok()?,
+                create_object: *library.get("cuUserObjectCreate").ok()?,
+                retain_object: *library.get("cuGraphRetainUserObject").ok()?,
+            })
+        };
+        let stream_id = library.get("cuStreamGetId").ok().map(|symbol| *symbol);
+        Some(Newer { stream_id, graphs: graphs(), _library: library })
     });
-    if *USABLE { Ok(()) } else { Err(Error::NoDriver) }
+    LOADED.as_ref()
+}
+
+/// Refuses to go on without a driver that is new enough.
+pub fn require() -> Result<(), Error> {
+    newer().map(drop).ok_or(Error::NoDriver)
 }
 
 /// Starts the driver, and checks that it has GPU `ordinal`.
@@ -79,35 +132,22 @@ pub fn fault(operation: &'static str) -> impl Fn(DriverError) -> Fault {
     }
 }
 
-/// Puts back the context that was current on this thread, when dropped.
-///
-/// cudarc leaves its own context current. That would switch the GPU under PyTorch, say, when it
-/// calls a deleter. Its `bind_to_thread` may also return an old error in place of binding.
-#[must_use]
-pub struct Restore(Option<sys::CUcontext>);
+/// Whether the error has ended all work in its context for good, as a kernel's fault does.
+pub fn is_fatal(DriverError(code): DriverError) -> bool {
+    use sys::CUresult::*;
 
-impl Restore {
-    pub fn save() -> Result<Self, DriverError> {
-        Ok(Self(Some(result::ctx::get_current()?.unwrap_or(ptr::null_mut()))))
-    }
-
-    /// Makes `context` current in the meantime.
-    pub fn enter(context: &CudaContext) -> Result<Self, DriverError> {
-        let mut previous = Self::save()?;
-        if previous.0.take_if(|previous| *previous == context.cu_ctx()).is_none() {
-            // SAFETY: the context is alive.
-            unsafe { result::ctx::set_current(context.cu_ctx()) }?;
-        }
-        Ok(previous)
-    }
-}
-
-impl Drop for Restore {
-    fn drop(&mut self) {
-        if let Some(previous) = self.0 {
-            // SAFETY: this is null or was current a moment ago. The call fails only once the
-            // driver has shut down, when there is nothing to put back.
-            let _ = unsafe { result::ctx::set_current(previous) };
-        }
-    }
+    matches!(
+        code,
+        CUDA_ERROR_DEINITIALIZED
+            | CUDA_ERROR_CONTEXT_IS_DESTROYED
+            | CUDA_ERROR_ILLEGAL_ADDRESS
+            | CUDA_ERROR_LAUNCH_TIMEOUT
+            | CUDA_ERROR_ASSERT
+            | CUDA_ERROR_HARDWARE_STACK_ERROR
+            | CUDA_ERROR_ILLEGAL_INSTRUCTION
+            | CUDA_ERROR_MISALIGNED_ADDRESS
+            | CUDA_ERROR_INVALID_ADDRESS_SPACE
+            | CUDA_ERROR_INVALID_PC
+            | CUDA_ERROR_LAUNCH_FAILED
+    )
 }

@@ -1,12 +1,15 @@
 //! Lending device memory through DLPack.
 
+use alloc::sync::Arc;
 use core::marker::PhantomData;
 use core::ptr;
 
 use bytemuck::Pod;
-use cudarc::driver::{CudaStream, DevicePtrMut, DriverError, sys};
+use cudarc::driver::{CudaContext, CudaStream, DevicePtrMut, DriverError, sys};
 
-use super::driver::{Restore, error};
+use super::context::Restore;
+use super::driver::error;
+use super::stream::Stream;
 use super::{Cuda, CudaBuffer};
 use crate::dlpack::{Abi, DLDevice, Handle, Metadata, Scalar};
 use crate::managed::{Access, Device, Managed, Side};
@@ -46,16 +49,28 @@ impl ConsumerStream<'_> {
         Self { handle, stream: PhantomData }
     }
 
-    /// Has the stream wait for the work on `cuda`'s, and for what cudarc has recorded on `buffer`.
-    fn follow(self, cuda: &Cuda, buffer: &mut CudaBuffer) -> Result<(), DriverError> {
-        let Some(handle) = self.handle else { return Ok(()) };
-        let _restore = Restore::enter(cuda.context())?;
-        // This leaves any error with the context, from where `record_event` returns it.
-        drop(buffer.lend_mut().device_ptr_mut(cuda.stream()));
-        let done = cuda.stream().record_event(None)?;
-        let stream = ptr::with_exposed_provenance_mut(handle);
-        // SAFETY: both are alive. The wait stands even though the event is then destroyed.
-        unsafe { sys::cuStreamWaitEvent(stream, done.cu_event(), 0) }.result()
+    /// Has the stream wait for all work on `buffer` and on `cuda`'s stream. The buffer is exported
+    /// until the result is dropped.
+    fn follow(self, cuda: &Cuda, buffer: &mut CudaBuffer) -> Result<Arc<()>, DriverError> {
+        let _restore = Restore::save()?;
+        // Consumers work in the primary context, whichever the array is in.
+        let own = cuda.context();
+        let primary = if own.is_primary() { own } else { &CudaContext::new(own.ordinal())? };
+        let _inside = Restore::enter(primary)?;
+        let handle = self.handle.map(ptr::with_exposed_provenance_mut);
+        // SAFETY: `self` borrows the stream, and the context is alive.
+        let stream = handle.map(|handle| unsafe { Stream::untracked(handle, primary.cu_ctx()) });
+        let (slice, order) = buffer.lend_mut();
+        let token = order.export(primary, stream)?;
+        if let Some(handle) = handle {
+            // This leaves any error with the context, from where `record_event` returns it.
+            drop(slice.device_ptr_mut(cuda.stream()));
+            let done = cuda.stream().record_event(None)?;
+            let _inside = Restore::enter(primary)?;
+            // SAFETY: both are alive. The wait stands even though the event is then destroyed.
+            unsafe { sys::cuStreamWaitEvent(handle, done.cu_event(), 0) }.result()?;
+        }
+        Ok(token)
     }
 }
 
@@ -68,8 +83,9 @@ impl<'a> From<&'a CudaStream> for ConsumerStream<'a> {
 impl<T: Scalar + Pod, D: Device<Buffer = CudaBuffer> + AsRef<Cuda>> Managed<T, D> {
     /// Brings the device up to date and lends it through DLPack, as a row-major tensor of `shape`.
     ///
-    /// The host does not wait for kernels. The consumer's stream does: for all work on
-    /// [`Cuda::stream`], and for what cudarc has recorded of this array on other streams.
+    /// The consumer's stream waits for all work on the array and on [`Cuda::stream`]. The host waits
+    /// only where a kernel that wrote the array would have to. To hand a consumer the results of
+    /// later kernels, export again.
     ///
     /// The consumer may write. So until it calls the deleter, each [`host`](Self::host) borrow
     /// downloads afresh, and these return [`Error::Exported`]: a mutable host borrow, evicting the
@@ -98,9 +114,11 @@ impl<T: Scalar + Pod, D: Device<Buffer = CudaBuffer> + AsRef<Cuda>> Managed<T, D
         let cuda = self.device.as_ref();
         let (mut data, mut owner) = (ptr::null_mut(), None);
         if let Some(buffer) = &mut self.mirror.memory.buffer {
-            stream.follow(cuda, buffer).map_err(error("ordering the consumer's stream"))?;
+            let token = stream.follow(cuda, buffer);
+            let token = token.map_err(error("ordering the consumer's stream"))?;
             data = ptr::without_provenance_mut(buffer.at(0) as usize);
-            owner = Some(buffer.export());
+            // The token goes first, so that the last heir can free the memory.
+            owner = Some((token, buffer.heirs()));
         }
         let device = DLDevice::new(DLDevice::CUDA, cuda.context().ordinal() as i32);
         // SAFETY: the shape covers exactly the elements, which `owner` keeps allocated. They are

@@ -4,7 +4,8 @@
 //! only against a stand-in for the driver, and not yet on a GPU.**
 //!
 //! Contexts, streams and kernel arguments are cudarc's own types, of its version 0.19. Name them
-//! through the re-export here, or depend on that version.
+//! through the re-export here, or depend on that version. The `cuda` feature chooses cudarc's
+//! bindings for CUDA 13.4. A program that chooses others takes `cuda-unpinned` in its place.
 //!
 //! ```no_run
 //! use stridekit::cuda::Cuda;
@@ -27,9 +28,13 @@
 //! ```
 
 mod buffer;
+mod context;
 mod device;
 mod driver;
 mod export;
+mod order;
+mod stream;
+mod uses;
 mod view;
 
 pub use buffer::CudaBuffer;

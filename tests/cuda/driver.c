@@ -3,6 +3,7 @@
  * Queued work runs only when something waits for it, and then as late and as little as the rules
  * allow. Device addresses cannot be read by the host. A call in the wrong context, or one that
  * touches memory that it does not own, aborts the process. GPU 1 has no stream-ordered allocator.
+ * One stream at a time can capture a graph, which the calls that cuda.h forbids then spoil.
  *
  * The names come from cuda.h, whose macros add the suffixes that the real library has. */
 #define _DEFAULT_SOURCE
@@ -15,6 +16,7 @@
 #include <sys/mman.h>
 
 enum { GPUS = 2, FRESH = 0xEE, FRESH_BYTES = 1 << 16, MAX_BLOCKS = 1024, MAX_STREAMS = 1 << 14 };
+enum { MAX_CONTEXTS = 64 };
 static const size_t LARGEST_BLOCK = (size_t)4 << 30;
 
 #define REQUIRE(condition, why) \
@@ -24,17 +26,23 @@ static const size_t LARGEST_BLOCK = (size_t)4 << 30;
 struct mark { CUstream stream; size_t count; };
 
 struct work {
-  enum { UPLOAD, DOWNLOAD, COPY, FILL, ADD, WAIT, ALLOCATE, FREE } kind;
+  enum { UPLOAD, DOWNLOAD, COPY, FILL, ADD, WAIT, ALLOCATE, FREE, REPLAYED } kind;
   CUdeviceptr device, source;
   void *host;
   size_t bytes;
   float value;
   struct mark mark;
+  /* For a copy between contexts. */
+  CUcontext to, from;
+  CUgraph graph;
 };
 
 struct CUstream_st { CUcontext context; bool destroyed; struct work *queue; size_t queued, done; };
-struct CUctx_st { int retains; struct CUstream_st legacy, per_thread; };
-struct CUevent_st { CUcontext context; struct mark mark; };
+struct CUctx_st { int retains, gpu; struct CUstream_st legacy, per_thread; };
+struct CUevent_st { CUcontext context; struct mark mark; bool captured; };
+struct CUuserObject_st { CUhostFn destroy; void *argument; CUuserObject next; };
+/* It is its own executable form. That, and each replay that has not run, is one more user. */
+struct CUgraph_st { struct CUstream_st nodes; int users; CUuserObject objects; };
 struct CUmod_st { CUcontext context; bool has_add; };
 
 /* For pinned memory, `address` is `data`. `ready` is false until a queued allocation has run. */
@@ -42,7 +50,11 @@ struct block { char *address, *data; size_t bytes; CUcontext context; bool ready
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
-static struct CUctx_st contexts[GPUS];
+/* The primary contexts, and then those that have been created. */
+static struct CUctx_st contexts[MAX_CONTEXTS];
+static size_t context_count = GPUS;
+static struct { CUstream stream; CUgraph graph; bool spoilt; } capture;
+static _Thread_local CUstreamCaptureMode capture_mode;
 static _Thread_local CUcontext current;
 static struct CUstream_st streams[MAX_STREAMS];
 static size_t stream_count;
@@ -62,10 +74,16 @@ static void unlock(pthread_mutex_t **held) { pthread_mutex_unlock(*held); }
   REQUIRE(current && current->retains > 0, "no context is current")
 #define OR_FAIL(code) \
   if (fuse > 0 && strstr(__func__, fused_call) && --fuse == 0) return code
+#define SPOIL_IF(condition, code) \
+  if (condition) return capture.spoilt = true, code
+/* For the calls that cuda.h calls potentially unsafe. Every capture counts as a global one. */
+#define UNSAFE_IN_CAPTURE() \
+  SPOIL_IF(capture.stream && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED, \
+           CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED)
 
 /* What the tests ask. */
 
-/* Blocks, streams, events, modules and retained contexts. */
+/* Blocks, streams, events, modules, graphs and retained contexts. */
 long stand_in_live(void) { LOCK(); return live; }
 /* Copies, fills and kernels that have not run. */
 long stand_in_pending(void) { LOCK(); return pending; }
@@ -93,7 +111,7 @@ static struct block *find(const void *start, size_t bytes) {
 static char *resolve(CUdeviceptr address, size_t bytes, CUcontext context) {
   struct block *b = find((void *)address, bytes);
   REQUIRE(b && b->address != b->data, "not within a live device allocation");
-  REQUIRE(b->context == context, "memory of another context");
+  REQUIRE(b->context->gpu == context->gpu, "memory of another GPU");
   REQUIRE(b->ready, "used before its allocation has run");
   return b->data + ((char *)address - b->address);
 }
@@ -136,30 +154,56 @@ static CUstream own(CUstream stream) {
   return stream;
 }
 
+static void append(CUstream stream, struct work work) {
+  stream->queue = realloc(stream->queue, (stream->queued + 1) * sizeof work);
+  stream->queue[stream->queued++] = work;
+}
+
 static CUresult enqueue(CUstream stream, struct work work) {
   if (work.kind <= FILL && work.bytes == 0) return CUDA_ERROR_INVALID_VALUE;
   stream = own(stream);
-  stream->queue = realloc(stream->queue, (stream->queued + 1) * sizeof work);
-  stream->queue[stream->queued++] = work;
+  if (stream == capture.stream) {
+    REQUIRE(work.kind != ALLOCATE && work.kind != FREE, "a graph's own memory is not modelled");
+    if (capture.spoilt) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+    append(&capture.graph->nodes, work);
+    return CUDA_SUCCESS;
+  }
+  append(stream, work);
   pending += work.kind <= ADD;
   pageable += work.host && !find(work.host, work.bytes);
+  return CUDA_SUCCESS;
+}
+
+static CUresult leave_graph(CUgraph graph) {
+  if (--graph->users > 0) return CUDA_SUCCESS;
+  for (CUuserObject object; (object = graph->objects); free(object)) {
+    object->destroy(object->argument);
+    graph->objects = object->next;
+  }
+  free(graph->nodes.queue);
+  free(graph);
+  live--;
   return CUDA_SUCCESS;
 }
 
 static void run_until(struct mark mark) {
   for (CUstream s = mark.stream; s && s->done < mark.count;) {
     struct work w = s->queue[s->done++];
-    char *data = w.kind <= ADD && w.bytes ? resolve(w.device, w.bytes, s->context) : NULL;
+    CUcontext to = w.to ? w.to : s->context;
+    char *data = w.kind <= ADD && w.bytes ? resolve(w.device, w.bytes, to) : NULL;
     pending -= w.kind <= ADD;
     switch (w.kind) {
       case UPLOAD: memcpy(data, w.host, w.bytes); break;
       case DOWNLOAD: memcpy(w.host, data, w.bytes); break;
-      case COPY: memcpy(data, resolve(w.source, w.bytes, s->context), w.bytes); break;
+      case COPY:
+        memcpy(data, resolve(w.source, w.bytes, w.from ? w.from : s->context), w.bytes);
+        break;
       case FILL: memset(data, (int)w.value, w.bytes); break;
       case ADD: for (size_t i = 0; i < w.bytes / 4; i++) ((float *)data)[i] += w.value; break;
       case WAIT: run_until(w.mark); break;
       case ALLOCATE: find((void *)w.device, 1)->ready = true; break;
       case FREE: release((void *)w.device, false, s->context); break;
+      case REPLAYED: leave_graph(w.graph); break;
     }
   }
 }
@@ -204,12 +248,17 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
   return CUDA_SUCCESS;
 }
 
+static CUcontext retain(CUcontext context, CUdevice device) {
+  context->legacy.context = context->per_thread.context = context;
+  context->gpu = device;
+  context->retains++, live++;
+  return context;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
   ENTER();
   OR_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
-  CUcontext context = *out = &contexts[device];
-  context->legacy.context = context->per_thread.context = context;
-  context->retains++, live++;
+  *out = retain(&contexts[device], device);
   return CUDA_SUCCESS;
 }
 
@@ -220,12 +269,31 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuCtxCreate_v4(CUcontext *out, CUctxCreateParams *more, unsigned flags, CUdevice device) {
+  ENTER();
+  REQUIRE(!more && !flags && context_count < MAX_CONTEXTS, "not modelled");
+  current = *out = retain(&contexts[context_count++], device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy(CUcontext context) {
+  ENTER();
+  REQUIRE(context >= contexts + GPUS && context->retains-- == 1, "not a created context");
+  if (current == context) current = NULL;
+  live--;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice *out) { ENTER_CONTEXT(); *out = current->gpu; return CUDA_SUCCESS; }
 CUresult cuCtxGetCurrent(CUcontext *out) { ENTER(); *out = current; return CUDA_SUCCESS; }
 CUresult cuCtxSetCurrent(CUcontext context) { ENTER(); current = context; return CUDA_SUCCESS; }
 
-/* A wait that fails does so as after a faulty kernel: with nothing left running. */
+/* A wait that a capture forbids waits for nothing. One that fails on request does so as after a
+ * faulty kernel: with nothing left running. */
 CUresult cuCtxSynchronize(void) {
   ENTER_CONTEXT();
+  SPOIL_IF(capture.stream && capture.stream->context == current,
+           CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   drain_context(current);
   OR_FAIL(CUDA_ERROR_LAUNCH_FAILED);
   return CUDA_SUCCESS;
@@ -233,6 +301,8 @@ CUresult cuCtxSynchronize(void) {
 
 CUresult cuStreamSynchronize(CUstream stream) {
   ENTER_CONTEXT();
+  SPOIL_IF(own(stream) == capture.stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  UNSAFE_IN_CAPTURE();
   drain(own(stream));
   OR_FAIL(CUDA_ERROR_LAUNCH_FAILED);
   return CUDA_SUCCESS;
@@ -248,6 +318,12 @@ CUresult cuStreamCreate(CUstream *out, unsigned flags) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetId(CUstream stream, unsigned long long *out) {
+  ENTER_CONTEXT();
+  *out = (size_t)own(stream);
+  return CUDA_SUCCESS;
+}
+
 /* Its work stays queued. */
 CUresult cuStreamDestroy(CUstream stream) {
   ENTER_CONTEXT();
@@ -260,11 +336,14 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   ENTER_CONTEXT();
   REQUIRE(flags == CU_EVENT_WAIT_DEFAULT, "unknown flags");
   OR_FAIL(CUDA_ERROR_UNKNOWN);
+  SPOIL_IF(own(stream) == capture.stream && event->mark.stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+  if (event->captured && own(stream) != capture.stream) return CUDA_ERROR_INVALID_VALUE;
   return enqueue(stream, (struct work){WAIT, .mark = event->mark});
 }
 
 CUresult cuEventCreate(CUevent *out, unsigned flags) {
   ENTER_CONTEXT();
+  if (flags == CU_EVENT_INTERPROCESS) return CUDA_ERROR_INVALID_VALUE;
   REQUIRE(flags == CU_EVENT_DISABLE_TIMING, "events have no clock");
   /* Only when named, because cudarc leaks an allocation whose events cannot be made. */
   if (fused_call && *fused_call) OR_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
@@ -277,7 +356,8 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   ENTER_CONTEXT();
   REQUIRE(event->context == current, "an event of another context");
   OR_FAIL(CUDA_ERROR_UNKNOWN);
-  event->mark = (struct mark){own(stream), own(stream)->queued};
+  event->captured = own(stream) == capture.stream;
+  event->mark = (struct mark){event->captured ? NULL : own(stream), own(stream)->queued};
   return CUDA_SUCCESS;
 }
 
@@ -291,6 +371,7 @@ CUresult cuEventDestroy(CUevent event) {
 
 CUresult cuMemAlloc(CUdeviceptr *out, size_t bytes) {
   ENTER_CONTEXT();
+  UNSAFE_IN_CAPTURE();
   OR_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
   return allocate((void **)out, bytes, false, true);
 }
@@ -298,13 +379,15 @@ CUresult cuMemAlloc(CUdeviceptr *out, size_t bytes) {
 /* The real one may wait for the GPU, and need not. */
 CUresult cuMemFree(CUdeviceptr address) {
   ENTER_CONTEXT();
+  UNSAFE_IN_CAPTURE();
   release((void *)address, false, current);
   return CUDA_SUCCESS;
 }
 
 CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream stream) {
   ENTER_CONTEXT();
-  if (current != &contexts[0]) return CUDA_ERROR_NOT_SUPPORTED;
+  if (current->gpu != 0) return CUDA_ERROR_NOT_SUPPORTED;
+  UNSAFE_IN_CAPTURE();
   OR_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
   CUresult status = allocate((void **)out, bytes, false, false);
   return status ? status : enqueue(stream, (struct work){ALLOCATE, .device = *out});
@@ -312,18 +395,21 @@ CUresult cuMemAllocAsync(CUdeviceptr *out, size_t bytes, CUstream stream) {
 
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
   ENTER_CONTEXT();
+  UNSAFE_IN_CAPTURE();
   return enqueue(stream, (struct work){FREE, .device = address});
 }
 
 CUresult cuMemHostAlloc(void **out, size_t bytes, unsigned flags) {
   ENTER_CONTEXT();
   REQUIRE(!(flags & CU_MEMHOSTALLOC_WRITECOMBINED), "the host would read this memory slowly");
+  UNSAFE_IN_CAPTURE();
   OR_FAIL(CUDA_ERROR_OUT_OF_MEMORY);
   return allocate(out, bytes, true, true);
 }
 
 CUresult cuMemFreeHost(void *start) {
   ENTER_CONTEXT();
+  UNSAFE_IN_CAPTURE();
   release(start, true, current);
   return CUDA_SUCCESS;
 }
@@ -346,11 +432,103 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr dst, CUdeviceptr src, size_t bytes, CUstr
   return enqueue(stream, (struct work){COPY, dst, src, .bytes = bytes});
 }
 
+/* It is work of the stream's context alone, which for a default stream is the current one. */
+CUresult cuMemcpyPeerAsync(CUdeviceptr dst, CUcontext to, CUdeviceptr src, CUcontext from,
+                           size_t bytes, CUstream stream) {
+  ENTER_CONTEXT();
+  CUcontext caller = current;
+  if (stream > CU_STREAM_PER_THREAD) current = stream->context;
+  CUresult status = enqueue(stream, (struct work){COPY, dst, src, .bytes = bytes, .to = to, .from = from});
+  current = caller;
+  return status;
+}
+
 CUresult cuMemsetD8Async(CUdeviceptr dst, unsigned char byte, size_t bytes, CUstream stream) {
   ENTER_CONTEXT();
   OR_FAIL(CUDA_ERROR_UNKNOWN);
   return enqueue(stream, (struct work){FILL, dst, .bytes = bytes, .value = byte});
 }
+
+/* Graphs. */
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+  ENTER();
+  CUstreamCaptureMode previous = capture_mode;
+  capture_mode = *mode, *mode = previous;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
+  ENTER_CONTEXT();
+  REQUIRE(!capture.stream && mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "not modelled");
+  capture.stream = own(stream), capture.spoilt = false;
+  (capture.graph = calloc(1, sizeof *capture.graph))->users = 1;
+  live++;
+  return CUDA_SUCCESS;
+}
+
+static CUstreamCaptureStatus status_of(CUstream stream) {
+  if (own(stream) != capture.stream) return CU_STREAM_CAPTURE_STATUS_NONE;
+  return capture.spoilt ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+  ENTER_CONTEXT();
+  *status = status_of(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **last, size_t *count) {
+  ENTER_CONTEXT();
+  REQUIRE(!id && !last && !count, "not modelled");
+  if ((*status = status_of(stream)) == CU_STREAM_CAPTURE_STATUS_ACTIVE) *graph = capture.graph;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph *out) {
+  ENTER_CONTEXT();
+  REQUIRE(own(stream) == capture.stream, "not capturing");
+  capture.stream = NULL;
+  *out = capture.spoilt ? NULL : capture.graph;
+  if (!capture.spoilt) return CUDA_SUCCESS;
+  leave_graph(capture.graph);
+  return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+}
+
+CUresult cuUserObjectCreate(CUuserObject *out, void *argument, CUhostFn destroy, unsigned count,
+                            unsigned flags) {
+  ENTER();
+  REQUIRE(count == 1 && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, "not modelled");
+  *(*out = malloc(sizeof **out)) = (struct CUuserObject_st){destroy, argument};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned count, unsigned flags) {
+  ENTER();
+  REQUIRE(count == 1 && flags == CU_GRAPH_USER_OBJECT_MOVE, "not modelled");
+  object->next = graph->objects, graph->objects = object;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *out, CUgraph graph, unsigned long long flags) {
+  ENTER_CONTEXT();
+  REQUIRE(!flags, "not modelled");
+  graph->users++;
+  *out = (CUgraphExec)graph;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
+  ENTER_CONTEXT();
+  CUgraph graph = (CUgraph)executable;
+  for (size_t i = 0; i < graph->nodes.queued; i++) enqueue(stream, graph->nodes.queue[i]);
+  graph->users++;
+  return enqueue(stream, (struct work){REPLAYED, .graph = graph});
+}
+
+CUresult cuGraphDestroy(CUgraph graph) { ENTER(); return leave_graph(graph); }
+CUresult cuGraphExecDestroy(CUgraphExec graph) { ENTER(); return leave_graph((CUgraph)graph); }
 
 /* No PTX is run. The one kernel, `add` of examples/cuda_roundtrip, is the loop in `run_until`. */
 CUresult cuModuleLoadData(CUmodule *out, const void *image) {

@@ -2,8 +2,11 @@
 //!
 //! Every test is ignored unless asked for, and then fails if there is no GPU.
 
-mod kernel;
+#[macro_use]
 mod scenarios;
+mod graphs;
+mod kernel;
+mod ordering;
 
 use std::process::Command;
 

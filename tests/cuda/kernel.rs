@@ -1,7 +1,9 @@
 //! The example's kernel, for tests.
 
+use std::sync::Arc;
+
 use stridekit::cuda::cudarc::driver::{
-    CudaFunction, CudaStream, DriverError, LaunchConfig, PushKernelArg,
+    CudaContext, CudaFunction, CudaStream, DriverError, LaunchConfig, PushKernelArg,
 };
 use stridekit::cuda::{Cuda, DeviceViewMut};
 
@@ -9,8 +11,12 @@ pub struct Add(CudaFunction);
 
 impl Add {
     pub fn load(gpu: &Cuda) -> Result<Self, DriverError> {
+        Self::load_in(gpu.context())
+    }
+
+    pub fn load_in(context: &Arc<CudaContext>) -> Result<Self, DriverError> {
         let ptx = include_str!("../../examples/cuda_roundtrip/add.ptx");
-        gpu.context().load_module(ptx.into())?.load_function("add").map(Self)
+        context.load_module(ptx.into())?.load_function("add").map(Self)
     }
 
     /// Queues the addition of `value` to each element.

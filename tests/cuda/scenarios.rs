@@ -37,7 +37,7 @@ pub fn consume(tensor: &Descriptor, stream: &CudaStream) -> Outcome<Vec<f32>> {
 }
 
 /// Queues a consumer's write of zeros, of which cudarc knows nothing.
-fn clear(tensor: &Descriptor, stream: &CudaStream) -> Outcome {
+pub fn clear(tensor: &Descriptor, stream: &CudaStream) -> Outcome {
     stream.context().bind_to_thread()?;
     // SAFETY: the tensor has that many elements.
     Ok(unsafe {
@@ -135,6 +135,14 @@ scenarios! {
             assert_all(&next.to_vec()?, 0.0);
         }
         assert_eq!(manager.counters(Side::Device).reuses, 1);
+        Ok(())
+    }
+
+    fn stale_buffers_leave_a_full_pool(gpu) {
+        let manager = Manager::new(gpu);
+        let cycle = |mib: usize| Managed::<u8, _>::new_on(&manager, mib << 20, Side::Device).map(drop);
+        [224, 30].into_iter().chain([4; 100]).try_for_each(cycle)?;
+        assert_eq!(manager.counters(Side::Device).reuses, 99);
         Ok(())
     }
 

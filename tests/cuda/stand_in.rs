@@ -1,7 +1,10 @@
 //! The CUDA device on the stand-in for the driver, which `tests/cuda/check` builds and supplies.
 
-mod kernel;
+#[macro_use]
 mod scenarios;
+mod graphs;
+mod kernel;
+mod ordering;
 
 use std::ffi::{CStr, c_char, c_long};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -107,6 +110,49 @@ fn the_host_waits_neither_for_an_export_nor_on_behalf_of_an_idle_array() -> Outc
         let ordered: Versioned = array.to_dlpack(&[LEN], ConsumerStream::LEGACY)?;
         assert_eq!(count("pending"), 1);
         assert_all(&consume(&ordered, &consumer)?, 2.0);
+        Ok(())
+    })
+}
+
+#[test]
+#[ignore = "needs the stand-in: run tests/cuda/check"]
+fn the_host_does_not_wait_where_a_stream_or_an_event_keeps_the_order() -> Outcome {
+    with_gpu(|gpu| {
+        let (add, streams) = (Add::load(gpu)?, ordering::streams(gpu)?);
+        let one_stream = streams.iter().map(|stream| [stream; 3]);
+        for [a, b, c] in one_stream.chain([[&streams[0], &streams[1], &streams[2]]]) {
+            let mut array = Managed::from_vec(gpu, vec![1f32; LEN]);
+            let mut copy = Managed::<f32, _>::new(gpu, LEN)?;
+            copy.device()?;
+            for _ in 0..20 {
+                add.launch(a, array.device_mut()?, 1.0)?;
+                b.memcpy_dtod(&array.device()?, &mut copy.device_overwrite()?)?;
+                add.launch(c, array.device_mut()?, 1.0)?;
+            }
+            assert_eq!(count("pending"), 60);
+            assert_all(&copy.to_vec()?, 40.0);
+        }
+        Ok(())
+    })
+}
+
+#[test]
+#[ignore = "needs the stand-in: run tests/cuda/check"]
+fn memory_that_had_to_be_kept_is_freed_at_the_next_wait() -> Outcome {
+    with_gpu(|gpu| {
+        let (add, capturing) = (Add::load(gpu)?, gpu.context().new_stream()?);
+        let mut other = Managed::from_vec(gpu, vec![1f32; LEN]);
+        other.device_mut()?;
+        let before = count("live");
+        let mut array = Managed::from_vec(gpu, vec![1f32; LEN]);
+        add.launch(gpu.stream(), array.device_mut()?, 1.0)?;
+        let _ = graphs::capture(&capturing, || {
+            drop(array);
+            Ok(())
+        });
+        assert_eq!((count("live") - before, count("pending")), (3, 1), "a block and two events");
+        other.host()?;
+        assert_eq!((count("live") - before, count("pending")), (0, 0));
         Ok(())
     })
 }
