@@ -3,17 +3,18 @@
 mod copy;
 mod leaves;
 mod map;
+mod pool;
 mod reduce;
 mod share;
 
 /// Less work than this does not repay waking a thread.
 const PART_BYTES: usize = 512 * 1024;
 
-/// How many parts to cut work on so many bytes into. With 1, it stays on the calling thread, and no
-/// pool has been started.
+/// How many parts to cut work on so many bytes into. With 1, it stays on the calling thread, and must
+/// not touch rayon: there may be no pool that works.
 fn parts(bytes: usize) -> usize {
     match bytes / PART_BYTES {
         0 | 1 => 1,
-        most => most.min(rayon::current_num_threads()),
+        most => most.min(pool::threads()),
     }
 }
