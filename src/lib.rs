@@ -33,8 +33,8 @@
 //! Bad input returns an [`Error`] before anything is written. Nothing here panics but indexing
 //! with `[]`, and without `alloc` nothing allocates.
 //! On a microcontroller, an optimised copy, map or reduction of rank up to 8 takes
-//! at most 1 KiB of stack. Under a desktop, server or mobile operating system it may take about
-//! 80 KiB, or 200 KiB in a debug build.
+//! at most 1 KiB of stack. Under a desktop, server or mobile operating system an optimised call takes
+//! at most 48 KiB, and on WebAssembly 32 KiB. A debug build may take 200 KiB.
 #![no_std]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 #![deny(clippy::panic, clippy::unwrap_used, clippy::expect_used, clippy::unreachable)]
@@ -81,7 +81,7 @@ pub use assemble::{Pad, concat_into};
 pub use bytemuck;
 pub use convert::Quantized;
 pub use element::Element;
-pub use error::Error;
+pub use error::{Error, Oversized, ParameterList, Pointee, Unit};
 #[cfg(feature = "half")]
 pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};

@@ -61,10 +61,16 @@ fn views_that_do_not_fit_write_nothing() -> Result<(), Error> {
     assert!(matches!(axis, Err(Error::AxisOutOfRange { axis: 2, rank: 2, .. })));
     let mixed = concat_into(&[tall, wide], &mut out, 0);
     assert!(matches!(mixed, Err(Error::ShapeMismatch { axis: 1, expected: 2, actual: 3, .. })));
+    let third = concat_into(&[tall, tall, wide, wide], &mut out, 0).unwrap_err();
+    assert!(matches!(third, Error::ShapeMismatch { view: Some(view), .. } if view.get() == 2));
+    assert_eq!(third.to_string(), "axis 1 of view 2 has length 3, and that of view 0 has 2");
     let long = concat_into(&[tall; 3], &mut out, 0);
     assert!(matches!(long, Err(Error::LengthMismatch { expected: 18, actual: 12, .. })));
     let turned = concat_into(&[tall; 2], &mut ViewMut::new(&mut out, [3, 4])?, 0);
-    assert!(matches!(turned, Err(Error::ShapeMismatch { axis: 1, expected: 2, actual: 4, .. })));
+    assert!(matches!(
+        turned,
+        Err(Error::ShapeMismatch { view: None, axis: 1, expected: 2, actual: 4, .. })
+    ));
 
     // These lengths add up to 12 if the sum wraps.
     let repeated = |len| View::new(&[1u8], [1])?.broadcast([len]);
@@ -72,5 +78,15 @@ fn views_that_do_not_fit_write_nothing() -> Result<(), Error> {
     let wrapped = concat_into(&[huge, huge, repeated(14)?], &mut out, 0);
     assert!(matches!(wrapped, Err(Error::Overflow { axis: 0, .. })));
     assert_eq!(out, [0; 12]);
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too large")]
+fn a_view_past_the_numbers_that_an_error_holds_is_not_misnamed() -> Result<(), Error> {
+    let mut views = vec![View::new(&[1u8], [1, 1])?; 1 << 16];
+    views.push(View::new(&[1, 2], [1, 2])?);
+    let message = concat_into(&views, &mut [0; 0], 0).unwrap_err().to_string();
+    assert!(message.starts_with("axis 1 of view 65535 or a later one has length 2"), "{message}");
     Ok(())
 }

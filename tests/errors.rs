@@ -5,7 +5,7 @@
 use std::mem::MaybeUninit;
 
 use stridekit::reduce::{ArgMax, Min};
-use stridekit::{Error, View, ViewMut, s};
+use stridekit::{Error, Pad, Unit, View, ViewMut, concat_into, s};
 
 /// Asserts the variant and the message of an error.
 macro_rules! refused {
@@ -45,13 +45,27 @@ fn a_buffer_must_have_the_exact_length() {
 #[test]
 fn a_view_must_lie_within_its_buffer() {
     let view = |offset| View::strided(&[0u32; 6], [2, 3], [-3, 1], offset);
-    refused!(view(2), OutOfBounds, "the view spans -1..5 of a buffer of length 6");
-    refused!(view(4), OutOfBounds, "the view spans 1..7 of a buffer of length 6");
+    let spans = |what, axis| {
+        format!("the view spans {what} of a buffer of length 6, and leaves it along axis {axis}")
+    };
+    refused!(view(2), OutOfBounds, spans("elements -1..5", 0));
+    refused!(view(4), OutOfBounds, spans("elements 1..7", 1));
+    refused!(View::strided(&[0; 6], [3, 3], [3, 1], 0), OutOfBounds, spans("elements 0..9", 0));
+    refused!(View::strided(&[0; 6], [2, 9], [3, 1], 0), OutOfBounds, spans("elements 0..12", 1));
+    refused!(view(6), OutOfBounds, "the view spans elements 3..9 of a buffer of length 6");
+    assert!(matches!(
+        view(4),
+        Err(Error::OutOfBounds { unit: Unit::Elements, axis: 1, start: 1, end: 7, len: 6, .. })
+    ));
+    assert!(matches!(
+        View::<[u8; 3], 1>::from_bytes(&[0; 8], [2], [-3], 6),
+        Err(Error::OutOfBounds { unit: Unit::Bytes, axis: u8::MAX, .. })
+    ));
     refused!(view(usize::MAX), OutOfBounds);
     refused!(
         View::<[u8; 3], 2>::from_bytes(&[0; 13], [2, 2], [8, 3], 0),
         OutOfBounds,
-        "the view spans 0..14 of a buffer of length 13"
+        "the view spans bytes 0..14 of a buffer of length 13, and leaves it along axis 0"
     );
 }
 
@@ -203,6 +217,59 @@ fn a_refused_map_never_calls_its_closure() -> Result<(), Error> {
     refused!(view.zip_into(&view, &mut ViewMut::new(&mut out[..3], [3])?, two), RankMismatch);
     assert_eq!(out, [9; 9]);
     Ok(())
+}
+
+/// Rows `8..9` of eight, which a slice clamps to none.
+fn past_the_end<T>(cache: &mut [T; 24]) -> ViewMut<'_, T, 2> {
+    ViewMut::new(cache, [8, 3]).unwrap().slice(s![8..9, ..]).unwrap()
+}
+
+#[test]
+fn a_zip_needs_room_unless_an_operand_is_empty() -> Result<(), Error> {
+    let (mut cache, add) = ([9; 24], |a: &u8, b: &u8| a + b);
+    let (row, none) = (matrix().slice(s![..1, ..])?, matrix().slice(s![..0, ..])?);
+    let (bias, one, dst) = (row.reshape([3])?, View::new(&[1], [])?, &mut past_the_end(&mut cache));
+    let message = "axis 0 of the destination has length 0, so the results would be lost";
+    refused!(row.zip_into(&row, dst, add), EmptyDestination, message);
+    refused!(bias.zip_into(&one, dst, add), EmptyDestination, message);
+    refused!(row.zip_into(&bias, &mut [0; 0], add), LengthMismatch);
+    none.zip_into(&bias, dst, add)?;
+    bias.zip_into(&none, dst, add)?;
+
+    let column = one.broadcast([2, 1])?;
+    let narrow = column.zip_into(&one, &mut ViewMut::new(&mut [], [5, 2, 0])?, add);
+    assert!(matches!(narrow, Err(Error::EmptyDestination { axis: 2, .. })));
+    assert_eq!(cache, [9; 24]);
+    Ok(())
+}
+
+#[test]
+fn no_other_operation_takes_an_empty_destination_for_its_data() -> Result<(), Error> {
+    let (mut bytes, mut floats) = ([9; 24], [9f32; 24]);
+    let (bytes, floats) = (&mut past_the_end(&mut bytes), &mut past_the_end(&mut floats));
+    let (row, none) = (matrix().slice(s![..1, ..])?, matrix().slice(s![..0, ..])?);
+    let results = [
+        row.copy_into(bytes),
+        row.map_into(bytes, |&x| x),
+        row.cast_into(floats),
+        row.dequantize_into(floats, 1.0, 0),
+        row.dequantize_axis_into(floats, 0, &[1.0], &[0]),
+        View::new(&[1.0; 3], [1, 3])?.quantize_into(bytes, 1.0, 0),
+        row.pad_into(bytes, [(0, 0); 2], Pad::Edge),
+        none.pad_into(bytes, [(1, 0), (0, 0)], Pad::Constant(1)),
+        concat_into(&[none, row], bytes, 0),
+        matrix().reduce_into(bytes, Min, &[0]),
+    ];
+    for result in results {
+        refused!(result, ShapeMismatch, "axis 0 has length 0, expected 1");
+    }
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(not(target_pointer_width = "32"), ignore = "only 32-bit targets have this bound")]
+fn an_error_is_four_words() {
+    assert_eq!(size_of::<Error>(), 4 * size_of::<usize>());
 }
 
 #[test]

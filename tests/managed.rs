@@ -245,7 +245,7 @@ fn bad_positions_and_sizes_are_refused() -> Result<(), Error> {
     let mut array = Managed::from_vec(Simulated::new(), vec![1u32, 2, 3]);
     assert_eq!(message(array.get(3)), "index 3 is out of range for axis 0 of length 3");
     assert_eq!(message(array.set(9, 0)), "index 9 is out of range for axis 0 of length 3");
-    assert_eq!(message(array.range(1..=3)), "the view spans 1..4 of a buffer of length 3");
+    assert_eq!(message(array.range(1..=3)), "the view spans elements 1..4 of a buffer of length 3");
     let backwards = (Bound::Excluded(1), Bound::Excluded(1));
     assert_eq!(message(array.range(backwards)), "the range 2..1 ends before it starts");
     assert!(array.range(..=usize::MAX).is_err());

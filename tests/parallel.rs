@@ -2,6 +2,9 @@
 #![cfg(not(target_family = "wasm"))]
 
 mod common;
+#[cfg(all(unix, target_pointer_width = "64"))]
+#[path = "parallel/processes.rs"]
+mod processes;
 
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,7 +19,7 @@ use common::{Buffer, GUARD, TRAILER, assert_same_bytes};
 use proptest::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use stridekit::bytemuck::Pod;
-use stridekit::{DynView, View, ViewMut, s};
+use stridekit::{DynView, Error, View, ViewMut, s};
 
 const MIB: usize = 1 << 20;
 
@@ -174,6 +177,16 @@ fn errors_are_the_serial_ones_and_write_nothing() {
         check!(&mut ViewMut::new(&mut out, [1024 * 512]).unwrap());
     });
     assert!(out.iter().all(|&x| x == 0));
+}
+
+#[test]
+fn data_for_an_empty_destination_is_refused() {
+    let row = DynView::new(&[1u8; 4], &[1, 4]).unwrap();
+    let dst = &mut ViewMut::new(&mut [0u8; 0], [0, 4]).unwrap();
+    let lost = row.par_zip_into(&row, dst, |a, b| a + b);
+    assert!(matches!(lost, Err(Error::EmptyDestination { axis: 0, .. })));
+    assert!(matches!(row.par_copy_into(dst), Err(Error::ShapeMismatch { axis: 0, .. })));
+    assert!(matches!(row.par_map_into(dst, u8::clone), Err(Error::ShapeMismatch { axis: 0, .. })));
 }
 
 #[test]

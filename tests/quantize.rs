@@ -70,31 +70,50 @@ fn per_tensor_and_per_axis() {
 }
 
 #[test]
+fn any_finite_scale_dequantises() -> Result<(), Error> {
+    let (codes, mut out) = (View::new(&[3i8; 3], [3])?, [9.0; 3]);
+    codes.dequantize_axis_into(&mut out, 0, &[0.5, 0.0, -0.5], &[0; 3])?;
+    assert_eq!(out, [1.5, 0.0, -1.5]);
+
+    let codes = View::new(&[1u8, 2, 3], [3])?;
+    for scale in [0.0, -0.0, -0.5, -1e-42, f32::MIN] {
+        let expected = [-1.0, 0.0, 1.0].map(|steps: f32| (steps * scale).to_bits());
+        codes.dequantize_into(&mut out, scale, 2)?;
+        assert_eq!(out.map(f32::to_bits), expected);
+        out.fill(9.0);
+        codes.dequantize_axis_into(&mut out, 0, &[scale; 3], &[2; 3])?;
+        assert_eq!(out.map(f32::to_bits), expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_parameters_write_nothing() -> Result<(), Error> {
     let (values, codes) = (View::new(&[1f32; 6], [2, 3])?, View::new(&[1u8; 6], [2, 3])?);
     let (mut narrow, mut wide) = ([9u8; 6], [9f32; 6]);
     let (infinity, nan) = (f32::INFINITY, f32::NAN);
     let scales = [0.0, -0.0, -1.0, -infinity, infinity, nan, -nan];
-    let faults = ["zero", "zero", "negative", "negative", "infinite", "NaN", "NaN"];
+    let faults = ["zero", "zero", "negative", "infinite", "infinite", "NaN", "NaN"];
     for (scale, fault) in scales.into_iter().zip(faults) {
         let whole = values.quantize_into(&mut narrow, scale, 0);
         assert!(
             matches!(whole, Err(Error::InvalidScale { index: 0, bits, .. }) if bits == scale.to_bits())
         );
         assert!(whole.unwrap_err().to_string().starts_with(&format!("scale 0 is {fault},")));
-        assert_eq!(codes.dequantize_into(&mut wide, scale, 0), whole);
+        let by_axis = values.quantize_axis_into(&mut narrow, 0, &[scale, 1.0], &[0; 2]);
+        assert_eq!(by_axis, whole);
+        if !scale.is_finite() {
+            assert_eq!(codes.dequantize_into(&mut wide, scale, 0), whole);
+        }
     }
     let mut refusal = |axis, scales: &[f32], zeros: &[u8]| {
         let result = values.quantize_axis_into(&mut narrow, axis, scales, zeros);
         assert_eq!(codes.dequantize_axis_into(&mut wide, axis, scales, zeros), result);
         result.unwrap_err().to_string()
     };
-    assert_eq!(
-        refusal(1, &[1.0, 1.0, 0.0], &[0; 3]),
-        "scale 2 is zero, and must be positive and finite"
-    );
-    assert_eq!(refusal(1, &[1.0; 2], &[0; 3]), "axis 1 needs 3 scales and zero points, got 2");
-    assert_eq!(refusal(0, &[1.0; 2], &[0; 3]), "axis 0 needs 2 scales and zero points, got 3");
+    assert_eq!(refusal(1, &[1.0, 1.0, nan], &[0; 3]), "scale 2 is NaN, and must be finite");
+    assert_eq!(refusal(1, &[1.0; 2], &[0; 3]), "axis 1 needs 3 scales, got 2");
+    assert_eq!(refusal(0, &[1.0; 2], &[0; 3]), "axis 0 needs 2 zero points, got 3");
     assert_eq!(refusal(2, &[1.0], &[0]), "axis 2 is out of range for rank 2");
     let short = values.quantize_axis_into(&mut narrow[..5], 0, &[1.0; 2], &[0; 2]);
     assert!(matches!(short, Err(Error::LengthMismatch { expected: 6, actual: 5, .. })));

@@ -221,9 +221,10 @@ fn bad_input_is_refused_before_allocating() -> Result<(), Error> {
     let empty = DynView::<u8>::new(&[], &[1000, 0])?;
     assert_eq!(refusal(|| Tensor::concat(&pair[..0], 0)), "there are no views to join");
     assert_eq!(refusal(|| Tensor::stack(&pair[..0], 0)), "there are no views to join");
-    assert_eq!(refusal(|| Tensor::concat(&pair, 0)), "axis 1 has length 2, expected 3");
-    assert_eq!(refusal(|| Tensor::stack(&pair, 0)), "axis 1 has length 2, expected 3");
-    assert_eq!(refusal(|| Tensor::stack(&ranks, 0)), "expected 2 axes, got 3");
+    let narrow = "axis 1 of view 1 has length 2, and that of view 0 has 3";
+    assert_eq!(refusal(|| Tensor::concat(&pair, 0)), narrow);
+    assert_eq!(refusal(|| Tensor::stack(&pair, 0)), narrow);
+    assert_eq!(refusal(|| Tensor::stack(&ranks, 0)), "view 1 has 3 axes, and view 0 has 2");
     assert_eq!(refusal(|| Tensor::stack(&pair[..1], 3)), "axis 3 is out of range for rank 3");
     assert_eq!(refusal(|| a.zip(&b, |_, _| 0)), "axis 1 cannot be broadcast from length 2 to 3");
     assert_eq!(refusal(|| a.reduce_axes(Max, &[0, 1, 0])), "axis 0 is named twice");
@@ -235,6 +236,10 @@ fn bad_input_is_refused_before_allocating() -> Result<(), Error> {
 fn a_tensor_is_a_destination_of_its_own_shape() -> Result<(), Error> {
     let (view, mut tensor) = (View::new(&[1u8, 2, 3, 4, 5, 6], [2, 3])?, Tensor::zeros(&[3, 2])?);
     assert!(matches!(view.copy_into(&mut tensor), Err(Error::ShapeMismatch { .. })));
+    let (row, mut none) = (view.index_axis(0, 0)?, Tensor::<u8>::zeros(&[0, 3])?);
+    let lost = row.zip_into(&row.into_dyn(), &mut none, |a, b| a + b);
+    assert!(matches!(lost, Err(Error::EmptyDestination { axis: 0, .. })));
+    assert_eq!(none.view().zip(&row, |a, b| a + b)?.shape(), [0, 3]);
     view.permute([1, 0])?.copy_into(&mut tensor)?;
     tensor[[0, 1]] = 40;
     *tensor.get_mut(&[2, 0]).unwrap() = 30;

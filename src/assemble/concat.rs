@@ -16,6 +16,7 @@ use crate::view::{Destination, ViewOf};
 /// # Errors
 /// - [`Error::NoViews`] if `views` is empty, and [`Error::AxisOutOfRange`] if they lack `axis`.
 /// - [`Error::RankMismatch`] or [`Error::ShapeMismatch`] if they disagree on the other axes.
+///   Its `view` is the first that differs from view 0.
 /// - [`Error::Overflow`] if the result's size does not fit `isize`.
 /// - Those of [`copy_into`](ViewOf::copy_into), if `dst` does not suit the result.
 ///
@@ -59,8 +60,8 @@ pub(crate) fn concat_shape<T, R: Rank>(
 ) -> Result<R::Store<usize>, Error> {
     let model = views.first().ok_or(Error::NoViews)?.dims();
     let mut total = 0usize;
-    for view in views {
-        check::same_shape(model, view.dims(), Some(axis))?;
+    for (index, view) in (0..views.len()).zip(views) {
+        check::same_shape(model, view.dims(), index, Some(axis))?;
         total = total.saturating_add(view.dims().axis(axis)?.0);
     }
     let mut shape = R::store(model.rank(), 0);

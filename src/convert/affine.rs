@@ -1,7 +1,7 @@
 //! The arithmetic of quantisation, and the loops that bring each element its parameters.
 
-use crate::Error;
 use crate::element::Number;
+use crate::error::{Error, ParameterList};
 use crate::layout::Rank;
 use crate::map::kernel;
 use crate::nest::{Loop, Pointers, bind};
@@ -31,20 +31,20 @@ pub fn dequantize<Q: Number>(code: Q, scale: f32, zero_point: Q) -> f32 {
 
 /// Writes `f` of each element and the two parameters.
 #[inline]
-pub fn whole<T: Copy, U, Q: Copy, R: Rank>(
+pub fn whole<T: Copy, U: Number, Q: Copy, R: Rank>(
     view: &ViewOf<'_, T, R>,
     dst: &mut (impl Destination<U> + ?Sized),
     scale: f32,
     zero_point: Q,
     f: impl Fn(T, f32, Q) -> U,
 ) -> Result<(), Error> {
-    check_scales(&[scale])?;
+    check_scales::<U>(&[scale])?;
     view.map_into(dst, move |&x| f(x, scale, zero_point))
 }
 
 /// Writes `f` of each element and the parameters at its position on `axis`.
 #[inline]
-pub fn along<T: Copy, U, Q: Copy, R: Rank>(
+pub fn along<T: Copy, U: Number, Q: Copy, R: Rank>(
     view: &ViewOf<'_, T, R>,
     dst: &mut (impl Destination<U> + ?Sized),
     axis: usize,
@@ -54,12 +54,16 @@ pub fn along<T: Copy, U, Q: Copy, R: Rank>(
 ) -> Result<(), Error> {
     let (dst, dims) = (dst.target(), view.dims());
     let (expected, _) = dims.axis(axis)?;
-    for actual in [scales.len(), zero_points.len()] {
-        if actual != expected {
-            return Err(Error::ParameterCount { axis, expected, actual });
+    let require = |list, actual| {
+        if actual == expected {
+            Ok(())
+        } else {
+            Err(Error::ParameterCount { list, axis, expected, actual })
         }
-    }
-    check_scales(scales)?;
+    };
+    require(ParameterList::Scales, scales.len())?;
+    require(ParameterList::ZeroPoints, zero_points.len())?;
+    check_scales::<U>(scales)?;
     let mut strides = R::store(dims.rank(), 0);
     if bind::strides(strides.as_mut(), dst.layout, dims.shape)? == 0 {
         return Ok(());
@@ -86,11 +90,13 @@ pub fn along<T: Copy, U, Q: Copy, R: Rank>(
     Ok(())
 }
 
-/// Compares bits, which needs no library call where floats are soft.
+/// Requires scales that give results of `U`: positive ones for codes, and for floats any that are
+/// finite. It compares bits, which needs no library call where floats are soft.
 #[inline]
-fn check_scales(scales: &[f32]) -> Result<(), Error> {
-    let valid = 1..f32::INFINITY.to_bits();
-    match (0..scales.len()).zip(scales).find(|(_, scale)| !valid.contains(&scale.to_bits())) {
+fn check_scales<U: Number>(scales: &[f32]) -> Result<(), Error> {
+    let (mask, least) = if U::IS_FLOAT { (u32::MAX >> 1, 0) } else { (u32::MAX, 1) };
+    let valid = |scale: &f32| (least..f32::INFINITY.to_bits()).contains(&(scale.to_bits() & mask));
+    match (0..scales.len()).zip(scales).find(|(_, scale)| !valid(scale)) {
         Some((index, scale)) => Err(Error::InvalidScale { index, bits: scale.to_bits() }),
         None => Ok(()),
     }

@@ -85,10 +85,11 @@ impl<R: Rank> ViewOf<'_, f32, R> {
 impl<Q: Quantized, R: Rank> ViewOf<'_, Q, R> {
     /// Writes `(x - zero_point) * scale` of each element to `dst`, as ONNX's `DequantizeLinear`.
     ///
-    /// The difference is exact, and the product rounds once.
+    /// The difference is exact, and the product rounds once. The scale may be negative, or zero as
+    /// that of a pruned channel is.
     ///
     /// # Errors
-    /// [`Error::InvalidScale`] unless the scale is positive and finite, and those of
+    /// [`Error::InvalidScale`] unless the scale is finite, and those of
     /// [`copy_into`](Self::copy_into).
     ///
     /// # Examples

@@ -5,7 +5,7 @@ use core::ops::Range;
 use core::{fmt, ptr, slice};
 
 use super::{DLDataType, DLDevice, DLTensor, IS_SUBBYTE_TYPE_PADDED, READ_ONLY, dims};
-use crate::Error;
+use crate::error::{Error, Pointee};
 use crate::layout::MAX_RANK;
 use crate::layout::check::Reach;
 
@@ -178,10 +178,10 @@ impl DLTensor {
             return Err(Error::RankTooHigh { rank });
         }
         let size = room(self.dtype, flags)?;
-        for pointer in [self.shape, self.strides] {
+        for (what, pointer) in [(Pointee::Shape, self.shape), (Pointee::Strides, self.strides)] {
             let excess = pointer.addr() & align_of::<i64>().wrapping_sub(1);
             if rank != 0 && excess != 0 {
-                return Err(Error::MisalignedAddress { excess, align: align_of::<i64>() });
+                return Err(Error::MisalignedAddress { what, excess, align: align_of::<i64>() });
             }
         }
         // SAFETY: the pointers are aligned, so by the caller's promise they are null or readable.

@@ -1,15 +1,19 @@
 //! What each error says.
 
 use core::fmt;
+use core::num::NonZeroU16;
 
-use super::{Error, Mismatch};
+use super::{Error, Mismatch, NO_AXIS, ParameterList, Pointee, Unit};
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::RankTooHigh { rank } => write!(f, "rank {rank} is above the limit of 64"),
-            Self::RankMismatch { expected, actual } => {
+            Self::RankMismatch { view: None, expected, actual } => {
                 write!(f, "expected {expected} axes, got {actual}")
+            }
+            Self::RankMismatch { view: Some(view), expected, actual } => {
+                write!(f, "{} has {actual} axes, and view 0 has {expected}", Joined(view))
             }
             Self::Overflow { axis, len } => {
                 write!(
@@ -20,13 +24,27 @@ impl fmt::Display for Error {
             Self::LengthMismatch { expected, actual } => {
                 write!(f, "expected {expected} elements, got {actual}")
             }
-            Self::OutOfBounds { start, end, len } => {
-                write!(f, "the view spans {start}..{end} of a buffer of length {len}")
+            Self::OutOfBounds { unit, axis, start, end, len } => {
+                let unit = match unit {
+                    Unit::Elements => "elements",
+                    Unit::Bytes => "bytes",
+                };
+                write!(f, "the view spans {unit} {start}..{end} of a buffer of length {len}")?;
+                if axis == NO_AXIS {
+                    Ok(())
+                } else {
+                    write!(f, ", and leaves it along axis {axis}")
+                }
             }
-            Self::MisalignedAddress { excess, align } => {
+            Self::MisalignedAddress { what, excess, align } => {
+                let whose = match what {
+                    Pointee::FirstElement => "first element's",
+                    Pointee::Shape => "shape's",
+                    Pointee::Strides => "stride list's",
+                };
                 write!(
                     f,
-                    "the first element's address is {excess} past a multiple of its alignment, {align}"
+                    "the {whose} address is {excess} past a multiple of its alignment, {align}"
                 )
             }
             Self::MisalignedStride { axis, stride, align } => {
@@ -52,11 +70,24 @@ impl fmt::Display for Error {
             Self::WindowTooLong { axis, window, len } => {
                 write!(f, "a window of {window} does not fit axis {axis} of length {len}")
             }
-            Self::ShapeMismatch { axis, expected, actual } => {
+            Self::ShapeMismatch { view: Some(view), axis, expected, actual } => {
+                let view = Joined(view);
+                write!(
+                    f,
+                    "axis {axis} of {view} has length {actual}, and that of view 0 has {expected}"
+                )
+            }
+            Self::ShapeMismatch { view: None, axis, expected, actual } => {
                 write!(f, "axis {axis} has length {actual}, expected {expected}")
             }
             Self::Broadcast { axis, from, to } => {
                 write!(f, "axis {axis} cannot be broadcast from length {from} to {to}")
+            }
+            Self::EmptyDestination { axis } => {
+                write!(
+                    f,
+                    "axis {axis} of the destination has length 0, so the results would be lost"
+                )
             }
             Self::NeedsCopy { axis, stride, expected } => {
                 write!(
@@ -76,14 +107,14 @@ impl fmt::Display for Error {
                 )
             }
             Self::InvalidScale { index, bits } => {
-                write!(
-                    f,
-                    "scale {index} is {}, and must be positive and finite",
-                    fault_of_scale(bits)
-                )
+                write!(f, "scale {index} is {}", fault_of_scale(bits))
             }
-            Self::ParameterCount { axis, expected, actual } => {
-                write!(f, "axis {axis} needs {expected} scales and zero points, got {actual}")
+            Self::ParameterCount { list, axis, expected, actual } => {
+                let list = match list {
+                    ParameterList::Scales => "scales",
+                    ParameterList::ZeroPoints => "zero points",
+                };
+                write!(f, "axis {axis} needs {expected} {list}, got {actual}")
             }
             Self::EmptyAxis { axis } => {
                 write!(f, "axis {axis} has length 0, and this reduction needs at least one element")
@@ -131,8 +162,9 @@ impl fmt::Display for Error {
             Self::NegativeStride { axis, stride } => {
                 write!(f, "stride {stride} of axis {axis} is negative, so export a copy")
             }
-            Self::DimensionOverflow { axis, what } => {
-                write!(f, "the {what} of axis {axis} does not fit i64")
+            Self::DimensionOverflow { value, axis, what } => {
+                write!(f, "the {what} of axis {axis} does not fit i64")?;
+                value.get().map_or(Ok(()), |value| write!(f, ": it is {value}"))
             }
             Self::AddressOverflow { first, below, above } => write!(
                 f,
@@ -195,13 +227,27 @@ impl fmt::Display for Error {
     }
 }
 
+/// One of the views to join, by a number that saturates.
+struct Joined(NonZeroU16);
+
+impl fmt::Display for Joined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "view {}{}",
+            self.0,
+            if self.0 == NonZeroU16::MAX { " or a later one" } else { "" }
+        )
+    }
+}
+
 /// What is wrong with the `f32` of these bits. Printing its value would link float formatting.
 fn fault_of_scale(bits: u32) -> &'static str {
     let (magnitude, infinity) = (bits & (u32::MAX >> 1), f32::INFINITY.to_bits());
     match magnitude {
-        0 => "zero",
-        _ if magnitude > infinity => "NaN",
-        _ if magnitude != bits => "negative",
-        _ => "infinite",
+        _ if magnitude > infinity => "NaN, and must be finite",
+        _ if magnitude == infinity => "infinite, and must be finite",
+        0 => "zero, and must be positive to quantise by",
+        _ => "negative, and must be positive to quantise by",
     }
 }

@@ -1,6 +1,11 @@
 //! The one error type.
 
+mod detail;
 mod message;
+
+use core::num::NonZeroU16;
+
+pub use detail::{Mismatch, Oversized, ParameterList, Pointee, Unit};
 
 /// Why a call was refused. A call that returns an error has written nothing.
 ///
@@ -19,9 +24,10 @@ mod message;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
-// With a one-byte tag, the fields packed beside it make every `?` longer on a microcontroller.
-// For the same reason, and for the stack, no variant holds more than three words.
-#[cfg_attr(not(doc), repr(u32))]
+// For a microcontroller's stack and flash, no variant holds more than three words there. Fields
+// lie in the order written, so the small ones come first, and share a word with the tag. With a
+// one-byte tag, that word is moved in three pieces, which makes every `?` longer.
+#[cfg_attr(not(doc), repr(u16))]
 pub enum Error {
     /// The rank is above [`MAX_RANK`](crate::MAX_RANK).
     #[non_exhaustive]
@@ -32,6 +38,9 @@ pub enum Error {
     /// Two things that must have the same number of axes do not.
     #[non_exhaustive]
     RankMismatch {
+        /// In a concatenation or a stack, the view that differs from view 0, or `u16::MAX` if that
+        /// is less. It is `None` elsewhere, and if the destination is at fault.
+        view: Option<NonZeroU16>,
         /// The number of axes needed.
         expected: usize,
         /// The number of axes given.
@@ -53,9 +62,14 @@ pub enum Error {
         /// The number of elements given.
         actual: usize,
     },
-    /// A view would reach outside its buffer. The numbers count the buffer's own items.
+    /// A view would reach outside its buffer.
     #[non_exhaustive]
     OutOfBounds {
+        /// What `start`, `end` and `len` count.
+        unit: Unit,
+        /// The axis that reaches farthest towards the end that is passed. It is `u8::MAX` if no
+        /// axis is at fault, as when the offset itself lies outside.
+        axis: u8,
         /// Where the lowest element would start.
         start: isize,
         /// Where the highest element would end.
@@ -63,9 +77,11 @@ pub enum Error {
         /// The buffer's length.
         len: usize,
     },
-    /// The first element's address is not aligned for the element type.
+    /// An address is not aligned for what lies there.
     #[non_exhaustive]
     MisalignedAddress {
+        /// What that is.
+        what: Pointee,
         /// How many bytes the address lies past an aligned one.
         excess: usize,
         /// The alignment needed.
@@ -134,6 +150,9 @@ pub enum Error {
     /// An axis does not have the length that the operation needs.
     #[non_exhaustive]
     ShapeMismatch {
+        /// In a concatenation or a stack, the view that differs from view 0, or `u16::MAX` if that
+        /// is less. It is `None` elsewhere, and if the destination is at fault.
+        view: Option<NonZeroU16>,
         /// The axis.
         axis: usize,
         /// The length needed.
@@ -150,6 +169,12 @@ pub enum Error {
         from: usize,
         /// The result's length.
         to: usize,
+    },
+    /// The destination has no elements and every operand has some, so the results would be lost.
+    #[non_exhaustive]
+    EmptyDestination {
+        /// The destination's first axis of length 0.
+        axis: usize,
     },
     /// A reshape or a packing has to join elements that are not evenly spaced, which takes a copy.
     #[non_exhaustive]
@@ -188,7 +213,7 @@ pub enum Error {
         /// The size of an element in bytes.
         size: usize,
     },
-    /// A quantisation scale is zero, negative, infinite or NaN.
+    /// A scale is infinite or NaN, or one to quantise by is zero or negative.
     #[non_exhaustive]
     InvalidScale {
         /// Its position in the list of scales, or 0 if there is one for the whole view.
@@ -199,6 +224,8 @@ pub enum Error {
     /// A list of scales or zero points does not have one for each position of its axis.
     #[non_exhaustive]
     ParameterCount {
+        /// Which of the two.
+        list: ParameterList,
         /// The axis.
         axis: usize,
         /// The axis's length.
@@ -306,6 +333,8 @@ pub enum Error {
     /// A length or a stride does not fit the `i64` that DLPack keeps it in.
     #[non_exhaustive]
     DimensionOverflow {
+        /// The length or the stride.
+        value: Oversized,
         /// Its axis.
         axis: usize,
         /// Which of the two it is.
@@ -443,6 +472,9 @@ pub enum Error {
     },
 }
 
+/// The axis of an [`Error::OutOfBounds`] that has none. An `Option` would not fit beside the tag.
+pub(crate) const NO_AXIS: u8 = u8::MAX;
+
 impl Error {
     /// An error of your own, for code that this crate calls, such as a cache's build function.
     pub const fn custom(reason: &'static str) -> Self {
@@ -451,17 +483,3 @@ impl Error {
 }
 
 impl core::error::Error for Error {}
-
-/// What differs between an input and the layout that a program was compiled for, in an
-/// [`Error::LayoutMismatch`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[non_exhaustive]
-pub enum Mismatch {
-    /// The number of axes.
-    Rank,
-    /// The length of an axis.
-    Length,
-    /// The stride of an axis, in bytes.
-    Stride,
-}

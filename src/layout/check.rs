@@ -1,7 +1,9 @@
 //! The checks that make a list of lengths and strides a valid layout.
 
+use core::num::NonZeroU16;
+
 use super::{Dims, MAX_RANK};
-use crate::Error;
+use crate::error::{Error, NO_AXIS, Pointee, Unit};
 
 const LIMIT: usize = isize::MAX as usize;
 
@@ -84,6 +86,14 @@ pub struct Access {
     pub unique: bool,
 }
 
+impl Access {
+    /// The units in an element, and the bytes in a unit.
+    #[inline]
+    fn units(self) -> (usize, usize) {
+        if self.in_bytes { (self.size, 1) } else { (1, self.size) }
+    }
+}
+
 /// The buffer under a view. `offset` locates the view's first element.
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -94,20 +104,44 @@ pub struct Buffer {
 
 impl Buffer {
     /// Requires the elements to lie within the buffer, and the first to be aligned. Returns its
-    /// offset in bytes, at `unit` bytes each.
+    /// offset in bytes. `axes` are those that have this `reach`, with strides in any one unit.
     #[inline]
-    pub fn locate(self, reach: Reach, unit: usize, align: usize) -> Result<usize, Error> {
+    pub fn locate(
+        self,
+        reach: Reach,
+        axes: impl Iterator<Item = (usize, usize, isize)>,
+        access: Access,
+    ) -> Result<usize, Error> {
         let (Self { address, offset, len }, Reach { below, above }) = (self, reach);
+        let ((item, bytes), align) = (access.units(), access.align);
+        let end = offset.saturating_add(above);
         if offset < below || offset.checked_add(above).is_none_or(|end| end > len) {
             let start = offset.min(LIMIT).wrapping_sub(below).cast_signed();
-            return Err(Error::OutOfBounds { start, end: offset.saturating_add(above), len });
+            let starts_inside = len.saturating_sub(offset) >= item;
+            let axis = if starts_inside { farthest(axes, offset < below) } else { NO_AXIS };
+            let unit = if access.in_bytes { Unit::Bytes } else { Unit::Elements };
+            return Err(Error::OutOfBounds { unit, axis, start, end, len });
         }
-        let first = offset.wrapping_mul(unit);
+        let first = offset.wrapping_mul(bytes);
         match address.wrapping_add(first) & align.wrapping_sub(1) {
             0 => Ok(first),
-            excess => Err(Error::MisalignedAddress { excess, align }),
+            excess => Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align }),
         }
     }
+}
+
+/// The first of the axes that reach farthest down in memory, or up. Their reach must be valid.
+#[inline]
+fn farthest(axes: impl Iterator<Item = (usize, usize, isize)>, down: bool) -> u8 {
+    let (mut found, mut most) = (NO_AXIS, 0);
+    for (axis, len, stride) in axes {
+        let span = stride.unsigned_abs().wrapping_mul(len.wrapping_sub(1));
+        if (stride < 0) == down && span > most {
+            // There are at most 64 axes.
+            (found, most) = (axis as u8, span);
+        }
+    }
+    found
 }
 
 /// How far the elements reach below and above the start of the first.
@@ -133,11 +167,11 @@ pub fn strided(
         return Ok(None);
     }
     // Working in the caller's unit keeps the checks meaningful for elements of size 0.
-    let (item, unit) = if access.in_bytes { (access.size, 1) } else { (1, access.size) };
+    let (item, unit) = access.units();
     let dims = Dims { shape, strides };
     let reach = reach(dims.axes(), item, unit)?;
     let first = match buffer {
-        Some(buffer) => buffer.locate(reach, unit, access.align)?,
+        Some(buffer) => buffer.locate(reach, dims.axes(), access)?,
         None => 0,
     };
     if access.unique {
@@ -214,16 +248,29 @@ pub fn distinct_axes(axes: &[usize], rank: usize) -> Result<(), Error> {
 /// Requires two ranks to be equal.
 #[inline]
 pub fn same_rank(expected: usize, actual: usize) -> Result<(), Error> {
-    if expected == actual { Ok(()) } else { Err(Error::RankMismatch { expected, actual }) }
+    if expected == actual {
+        Ok(())
+    } else {
+        Err(Error::RankMismatch { view: None, expected, actual })
+    }
 }
 
-/// Requires `other` to have the shape of `model`, on every axis but `except`.
+/// Requires `other`, which is view number `index` of those to join, to have the shape of the first,
+/// `model`, on every axis but `except`.
 #[inline]
-pub fn same_shape(model: Dims<'_>, other: Dims<'_>, except: Option<usize>) -> Result<(), Error> {
-    same_rank(model.rank(), other.rank())?;
+pub fn same_shape(
+    model: Dims<'_>,
+    other: Dims<'_>,
+    index: usize,
+    except: Option<usize>,
+) -> Result<(), Error> {
+    let view = NonZeroU16::new(index.try_into().unwrap_or(u16::MAX));
+    if model.rank() != other.rank() {
+        return Err(Error::RankMismatch { view, expected: model.rank(), actual: other.rank() });
+    }
     for ((axis, expected, _), &actual) in model.axes().zip(other.shape) {
         if actual != expected && except != Some(axis) {
-            return Err(Error::ShapeMismatch { axis, expected, actual });
+            return Err(Error::ShapeMismatch { view, axis, expected, actual });
         }
     }
     Ok(())

@@ -126,7 +126,7 @@ pub fn pack(old: Dims<'_>, group: usize, size: usize) -> Result<isize, Error> {
     let axis = old.rank().saturating_sub(1);
     let (len, stride) = old.axis(axis)?;
     if len != group {
-        return Err(Error::ShapeMismatch { axis, expected: group, actual: len });
+        return Err(Error::ShapeMismatch { view: None, axis, expected: group, actual: len });
     }
     let expected = size.cast_signed();
     if len > 1 && old.count() != 0 && stride != expected {

@@ -12,7 +12,7 @@ use super::coherence::Mirror;
 use super::memory::{Memory, Owner};
 use super::runs::Sides;
 use super::{Device, Side};
-use crate::Error;
+use crate::error::{Error, NO_AXIS, Unit};
 
 /// An array with a buffer on the host and one on a device, that knows where each part is current.
 ///
@@ -190,7 +190,8 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     ) -> Result<Self, Error> {
         let (needed, actual) = (Layout::for_value(host), device.layout(&buffer));
         if actual.size() < needed.size() {
-            return Err(Error::OutOfBounds { start: 0, end: needed.size(), len: actual.size() });
+            let (unit, end, len) = (Unit::Bytes, needed.size(), actual.size());
+            return Err(Error::OutOfBounds { unit, axis: NO_AXIS, start: 0, end, len });
         }
         if actual.align() < needed.align() {
             return Err(Error::BufferAlignment {

@@ -7,6 +7,7 @@ use bytemuck::Pod;
 
 use super::coherence::Access;
 use super::{Device, Managed, Side};
+use crate::error::{NO_AXIS, Unit};
 use crate::{Error, View, ViewMut};
 
 impl<T: Pod, D: Device> Managed<T, D> {
@@ -84,7 +85,8 @@ impl<T: Pod, D: Device> Managed<T, D> {
             None if start <= self.len => Err(Error::ReversedRange { start, end }),
             _ => {
                 let start = start.try_into().unwrap_or(isize::MAX);
-                Err(Error::OutOfBounds { start, end, len: self.len })
+                let (unit, axis) = (Unit::Elements, NO_AXIS);
+                Err(Error::OutOfBounds { unit, axis, start, end, len: self.len })
             }
         }
     }

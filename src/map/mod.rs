@@ -98,6 +98,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     ///
     /// # Errors
     /// - [`Error::Broadcast`] if an operand does not broadcast to the result's shape.
+    /// - [`Error::EmptyDestination`] if `dst` is an empty view and neither operand is.
     /// - [`Error::RankMismatch`] if `dst` is a view with fewer axes than an operand.
     /// - [`Error::LengthMismatch`] if it is a slice of another length than the result, or
     ///   [`Error::Overflow`] if that length does not fit `isize`.

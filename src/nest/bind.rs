@@ -57,7 +57,7 @@ impl<'a> Strides<'a> {
             Output::Flat { size, .. } => Ok(inner.wrapping_mul(size).cast_signed()),
             Output::Strided(dims) => match dims.axis(axis)? {
                 (actual, stride) if actual == expected => Ok(stride),
-                (actual, _) => Err(Error::ShapeMismatch { axis, expected, actual }),
+                (actual, _) => Err(Error::ShapeMismatch { view: None, axis, expected, actual }),
             },
         }
     }
@@ -104,7 +104,8 @@ pub fn unary(nest: &mut [Loop<2>], output: Output<'_>, input: Dims<'_>) -> Resul
 }
 
 /// Steps `[output, a, b]`, broadcasting `a` and `b` to a strided output's shape, or else to each
-/// other's. The nest has the highest of the three ranks. Returns the number of elements.
+/// other's. The nest has the highest of the three ranks. Returns the number of elements, which is 0
+/// only if an operand is empty.
 #[inline]
 pub fn binary(
     nest: &mut [Loop<3>],
@@ -113,7 +114,7 @@ pub fn binary(
     b: Dims<'_>,
 ) -> Result<usize, Error> {
     let rank = nest.len();
-    let mut strides = Strides::new(output, rank)?;
+    let (mut strides, mut empty_axis) = (Strides::new(output, rank)?, None);
     for (level, axis) in nest.iter_mut().zip((0..rank).rev()) {
         let len = match (output, a.aligned_axis(rank, axis).0) {
             (Output::Strided(dims), _) => dims.aligned_axis(rank, axis).0,
@@ -124,10 +125,16 @@ pub fn binary(
         if strides.count.checked_mul(len).is_none_or(|count| count.cast_signed() < 0) {
             return Err(Error::Overflow { axis, len });
         }
+        if len == 0 {
+            empty_axis = Some(axis);
+        }
         let (a, b) = (a.broadcast_stride(rank, axis, len)?, b.broadcast_stride(rank, axis, len)?);
         *level = Loop::new(len, [strides.next(len)?, a, b]);
     }
-    strides.finish()
+    match empty_axis {
+        Some(axis) if a.count() != 0 && b.count() != 0 => Err(Error::EmptyDestination { axis }),
+        _ => strides.finish(),
+    }
 }
 
 /// The two nests of a reduction.

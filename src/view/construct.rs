@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 use bytemuck::{AnyBitPattern, Pod};
 
 use super::{ViewMutOf, ViewOf};
-use crate::Error;
+use crate::error::{Error, Pointee};
 use crate::layout::check::{Access, Buffer};
 use crate::layout::{Fixed, Layout, LayoutOf, Rank};
 
@@ -213,7 +213,9 @@ fn adopt<T, R: Rank>(
     let (align, excess) = (align_of::<T>(), first.addr() % align_of::<T>());
     match NonNull::new(first) {
         None => Err(Error::NullPointer { what: "first element" }),
-        Some(_) if excess != 0 => Err(Error::MisalignedAddress { excess, align }),
+        Some(_) if excess != 0 => {
+            Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align })
+        }
         Some(first) => Ok((first, layout)),
     }
 }

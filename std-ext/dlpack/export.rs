@@ -7,7 +7,7 @@ use super::{Metadata, Owner};
 use crate::Error;
 use crate::dlpack::borrowed::describe_in;
 use crate::dlpack::{Abi, DLDevice, DLTensor, Handle, IS_COPIED, Scalar};
-use crate::layout::check::Buffer;
+use crate::layout::check::{Access, Buffer};
 use crate::layout::{MAX_RANK, Rank};
 use crate::std_ext::tensor::{Refused, Tensor};
 use crate::view::{ViewMutOf, ViewOf};
@@ -30,7 +30,7 @@ impl<M: Abi> Handle<M> {
     /// assert_eq!(handle.strides(), Some(&[3, 1][..]));
     ///
     /// let refused = Versioned::export(vec![0f32; 6], Metadata::contiguous(&[2, 4])).unwrap_err();
-    /// assert_eq!(refused.to_string(), "the view spans 0..32 of a buffer of length 24");
+    /// assert!(refused.to_string().starts_with("the view spans bytes 0..32 of a buffer of length 24"));
     /// # Ok::<(), stridekit::Error>(())
     /// ```
     #[inline(always)] // For an array, this makes the sizes constants.
@@ -51,7 +51,16 @@ impl<M: Abi> Handle<M> {
                 // The slice is aligned, so any aligned address stands for it. `finish` has shown
                 // that the offset fits.
                 let buffer = Buffer { address: 0, offset: metadata.byte_offset as usize, len };
-                buffer.locate(reach, 1, align_of::<O::Element>())?;
+                let (size, align) = (size_of::<O::Element>(), align_of::<O::Element>());
+                let access = Access { size, align, in_bytes: true, unique: false };
+                // `finish` has also shown that the lengths fit, and the strides that are stepped along.
+                let axes = (0..tensor.ndim as usize).map(|axis| {
+                    // SAFETY: `write` made both lists readable, with a value for each axis.
+                    let (len, stride) =
+                        unsafe { (*tensor.shape.add(axis), *tensor.strides.add(axis)) };
+                    (axis, len as usize, stride as isize)
+                });
+                buffer.locate(reach, axes, access)?;
             }
             Ok(())
         };

@@ -4,8 +4,9 @@ use core::mem::MaybeUninit;
 use core::{ptr, slice};
 
 use super::block::{Places, zeroed};
-use crate::Error;
+use super::integer;
 use crate::dlpack::{DLTensor, dims};
+use crate::error::{Error, Oversized};
 use crate::layout::MAX_RANK;
 use crate::layout::check::{self, Reach};
 use crate::view::assume_init;
@@ -199,7 +200,10 @@ fn convert<I: Copy + TryInto<i64>>(
     } else {
         convert_many(values, places)
     };
-    converted.map_err(|axis| Error::DimensionOverflow { axis, what })
+    converted.map_err(|axis| {
+        let value = Oversized::new(values.get(axis).copied().and_then(integer::widen));
+        Error::DimensionOverflow { value, axis, what }
+    })
 }
 
 /// Once this is inlined, the compiler cannot tell that the slices are disjoint. Reading two values

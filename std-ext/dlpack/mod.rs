@@ -2,6 +2,7 @@
 
 mod block;
 mod export;
+mod integer;
 mod metadata;
 mod owner;
 mod parts;

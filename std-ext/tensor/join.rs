@@ -52,8 +52,8 @@ impl<T: Clone + 'static> Tensor<T> {
     /// ```
     pub fn stack<R: Rank>(views: &[ViewOf<'_, T, R>], axis: usize) -> Result<Self, Error> {
         let model = views.first().ok_or(Error::NoViews)?;
-        for view in views {
-            check::same_shape(model.dims(), view.dims(), None)?;
+        for (index, view) in views.iter().enumerate() {
+            check::same_shape(model.dims(), view.dims(), index, None)?;
         }
         let slot = model.clone().into_dyn().insert_axis(axis)?;
         let mut shape = Dyn::store(slot.rank(), 0);

@@ -105,10 +105,15 @@ fn lists_of_every_length_are_converted_whole_and_checked_at_each_axis() {
         assert_eq!(handle.strides().unwrap(), Vec::from_iter(1..=rank as i64));
         for axis in (0..rank).rev() {
             shape[axis] = u64::MAX;
-            let expected = format!("the length of axis {axis} does not fit i64");
+            let expected = too_wide("length", axis, u64::MAX);
             assert_eq!(message(unchecked(&shape, &strides)), expected);
         }
     }
+}
+
+fn too_wide(what: &str, axis: usize, value: impl std::fmt::Display) -> String {
+    let message = format!("the {what} of axis {axis} does not fit i64");
+    if cfg!(target_pointer_width = "64") { format!("{message}: it is {value}") } else { message }
 }
 
 #[test]
@@ -120,9 +125,16 @@ fn bad_metadata_is_refused_and_the_owner_handed_back() {
         assert_eq!(refused.into_inner(), five_to_ten());
         message
     }
-    let too_wide = |what| format!("the {what} of axis 1 does not fit i64");
-    assert_eq!(refusal(Metadata::contiguous(&[1, u64::MAX])), too_wide("length"));
-    assert_eq!(refusal(Metadata::strided(&[1, 1], &[1, i128::MIN])), too_wide("stride"));
+    assert_eq!(refusal(Metadata::contiguous(&[1, u64::MAX])), too_wide("length", 1, u64::MAX));
+    assert_eq!(
+        refusal(Metadata::strided(&[1, 1], &[1, i128::MIN])),
+        too_wide("stride", 1, i128::MIN)
+    );
+    assert_eq!(refusal(Metadata::contiguous(&[1u128 << 70])), too_wide("length", 0, 1u128 << 70));
+    let unknown = "the length of axis 0 does not fit i64";
+    assert_eq!(refusal(Metadata::contiguous(&[u128::MAX])), unknown);
+    #[cfg(target_pointer_width = "64")]
+    assert_eq!(refusal(Metadata::contiguous(&[usize::MAX])), too_wide("length", 0, usize::MAX));
     assert_eq!(refusal(Metadata::contiguous(&[-1, 2])), "axis 0 has a negative length, -1");
     assert!(refusal(Metadata::contiguous(&[2, 1i64 << 32, 1 << 32])).contains("past isize::MAX"));
     assert!(refusal(Metadata::contiguous(&[0, i64::MAX, 2])).contains("past isize::MAX"));
@@ -131,7 +143,10 @@ fn bad_metadata_is_refused_and_the_owner_handed_back() {
     assert_eq!(refusal(Metadata::contiguous(&[1; 65])), "rank 65 is above the limit of 64");
     assert_eq!(refusal(Metadata::borrowed(&[1; 65], &[1; 65])), "rank 65 is above the limit of 64");
 
-    let spans = |range| format!("the view spans {range} of a buffer of length 24");
+    let spans = |range| {
+        format!("the view spans bytes {range} of a buffer of length 24, and leaves it along axis 0")
+    };
+    assert!(refusal(Metadata::strided(&[2, 3], &[1, 3])).ends_with("along axis 1"));
     assert_eq!(refusal(Metadata::contiguous(&[7])), spans("0..28"));
     assert_eq!(refusal(Metadata::borrowed(&[1000], &[1])), spans("0..4000"));
     assert_eq!(refusal(Metadata::contiguous(&[6]).with_byte_offset(4)), spans("4..28"));
@@ -253,7 +268,7 @@ fn the_padded_flag_cannot_stretch_a_tensor_past_its_owner() {
     let export =
         |flags| Versioned::export([Pair(0); 4], Metadata::contiguous(&[4]).with_flags(flags));
     assert!(export(0).is_ok());
-    let refusal = "the view spans 0..8 of a buffer of length 4";
+    let refusal = "the view spans bytes 0..8 of a buffer of length 4, and leaves it along axis 0";
     assert_eq!(message(export(IS_SUBBYTE_TYPE_PADDED)), refusal);
 }
 

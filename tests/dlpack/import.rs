@@ -51,8 +51,13 @@ fn malformed_tensors_are_refused_and_deleted_once() {
     assert_eq!(tampered(|t| t.ndim = 65), "rank 65 is above the limit of 64");
     assert_eq!(tampered(|t| t.shape = ptr::null_mut()), "the pointer to the shape is null");
     assert_eq!(tampered(|t| t.data = ptr::null_mut()), "the pointer to the data is null");
-    assert!(tampered(|t| t.shape = t.shape.wrapping_byte_add(1)).contains("1 past a multiple"));
-    assert!(tampered(|t| t.strides = t.strides.wrapping_byte_add(2)).contains("2 past a multiple"));
+    assert!(
+        tampered(|t| t.shape = t.shape.wrapping_byte_add(1)).contains("shape's address is 1 past")
+    );
+    assert!(
+        tampered(|t| t.strides = t.strides.wrapping_byte_add(2))
+            .contains("stride list's address is 2 past")
+    );
     assert_eq!(Offer::new(&[2, -1], None).refusal(), "axis 1 has a negative length, -1");
     assert_eq!(Offer::new(&[-1, 0], None).refusal(), "axis 0 has a negative length, -1");
     // SAFETY: null is allowed.
