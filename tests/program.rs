@@ -41,6 +41,8 @@ mod number;
 mod plans;
 #[path = "program/random.rs"]
 mod random;
+#[path = "program/recipes.rs"]
+mod recipes;
 #[path = "program/shared.rs"]
 mod shared;
 #[path = "program/stepwise.rs"]

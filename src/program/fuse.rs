@@ -9,9 +9,13 @@ use super::compiled::{Home, Value};
 use super::expr::{Id, NONE, Op, at, at_mut};
 use super::kernel::Role;
 use crate::Error;
+use crate::reduce::plan::Kind;
 
 /// A map joins a chain if all that read it are maps in that chain, and have as many elements.
 /// So nothing is computed twice. Every offset in a [`Home`] is left at 0.
+///
+/// A computed value with no elements never runs, and so needs none of its operands. That is why a
+/// reduction that has no value, such as the maximum in a softmax of empty rows, is refused only here.
 pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Result<(), Error> {
     // For each value, the step that makes it, or `NONE` while nothing is known to need it.
     let mut steps = C::Nodes::<Id>::default();
@@ -28,7 +32,14 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
             continue;
         }
         let (op, count) = (value.expr.op, value.dims().count());
-        for operand in value.expr.operands {
+        if let (Op::Reduce(reducer, axes), [source, _]) = (op, value.expr.operands)
+            && reducer.method.kind != Kind::Total
+            && let Some((axis, ..)) =
+                at(values, source)?.dims().axes().find(|&(axis, len, _)| len == 0 && axes.has(axis))
+        {
+            return Err(Error::EmptyAxis { axis });
+        }
+        for operand in if count == 0 && op.computes() { [NONE; 2] } else { value.expr.operands } {
             let (Some(read), Some(maker)) = (values.get_mut(operand), steps.get_mut(operand))
             else {
                 continue;

@@ -136,6 +136,7 @@ impl<T: Float, C: Capacity> Graph<T, C> {
     ///
     /// # Errors
     /// - What the same operation on views would return, such as [`Error::Broadcast`].
+    ///   [`Error::EmptyAxis`] is left out where only empty values read the reduction.
     /// - [`Error::InputCount`] if an input has no layout, and that or [`Error::LayoutMismatch`] if a
     ///   [`call`](Self::call) has other arguments than its program takes.
     /// - [`Error::ForeignNode`] if a node is of another graph.

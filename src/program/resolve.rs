@@ -11,7 +11,6 @@ use super::compiled::Value;
 use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, at_mut, require_layout};
 use crate::Error;
 use crate::layout::{Dims, DimsMut, Slice, check, transform};
-use crate::reduce::plan::Kind;
 
 /// Fills `values` with what `output` needs, for elements of `size` bytes, and returns its place there.
 ///
@@ -64,13 +63,9 @@ impl<C: Capacity> Resolver<'_, C> {
             }
             Op::Scalar(_) => OwnedDims::new([], &[])?,
             Op::Map(_) => self.broadcast_together(operands)?.row_major(size)?,
-            Op::Reduce(reducer, axes) => {
+            Op::Reduce(_, axes) => {
                 let old = self.dims(source)?;
                 axes.check(old.rank())?;
-                let empty = old.axes().find(|&(axis, len, _)| len == 0 && axes.has(axis));
-                if let Some((axis, ..)) = empty.filter(|_| reducer.method.kind != Kind::Total) {
-                    return Err(Error::EmptyAxis { axis });
-                }
                 let new = old.axes().filter_map(|(axis, len, _)| {
                     if axes.has(axis) { axes.kept.then_some(1) } else { Some(len) }
                 });
