@@ -8,31 +8,28 @@ use crate::nest::Loop;
 /// The most loops in a side.
 pub const MOST_LOOPS: usize = 12;
 
-/// One operand's offsets over a range of up to `N` iterations of a nest of up to [`MOST_LOOPS`].
-pub struct Offsets<'a, const N: usize> {
+/// One operand's offsets over as many iterations as a table holds, of a nest of up to [`MOST_LOOPS`].
+pub struct Offsets<'a> {
     nest: &'a [Loop<2>],
     operand: usize,
     /// The iterations that the start of `table` holds.
     range: Range<usize>,
     /// Not zeroed: it is kilobytes long, which would double the time of a 16×16 transposition.
-    table: &'a mut [MaybeUninit<isize>; N],
+    table: &'a mut [MaybeUninit<isize>],
 }
 
-impl<'a, const N: usize> Offsets<'a, N> {
+impl<'a> Offsets<'a> {
     #[inline(always)]
-    pub fn new(
-        nest: &'a [Loop<2>],
-        operand: usize,
-        table: &'a mut [MaybeUninit<isize>; N],
-    ) -> Self {
+    pub fn new(nest: &'a [Loop<2>], operand: usize, table: &'a mut [MaybeUninit<isize>]) -> Self {
         Self { nest, operand, range: 0..0, table }
     }
 
-    /// The offsets of the iterations in `range`, which are within the nest and at most `N`. Asking
+    /// The offsets of the iterations in `range`, which are within the nest and fit the table. Asking
     /// for the same range again costs nothing.
     #[inline]
     pub fn of(&mut self, range: Range<usize>) -> &[isize] {
-        let table = &mut self.table[..range.len().min(N)];
+        let len = range.len().min(self.table.len());
+        let table = &mut self.table[..len];
         if range != self.range {
             fill(table, self.nest, self.operand % 2, range.start);
             self.range = range;

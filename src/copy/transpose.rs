@@ -39,6 +39,9 @@ const FEWEST_ROWS: usize = 8;
 /// streamed one also repeats a line's worth of rows.
 const TABLE_ROWS: usize = MOST_ROWS + LINE;
 const TABLE_COLUMNS: usize = MOST_COLUMNS + LINE;
+/// The table for a matrix of few columns. Those that a reduction stages have no more, so that the
+/// long table never lies on the stack beside its strips.
+pub const FEW_COLUMNS: usize = 128;
 
 // What the soundness of `streamed` asks of these sizes, whatever they are tuned to.
 const _: () = {
@@ -130,15 +133,33 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
         } else {
             // Lines a multiple of 1 KiB apart would evict each other before they are written.
             let aliases = job.columns.first().is_some_and(|level| level.step[0] % 1024 == 0);
-            cached(simd, job, bytes >= PREFETCH_BYTES && !aliases && simd::stores_need_prefetch());
+            let prefetch = bytes >= PREFETCH_BYTES && !aliases && simd::stores_need_prefetch();
+            if nest::count(job.columns) <= FEW_COLUMNS {
+                with_table::<S, FEW_COLUMNS>(simd, job, prefetch);
+            } else {
+                with_table::<S, TABLE_COLUMNS>(simd, job, prefetch);
+            }
         }
     }
 }
 
 /// # Safety
-/// As for [`copy`].
+/// As for [`cached`], with a table of `N`.
+#[inline(never)] // Only the table that is needed takes stack.
+unsafe fn with_table<S: Simd, const N: usize>(simd: S, job: Transposition<'_>, prefetch: bool) {
+    // SAFETY: passed on from the caller.
+    unsafe { cached(simd, job, prefetch, &mut [const { MaybeUninit::uninit() }; N]) }
+}
+
+/// # Safety
+/// As for [`copy`]. The table has room for all the columns, or for [`TABLE_COLUMNS`].
 #[inline(never)]
-unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
+unsafe fn cached<S: Simd>(
+    simd: S,
+    job: Transposition<'_>,
+    prefetch: bool,
+    column_table: &mut [MaybeUninit<isize>],
+) {
     // Rows about 4 KiB apart share a set of L1, which has room for a square's but not for a line's.
     // Whole lines still win where the columns would evict each other half written.
     let crowded = |level: &Loop<2>| (level.step[1].unsigned_abs() + 8) % 4096 <= 16;
@@ -153,12 +174,9 @@ unsafe fn cached<S: Simd>(simd: S, job: Transposition<'_>, prefetch: bool) {
     let down = Cuts::new(nest::count(rows), width, height, hints.aligned_alike.then_some(first[0]));
     let across = Cuts::new(nest::count(columns), width, breadth, None);
 
-    let mut tables = (
-        [const { MaybeUninit::uninit() }; TABLE_ROWS],
-        [const { MaybeUninit::uninit() }; TABLE_COLUMNS],
-    );
+    let mut row_table = [const { MaybeUninit::uninit() }; TABLE_ROWS];
     let (mut rows, mut columns) =
-        (Offsets::new(rows, 1, &mut tables.0), Offsets::new(columns, 0, &mut tables.1));
+        (Offsets::new(rows, 1, &mut row_table), Offsets::new(columns, 0, column_table));
     nest::each(outer, first, |[dst, src]| {
         let mut j = across.from(0);
         while !j.is_empty() {

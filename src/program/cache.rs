@@ -110,8 +110,12 @@ where
         dst: &mut (impl Destination<T> + ?Sized),
         scratch: &mut [T],
     ) -> Result<(), Error> {
-        let mut program = Program::unplanned();
-        self.missed(&mut program, inputs)?.unwrap_or(&program).run(inputs, dst, scratch)
+        if const { PROGRAMS == 0 } {
+            let mut program = Program::unplanned();
+            self.missed(&mut program, inputs)?;
+            return program.run(inputs, dst, scratch);
+        }
+        self.build_and_keep(inputs)?.run(inputs, dst, scratch)
     }
 
     /// The program for `layouts`, which is built if need be: to ask for its
@@ -121,24 +125,34 @@ where
     /// Those of the build function and of [`Graph::compile`]. Nothing is then evicted.
     pub fn program(&mut self, layouts: &[impl AsLayout]) -> Result<ProgramRef<'_, T, C>, Error> {
         let Some(at) = self.position(layouts) else {
-            let mut program = Program::unplanned();
-            let cached = self.missed(&mut program, layouts)?;
-            return Ok(ProgramRef(cached.map_or(Found::Passing(program), Found::Cached)));
+            if const { PROGRAMS == 0 } {
+                let mut program = Program::unplanned();
+                self.missed(&mut program, layouts)?;
+                return Ok(ProgramRef(Found::Passing(program)));
+            }
+            return Ok(ProgramRef(Found::Cached(self.build_and_keep(layouts)?)));
         };
         let entry = self.entries.get_mut(at).ok_or(Error::ForeignNode)?;
         entry.used = self.stats.hit();
         Ok(ProgramRef(Found::Cached(&entry.program)))
     }
 
-    /// Plans an unplanned `program`, and moves it into the cache if that has any room.
+    /// Builds a program for a cache that has room for some.
+    #[inline(never)] // The program has left the stack before it runs.
+    fn build_and_keep(&mut self, layouts: &[impl AsLayout]) -> Result<&Program<T, C>, Error> {
+        let mut program = Program::unplanned();
+        self.missed(&mut program, layouts)?;
+        self.admit(&mut program).ok_or(Error::Capacity { what: "programs", capacity: PROGRAMS })
+    }
+
+    /// Counts a miss, and plans an unplanned `program`.
     fn missed(
         &mut self,
         program: &mut Program<T, C>,
         layouts: &[impl AsLayout],
-    ) -> Result<Option<&Program<T, C>>, Error> {
+    ) -> Result<(), Error> {
         self.stats.misses = self.stats.misses.wrapping_add(1);
-        Graph::build(program, layouts, &mut self.build)?;
-        Ok(self.admit(program))
+        Graph::build(program, layouts, &mut self.build)
     }
 
     #[inline(never)] // A new entry may pass through its frame.

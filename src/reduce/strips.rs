@@ -14,13 +14,16 @@ use crate::nest::{self, Loop, Pointers};
 use crate::simd::LINE;
 
 /// The bytes of stack that the running values take. They share L1 with the rows being read.
-const SCRATCH: usize = 32 * 1024;
+/// WebAssembly has less, since a whole call there may take only 32 KiB.
+const SCRATCH: usize = if cfg!(target_family = "wasm") { 24 * 1024 } else { 32 * 1024 };
 /// The source bytes in one row of a strip: long enough for the hardware to prefetch.
 const STRIP_BYTES: usize = 16 * 1024;
 /// The bytes that are transposed at once.
 const STAGE_BYTES: usize = 8 * 1024;
 /// A run of up to this many rows is transposed at once, and a longer one pass by pass.
 const STAGED_WHOLE: usize = 96;
+// The copy engine runs on top of the scratch, and takes little stack for so few.
+const _: () = assert!(STAGED_WHOLE <= copy::FEW_COLUMNS && GROUP <= copy::FEW_COLUMNS);
 /// Buffers start at multiples of the widest vector's bytes.
 const ALIGN: usize = MOST_LANES;
 

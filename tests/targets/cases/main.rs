@@ -19,6 +19,8 @@ mod map;
 mod program;
 mod reduce;
 mod same_bits;
+#[cfg(not(target_os = "none"))]
+mod stack;
 
 modules![
     assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits
