@@ -16,6 +16,7 @@
 )]
 mod backend;
 mod bytes;
+mod x87;
 
 use core::fmt;
 
