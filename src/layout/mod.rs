@@ -129,9 +129,10 @@ impl<R: Rank> LayoutOf<R> {
         if rank > MAX_RANK {
             return Err(Error::RankTooHigh { rank });
         }
-        let mut new = Self { shape: R::store(rank, 1), strides: R::store(rank, 0) };
-        new.dims_mut().copy_from(dims);
-        Ok(new)
+        Ok(Self {
+            shape: R::extended(dims.shape, rank, 1),
+            strides: R::extended(dims.strides, rank, 0),
+        })
     }
 
     #[inline]

@@ -21,6 +21,14 @@ pub(crate) trait Storage: Sized + 'static {
     /// `rank` copies of `value`. A fixed rank knows its length and ignores `rank`.
     fn store<X: Plain>(rank: usize, value: X) -> Self::Store<X>;
 
+    /// The first `rank` of `values`, followed by `filler` as often as there are too few.
+    #[inline]
+    fn extended<X: Plain>(values: &[X], rank: usize, filler: X) -> Self::Store<X> {
+        let mut store = Self::store(rank, filler);
+        store.as_mut().iter_mut().zip(values).for_each(|(slot, &value)| *slot = value);
+        store
+    }
+
     /// The values in the form that the public methods have them.
     fn list<X: Plain>(store: &Self::Store<X>) -> <Self::Public as Rank>::List<'_, X>;
 }
