@@ -121,12 +121,12 @@ const LEN: usize = 30_000;
 
 fn reduction<T: Element, Op>(name: &str, value: T, op: Op, zero: Op::Output) -> Outcome
 where
-    Op: Reduction<T, Output: Clone + Send> + Sync,
+    Op: Reduction<T> + Sync,
 {
     let data = vec![value; LEN];
     ROUTES.into_iter().try_for_each(|(shape, strides)| {
         let (view, mut out) =
-            (View::<T, 2>::strided(&data, shape, strides, 0)?, vec![zero.clone(); shape[0]]);
+            (View::<T, 2>::strided(&data, shape, strides, 0)?, vec![zero; shape[0]]);
         check(name, &mut || view.reduce_into(&mut out, op, &[1]))
     })
 }
