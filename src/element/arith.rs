@@ -7,6 +7,9 @@ pub(crate) trait Arith: Copy {
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
+    /// `times`, but NaN where a factor or the product is below the normal numbers and no factor is
+    /// zero. Such a product has lost digits that later factors could bring back into range.
+    fn times_in_range(self, other: Self) -> Self;
     /// The minimum, where NaN wins and -0 < +0.
     fn lesser(self, other: Self) -> Self;
     /// The maximum, where NaN wins and -0 < +0.
@@ -15,8 +18,12 @@ pub(crate) trait Arith: Copy {
     fn reversed(self) -> Self;
     /// `then` where `self` is NaN; elsewhere `otherwise`.
     fn where_nan(self, then: Self, otherwise: Self) -> Self;
+    /// `then` where `self < limit`; elsewhere, and so for a NaN, `otherwise`.
+    fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
     /// `value`, cast, in every lane.
     fn filled<N: Number>(self, value: N) -> Self;
+    /// Changes the bits of each lane, which are widened and then cut to fit.
+    fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self;
     /// For floats, the number whose exponent field is the low bits of `self`'s mantissa.
     fn mantissa_as_exponent(self) -> Self;
 
@@ -86,6 +93,12 @@ pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
         }
     }
 
+    /// Whether `self` is neither infinite nor NaN.
+    #[inline(always)]
+    fn is_bounded(self) -> bool {
+        true
+    }
+
     /// `self` divided by `count`, in `U`.
     #[inline(always)]
     fn per<U: Number>(self, count: usize) -> U {
@@ -131,6 +144,10 @@ macro_rules! integers {
                 self.wrapping_mul(other)
             }
             #[inline(always)]
+            fn times_in_range(self, other: Self) -> Self {
+                self.wrapping_mul(other)
+            }
+            #[inline(always)]
             fn lesser(self, other: Self) -> Self {
                 if other < self { other } else { self }
             }
@@ -147,8 +164,16 @@ macro_rules! integers {
                 otherwise
             }
             #[inline(always)]
+            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                if self < limit { then } else { otherwise }
+            }
+            #[inline(always)]
             fn filled<N: Number>(self, value: N) -> Self {
                 value.cast_to()
+            }
+            #[inline(always)]
+            fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
+                change(self as u64) as Self
             }
             #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
@@ -192,6 +217,14 @@ macro_rules! floats {
             fn times(self, other: Self) -> Self {
                 self * other
             }
+            /// Compared as bits, since comparing floats may be a library call.
+            #[inline(always)]
+            fn times_in_range(self, other: Self) -> Self {
+                let (product, size) = (self * other, |x: Self| x.abs().to_bits());
+                let factor = size(self).min(size(other));
+                let lost = (factor != 0) & (factor.min(size(product)) < size(Self::MIN_POSITIVE));
+                if lost { Self::NAN } else { product }
+            }
             /// The two choices differ only between zeros and around a NaN. Or-ing their bits then
             /// gives -0 or a NaN, with no branch.
             #[inline(always)]
@@ -213,8 +246,16 @@ macro_rules! floats {
                 if self.is_nan() { then } else { otherwise }
             }
             #[inline(always)]
+            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                if self < limit { then } else { otherwise }
+            }
+            #[inline(always)]
             fn filled<N: Number>(self, value: N) -> Self {
                 value.cast_to()
+            }
+            #[inline(always)]
+            fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
+                Self::from_bits(change(self.to_bits() as u64) as _)
             }
             #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
@@ -232,6 +273,11 @@ macro_rules! floats {
             #[inline(always)]
             fn cast_to<U: Number>(self) -> U {
                 U::$from_self(self)
+            }
+
+            #[inline(always)]
+            fn is_bounded(self) -> bool {
+                self.is_finite()
             }
 
             #[inline(always)]

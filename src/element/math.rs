@@ -19,26 +19,6 @@ fn by_width<N, X>(single: X, double: X) -> X {
     if const { is_single::<N>() } { single } else { double }
 }
 
-/// Gives a function of floats to code that knows only that it has a [`Number`].
-macro_rules! on_numbers {
-    ($($name:ident: $function:expr;)*) => {$(
-        #[inline]
-        pub fn $name<N: Number>(x: N) -> N {
-            if const { is_single::<N>() } {
-                $function(x.cast_to::<f32>()).cast_to()
-            } else {
-                $function(x.cast_to::<f64>()).cast_to()
-            }
-        }
-    )*};
-}
-
-on_numbers! {
-    sqrt: Real::root;
-    inverse: recip;
-    ln_of_number: ln;
-}
-
 #[inline(always)]
 pub fn recip<V: Real>(x: V) -> V {
     x.filled(1.0).over(x)
@@ -83,10 +63,10 @@ fn rounder<N>() -> f64 {
     by_width::<N, _>(((3u64 << 22) + 127) as f64, ((3u64 << 51) + 1023) as f64)
 }
 
-/// `[n + rounder, r]` such that `x = n ln 2 + r`, with `n` whole and `|r|` at most 0.35.
+/// `[n + raise + rounder, r]` such that `x = n ln 2 + r`, with `n` whole and `|r|` at most 0.35.
 #[inline(always)]
-fn split_by_ln_2<N, A: Arith>(x: A) -> [A; 2] {
-    let rounder = x.filled(rounder::<N>());
+fn split_by_ln_2<N, A: Arith>(x: A, raise: i32) -> [A; 2] {
+    let rounder = x.filled(rounder::<N>() + f64::from(raise));
     let biased = x.times(x.filled(LOG2_E)).plus(rounder);
     let n = biased.minus(rounder);
     [biased, x.minus(n.times(x.filled(LN_2[0]))).minus(n.times(x.filled(LN_2[1])))]
@@ -99,12 +79,16 @@ fn exp_minus_one<V: Real>(r: V) -> V {
     polynomial(r, terms).times(r.times(r)).plus(r)
 }
 
-/// A quicker [`exp`] in lanes of `N`, for `x` of at most 0. A result that would be subnormal is
-/// raised to about the least normal number, and that for a NaN is unspecified.
+/// The power of two by which [`raised_exp_of_negative`] is too large. Any number of its results add
+/// up without overflow, and those that would be subnormal keep their digits.
+pub const HEADROOM: i32 = 64;
+
+/// A quicker [`exp`] in lanes of `N`, for `x` of at most 0, times two to the [`HEADROOM`]. The result
+/// is never below about the least normal number, and that for a NaN is unspecified.
 #[inline(always)]
-pub fn exp_of_negative<N: Number, A: Arith>(x: A) -> A {
-    let x = x.loose_extreme(x.filled(by_width::<N, _>(-87.0, -708.0)), false);
-    let [biased, r] = split_by_ln_2::<N, A>(x);
+pub fn raised_exp_of_negative<N: Number, A: Arith>(x: A) -> A {
+    let x = x.loose_extreme(x.filled(by_width::<N, _>(-131.0, -752.0)), false);
+    let [biased, r] = split_by_ln_2::<N, A>(x, HEADROOM);
     polynomial(r, exp_terms::<N>()).times(biased.mantissa_as_exponent())
 }
 
@@ -113,14 +97,14 @@ pub fn exp<V: Real>(x: V) -> V {
     let (zero, one) = (x.filled(0.0), x.filled(1.0));
     if x.magnitude().all_below(x.filled(by_width::<V::Float, _>(87.0, 708.0))) {
         // The result is a normal number, so scaling it is exact: this gives the bits of what follows.
-        let [biased, r] = split_by_ln_2::<V::Float, V>(x);
+        let [biased, r] = split_by_ln_2::<V::Float, V>(x, 0);
         return exp_minus_one(r).plus(one).times(biased.mantissa_as_exponent());
     }
     // Beyond these the result is 0 or infinite.
     let [least, most] = by_width::<V::Float, _>([-104.0, 89.0], [-746.0, 710.0]);
     let (least, most) = (x.filled(least), x.filled(most));
     let within = most.where_below(x, most, x.where_below(least, least, x));
-    let [biased, r] = split_by_ln_2::<V::Float, V>(within);
+    let [biased, r] = split_by_ln_2::<V::Float, V>(within, 0);
 
     // 2ⁿ may be out of range, so it is applied in two parts, of which only the second rounds.
     let shift = x.where_below(zero, x.filled(-64.0), one.plus(one));
@@ -137,7 +121,7 @@ pub fn tanh<V: Real>(x: V) -> V {
     // From here on the result is 1.
     let most = x.filled(by_width::<V::Float, _>(10.0, 20.0));
     let within = x.magnitude().where_below(most, x.magnitude(), most);
-    let [biased, r] = split_by_ln_2::<V::Float, V>(within.plus(within));
+    let [biased, r] = split_by_ln_2::<V::Float, V>(within.plus(within), 0);
     let power = biased.mantissa_as_exponent();
     let e = exp_minus_one(r).times(power).plus(power.minus(one));
     let result = e.over(e.plus(one.plus(one)));
@@ -156,6 +140,14 @@ pub fn ln<V: Real>(x: V) -> V {
     let [n, f, excess] = split_logarithm(x);
     let small = excess.minus(n.times(x.filled(LN_2[1])));
     with_logarithm_limits(x, n.times(x.filled(LN_2[0])).plus(f.minus(small)))
+}
+
+/// `ln(1 + x)` for finite `x` of at least 0. The second term makes up for the rounding of the sum.
+#[inline]
+pub fn ln_1p<V: Real>(x: V) -> V {
+    let one = x.filled(1.0);
+    let sum = one.plus(x);
+    ln(sum).plus(x.minus(sum.minus(one)).over(sum))
 }
 
 #[inline(always)]

@@ -3,15 +3,19 @@
 mod arith;
 #[cfg(feature = "half")]
 mod halves;
+mod ieee;
 pub(crate) mod math;
 mod monoid;
 mod real;
 mod vector;
+mod wide;
 
 pub(crate) use arith::{Arith, Number, Stored};
+pub(crate) use ieee::Ieee;
 pub(crate) use monoid::{Greatest, Least, Loose, Monoid, Plus, Skipping, Times};
 pub(crate) use real::{Four, Real};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
+pub(crate) use wide::{integer_parts, is_wide_integer};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`
 /// feature `f16` and `bf16`. This trait is sealed.
@@ -31,7 +35,7 @@ pub trait Element:
     /// The type of a sum or a product.
     type Sum: Element + Native;
     /// The type of a mean, a variance or a norm.
-    type Real: Element + Native;
+    type Real: Element + Native + Ieee;
 }
 
 /// The private half of [`Element`].

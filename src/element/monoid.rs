@@ -6,6 +6,8 @@ use super::{Arith, Number};
 pub(crate) trait Monoid: Copy + Send + Sync + 'static {
     /// Whether the result is always one of the operands. Order and repeats then do not matter.
     const SELECTS: bool;
+    /// Whether a NaN element is left out.
+    const SKIPS: bool = false;
 
     fn identity<N: Number>() -> N;
 
@@ -30,6 +32,7 @@ pub struct Skipping<M>(core::marker::PhantomData<M>);
 
 impl<M: Monoid> Monoid for Skipping<M> {
     const SELECTS: bool = M::SELECTS;
+    const SKIPS: bool = true;
 
     #[inline(always)]
     fn identity<N: Number>() -> N {
@@ -84,7 +87,7 @@ macro_rules! monoids {
 
 monoids! {
     Plus: plus, PLUS_IDENTITY, false;
-    Times: times, TIMES_IDENTITY, false;
+    Times: times_in_range, TIMES_IDENTITY, false;
     Least: lesser, GREATEST, true;
     Greatest: greater, LEAST, true;
 }

@@ -13,8 +13,6 @@ pub(crate) trait Real: Arith {
     fn magnitude(self) -> Self;
     /// For a positive normal number, `[m, n]` such that it is `2ⁿ m`, with `m` from √½ to below √2.
     fn split_exponent(self) -> [Self; 2];
-    /// `then` where `self < limit`; elsewhere, and so for a NaN, `otherwise`.
-    fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
     /// Whether `self < limit` in every lane.
     fn all_below(self, limit: Self) -> bool;
 }
@@ -41,8 +39,14 @@ macro_rules! each_of_four {
 
 impl<V: Arith> Arith for Four<V> {
     each_of_four! {
-        plus(other); minus(other); times(other); lesser(other); greater(other);
-        reversed(); where_nan(then, otherwise); mantissa_as_exponent();
+        plus(other); minus(other); times(other); times_in_range(other); lesser(other);
+        greater(other); reversed(); where_nan(then, otherwise); where_below(limit, then, otherwise);
+        mantissa_as_exponent();
+    }
+
+    #[inline(always)]
+    fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
+        Self(self.0.map(|vector| vector.map_bits(change)))
     }
 
     #[inline(always)]
@@ -63,7 +67,7 @@ impl<V: Real> Real for Four<V> {
             & d.all_below(limit[3])
     }
 
-    each_of_four! { over(divisor); root(); magnitude(); where_below(limit, then, otherwise); }
+    each_of_four! { over(divisor); root(); magnitude(); }
 
     #[inline(always)]
     fn split_exponent(self) -> [Self; 2] {
@@ -82,10 +86,6 @@ macro_rules! reals {
             #[inline(always)]
             fn all_below(self, limit: Self) -> bool {
                 self < limit
-            }
-            #[inline(always)]
-            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-                if self < limit { then } else { otherwise }
             }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {

@@ -34,6 +34,8 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
         return false;
     };
 
+    let mut doubtful = false;
+    let (flag, walked) = (&mut doubtful, &mut *plan);
     isa.enter(
         #[inline(always)]
         // SAFETY: the buffers taken are those counted in `column_bytes`, and with the stage they
@@ -41,7 +43,7 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
         move || unsafe {
             const { assert!(P <= 3) };
             strips::walk::<T, _>(
-                plan,
+                walked,
                 shape,
                 leaf_len,
                 #[inline(always)]
@@ -63,17 +65,19 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, S: Registers, const P: usize>(
                         cascade,
                         columns: 0,
                         vacant: true,
+                        doubtful: flag,
                         element: PhantomData,
                     }
                 },
             );
         },
     );
+    plan.doubtful |= doubtful;
     true
 }
 
 /// A fold's running values for a strip. Its methods need to be called as [`strips::walk`] does.
-struct Sums<T: Element, F: Fold<T, P>, V: Vector, const P: usize> {
+struct Sums<'a, T: Element, F: Fold<T, P>, V: Vector, const P: usize> {
     token: V::Token,
     fold: F,
     lanes: usize,
@@ -89,10 +93,12 @@ struct Sums<T: Element, F: Fold<T, P>, V: Vector, const P: usize> {
     columns: usize,
     /// Whether `sums` holds nothing yet.
     vacant: bool,
+    /// Set if an output must be redone.
+    doubtful: &'a mut bool,
     element: PhantomData<T>,
 }
 
-impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<T, F, V, P> {
+impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Sums<'_, T, F, V, P> {
     #[inline(always)]
     fn slots(&self) -> Slots {
         Slots::new(self.columns * self.lanes, V::LANES)
@@ -219,7 +225,7 @@ unsafe fn push_channels<T: Element, F: Fold<T, P>, const P: usize>(
 }
 
 impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
-    for Sums<T, F, V, P>
+    for Sums<'_, T, F, V, P>
 {
     #[inline(always)]
     fn spreads(lanes: usize) -> bool {
@@ -294,20 +300,22 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
     #[inline(always)]
     unsafe fn end(&mut self, [_, dst]: Pointers<2>, columns: Loop<2>) {
         let Self { fold, sums, .. } = *self;
+        let mut doubtful = false;
         // SAFETY: `columns` reaches outputs. Every one has elements, so `sums` is not vacant if it
         // took them all, and otherwise the cascade has had a leaf.
         unsafe {
             if self.direct {
                 self.close();
                 strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
-                    fold.write(element::<T, F, P>(sums, column), dst)
+                    doubtful |= fold.write(element::<T, F, P>(sums, column), dst);
                 });
             } else {
                 let totals = self.cascade.finish().cast::<[F::Total; P]>();
                 strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
-                    fold.write(totals.add(column).read(), dst)
+                    doubtful |= fold.write(totals.add(column).read(), dst);
                 });
             }
         }
+        *self.doubtful |= doubtful;
     }
 }

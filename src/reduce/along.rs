@@ -85,7 +85,9 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 // SAFETY: this is an output that has not been written yet, and its only run.
                 unsafe {
                     let [total] = leaf.totals([F::centre(dst)], [src.cast_const()], len);
-                    fold.write(total, dst);
+                    if fold.write(total, dst) {
+                        plan.doubtful = true;
+                    }
                 }
             }
             if !nest::advance(kept, &mut at) {
@@ -113,7 +115,7 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                     for (stream, &total) in
                         totals(leaf, centres, starts, len, outer).iter().enumerate()
                     {
-                        fold.write(total, output(stream).1);
+                        plan.doubtful |= fold.write(total, output(stream).1);
                     }
                 }
             }
@@ -133,7 +135,7 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 } else {
                     totals(leaf, centre, src, len, outer)[0]
                 };
-                fold.write(total, dst);
+                plan.doubtful |= fold.write(total, dst);
             }
         }
         if !nest::advance(kept, &mut at) {

@@ -106,7 +106,7 @@ impl<T: Element, M: Monoid, I: IndexType> Brief<T> for Search<M, I> {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         _: &mut [Loop<2>],
-    ) {
+    ) -> bool {
         // SAFETY: passed on from the caller, and the outputs are `I`s.
         unsafe {
             let dense = run.step[0] == size_of::<T>().cast_signed() && run.len >= V::LANES;
@@ -123,6 +123,7 @@ impl<T: Element, M: Monoid, I: IndexType> Brief<T> for Search<M, I> {
                 I::write(dst, found.to_index())
             });
         }
+        false
     }
 }
 

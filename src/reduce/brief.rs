@@ -18,7 +18,7 @@ pub const MOST_GATHERED: usize = 16;
 pub(crate) trait Brief<T>: Copy {
     type Lane: Native;
 
-    /// Writes the outputs of `batch`.
+    /// Writes the outputs of `batch`, and returns whether any must be redone.
     ///
     /// # Safety
     /// `run` and `outer` must be those of the plan that the batch comes from.
@@ -27,7 +27,7 @@ pub(crate) trait Brief<T>: Copy {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         outer: &mut [Loop<2>],
-    );
+    ) -> bool;
 }
 
 /// An output for each lane of `V`. If they are `ADJACENT`, so are their elements in the source.
@@ -81,7 +81,7 @@ impl<T: Element, V: Vector, const ADJACENT: bool> Batch<'_, T, V, ADJACENT> {
         &self,
         parts: [V; P],
         size: usize,
-        write: impl Fn([V::Lane; P], *mut u8),
+        mut write: impl FnMut([V::Lane; P], *mut u8),
     ) {
         let mut lanes = [[V::Lane::PLUS_IDENTITY; MOST_LANES]; P];
         for part in 0..P {
@@ -134,31 +134,33 @@ pub unsafe fn run<T: Element, B: Brief<T>, S: Registers, Narrow: Registers>(
     plan: &mut Plan<'_>,
 ) {
     type In<N, S> = <N as Native>::In<S>;
-    let (run, outer) = (plan.run, &mut *plan.outer);
+    let (run, outer, doubtful) = (plan.run, &mut *plan.outer, &mut plan.doubtful);
     nest::each_block::<2, CACHED>(plan.kept, plan.first, &mut |&block| {
         // Windows have adjacent outputs and adjacent elements, and are read along the latter.
         let size = size_of::<T>().cast_signed();
         let adjacent = block.inner.step[0] == size && run.step[0] != size;
         let (long, short) = (In::<B::Lane, S>::LANES, In::<B::Lane, Narrow>::LANES);
         let outer = &mut *outer;
-        wide.enter(
+        *doubtful |= wide.enter(
             #[inline(always)]
             // SAFETY: the block is a part of `kept`, and each branch has checked what it claims.
             move || unsafe {
                 if adjacent && block.inner.len >= long {
-                    batches::<T, B, In<B::Lane, S>, true>(wide, brief, block, run, outer);
+                    batches::<T, B, In<B::Lane, S>, true>(wide, brief, block, run, outer)
                 } else if const { size_of::<B::Lane>() >= 4 } {
-                    batches::<T, B, In<B::Lane, S>, false>(wide, brief, block, run, outer);
+                    batches::<T, B, In<B::Lane, S>, false>(wide, brief, block, run, outer)
                 } else if long > short && adjacent && block.inner.len >= short {
-                    batches::<T, B, In<B::Lane, Narrow>, true>(narrow, brief, block, run, outer);
+                    batches::<T, B, In<B::Lane, Narrow>, true>(narrow, brief, block, run, outer)
                 } else {
-                    batches::<T, B, In<B::Lane, Narrow>, false>(narrow, brief, block, run, outer);
+                    batches::<T, B, In<B::Lane, Narrow>, false>(narrow, brief, block, run, outer)
                 }
             },
         );
     });
 }
 
+/// Returns whether any output must be redone.
+///
 /// # Safety
 /// As for [`run`], for the outputs of `block`. If `ADJACENT`, its rows step by one element in the
 /// source and fill a vector; if not, a vector has at most [`MOST_GATHERED`] lanes.
@@ -169,7 +171,8 @@ unsafe fn batches<T: Element, B: Brief<T>, V: Vector<Lane = B::Lane>, const ADJA
     Block { first, inner, cross }: Block<2>,
     run: Loop<2>,
     outer: &mut [Loop<2>],
-) {
+) -> bool {
+    let mut doubtful = false;
     let end = if ADJACENT { V::LANES } else { inner.len.min(V::LANES) };
     let offsets = core::array::from_fn(|lane| inner.step[0] * lane.min(end - 1).cast_signed());
     for row in 0..cross.len {
@@ -189,8 +192,9 @@ unsafe fn batches<T: Element, B: Brief<T>, V: Vector<Lane = B::Lane>, const ADJA
                 element: PhantomData,
             };
             // SAFETY: passed on from the caller.
-            unsafe { brief.reduce(batch, run, outer) };
+            doubtful |= unsafe { brief.reduce(batch, run, outer) };
             (at, left) = (inner.moved(at, V::LANES), left.saturating_sub(V::LANES));
         }
     }
+    doubtful
 }

@@ -49,12 +49,30 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
 
     fn finish(self, total: [Self::Total; P], centre: Self::Lane) -> Self::Output;
 
+    /// Whether an output must be [redone](super::redo). Such an output is not finite.
+    #[inline(always)]
+    fn doubts(_total: [Self::Total; P], _output: Self::Output) -> bool {
+        false
+    }
+
+    /// The centre of an output that holds `held`.
+    #[inline(always)]
+    fn centre_for(held: Self::Lane) -> Self::Lane {
+        held
+    }
+
+    /// Returns whether the output is [doubted](Self::doubts).
+    ///
     /// # Safety
     /// `output` must be one of a plan's outputs. A centred fold's must still hold its centre.
     #[inline(always)]
-    unsafe fn write(self, total: [Self::Total; P], output: *mut u8) {
+    #[must_use]
+    unsafe fn write(self, total: [Self::Total; P], output: *mut u8) -> bool {
         // SAFETY: passed on from the caller.
-        unsafe { output.cast::<Self::Output>().write(self.finish(total, Self::centre(output))) }
+        let result = self.finish(total, unsafe { Self::centre(output) });
+        // SAFETY: passed on from the caller.
+        unsafe { output.cast::<Self::Output>().write(result) };
+        Self::doubts(total, result)
     }
 
     #[inline(always)]
@@ -94,7 +112,7 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     unsafe fn centre(output: *const u8) -> Self::Lane {
         if Self::CENTRED {
             // SAFETY: the output is an aligned place, and a centred fold's start with a lane.
-            unsafe { output.cast::<Self::Lane>().read() }
+            Self::centre_for(unsafe { output.cast::<Self::Lane>().read() })
         } else {
             Number::PLUS_IDENTITY
         }

@@ -22,7 +22,8 @@ pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut
     if plan.count == 0 {
         // SAFETY: `kept` reaches the outputs.
         return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
-            fold.write([F::Join::identity(); P], dst)
+            // With no elements there is nothing to redo.
+            _ = fold.write([F::Join::identity(); P], dst);
         });
     }
     // SAFETY: passed on from the caller.
@@ -88,7 +89,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         outer: &mut [Loop<2>],
-    ) {
+    ) -> bool {
         let splat = |value| V::splat(batch.token, value);
         let (none, lanes, stride) = (splat(F::Join::identity()), F::lanes::<V>(), run.step[0]);
         // SAFETY: every lane's is one of the plan's outputs, and an earlier pass has written them if
@@ -128,10 +129,12 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
                 break;
             }
         }
+        let mut doubtful = false;
         // SAFETY: these outputs are the fold's, and have not been written.
         batch.each_output(total, size_of::<F::Output>(), |lanes, dst| unsafe {
-            self.0.write(F::widen(lanes), dst)
+            doubtful |= self.0.write(F::widen(lanes), dst);
         });
+        doubtful
     }
 }
 

@@ -15,6 +15,12 @@
 //!
 //! [`SkipNan`], [`Last`], [`Initial`] and [`IndexAs`] wrap these to change them.
 //!
+//! # Range
+//!
+//! If the elements are finite and the exact result fits its type, a reduction gives it within the
+//! error that it states. Nothing that overflows or vanishes on the way shows. The rare output where
+//! that happens is read again and scaled, which is slower.
+//!
 //! # Same bits
 //!
 //! Within one release, the same values in the same source layout give the same bits on every
@@ -25,13 +31,14 @@
 // What each reduction means.
 mod extremes;
 pub(crate) mod index;
-mod moments;
+mod means;
 mod norms;
 mod ops;
 mod options;
 pub(crate) mod run;
 mod search;
 mod totals;
+mod variance;
 
 // How a pass is planned, and the kernels that make it.
 mod across;
@@ -49,6 +56,11 @@ pub(crate) mod plan;
 mod route;
 pub(crate) mod scan;
 mod strips;
+
+// The rare outputs that leave the range of floats on their way.
+mod product;
+mod redo;
+mod scaled;
 
 use core::mem::MaybeUninit;
 
@@ -71,8 +83,9 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
     /// Reduces all the elements to one value.
     ///
     /// # Errors
-    /// [`Error::EmptyAxis`] if there are none and `op` needs one, and [`Error::IndexOverflow`] if
-    /// there are more than an [`IndexAs`] can count.
+    /// [`Error::EmptyAxis`] if there are none and `op` needs one, [`Error::IndexOverflow`] if
+    /// there are more than an [`IndexAs`] can count, and [`Error::AllNan`] if [`SkipNan`] leaves a
+    /// search nothing to choose from.
     ///
     /// # Examples
     /// ```
@@ -155,8 +168,9 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
             if plan.count.saturating_sub(1) > Op::LAST_POSITION {
                 return Err(Error::IndexOverflow { count: plan.count, max: Op::LAST_POSITION });
             }
-            // `rebuild` has checked that the plan reaches this view's elements and each of `dst`'s,
-            // whose exclusive borrow keeps the two apart.
+            // SAFETY: `rebuild` has checked that the plan reaches this view's elements and each of
+            // `dst`'s, whose exclusive borrow keeps the two apart.
+            unsafe { Op::check(&mut plan) }?;
             run(op, &mut plan);
         }
         Ok(())

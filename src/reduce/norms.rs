@@ -4,112 +4,148 @@ use super::extremes::Select;
 use super::fold::Fold;
 use super::ops::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::plan::Plan;
-use super::run::{Executor, Run, reductions};
-use crate::element::math::{abs, exp_of_negative, inverse, ln_of_number, sqrt};
-use crate::element::{Arith, Element, Greatest, Number, Plus, Scalar, Token};
-use crate::nest;
+use super::run::{Executor, reductions};
+use super::scaled::{self, Formula};
+use crate::element::math::{HEADROOM, abs, ln_1p, raised_exp_of_negative};
+use crate::element::{Arith, Element, Greatest, Ieee, Number, Plus, Real, Scalar, Token};
 use crate::simd::HOSTED;
 
 reductions! {
-    SumSquares => T::Real, Total, |_, plan, on| on.fold::<T, _, 1>(SumSquares, plan);
-    MeanSquares => T::Real, Total, |_, plan, on| {
-        Run::<T>::run(SumSquares, plan, on);
-        let count = plan.count;
-        plan.update(|sum: T::Real| sum.per(count));
+    SumSquares => T::Real, Total, |_, plan, on| {
+        on.fold::<T, _, 1>(Squares { count: plan.count }, plan);
+        redo::<T>(plan, &|elements| {
+            let squares = elements.squares();
+            elements.restore(squares, 2)
+        });
     };
-    L1 => T::Real, Total, |_, plan, on| on.fold::<T, _, 1>(L1, plan);
-    L2 => T::Real, Total, |_, plan, on| euclidean::<T>(plan, on);
+    MeanSquares => T::Real, Total, |_, plan, on| {
+        let count = plan.count;
+        on.fold::<T, _, 1>(Squares { count }, plan);
+        plan.update(|squares: T::Real| squares.per(count));
+        redo::<T>(plan, &|elements| {
+            let mean = elements.squares().per(count);
+            elements.restore(mean, 2)
+        });
+    };
+    L2 => T::Real, Total, |_, plan, on| {
+        on.fold::<T, _, 1>(Squares { count: plan.count }, plan);
+        plan.update(T::Real::root);
+        redo::<T>(plan, &|elements| {
+            let norm = elements.squares().root();
+            elements.restore(norm, 1)
+        });
+    };
+    L1 => T::Real, Total, |_, plan, on| {
+        on.fold::<T, _, 1>(L1, plan);
+        redo::<T>(plan, &|elements| {
+            let sum = elements.magnitudes();
+            elements.restore(sum, 1)
+        });
+    };
     LogSumExp => T::Real, Total, |_, plan, on| {
         on.fold(Select::<T, Greatest, T::Real>::new(), plan);
-        on.fold::<T, _, 1>(LogSumExp, plan);
+        on.fold::<T, _, 2>(LogSumExp, plan);
     };
 }
 
-/// Implements a [`Fold`] that sums `$lift` in the element's real type, and gives `$finish`.
-macro_rules! sums {
-    ($($op:ty, $centred:literal, |$x:ident, $centre:ident| $lift:expr, |$sum:ident| $finish:expr;)*) => {$(
-        #[allow(unused_variables, reason = "not every fold has a centre")]
-        impl<T: Element> Fold<T, 1> for $op {
-            type Lane = T::Real;
-            type Total = T::Real;
-            type Output = T::Real;
-            type Join = Plus;
-            const CENTRED: bool = $centred;
-
-            #[inline(always)]
-            fn lift<A: Arith>($x: A, $centre: A) -> [A; 1] {
-                [$lift]
-            }
-
-            #[inline(always)]
-            fn finish(self, [sum]: [T::Real; 1], $centre: T::Real) -> T::Real {
-                let $sum = sum.plus(0u8.cast_to());
-                $finish
-            }
-        }
-    )*};
+/// The sums of integers, and of their squares, always stay in range.
+///
+/// # Safety
+/// As for [`Executor::fold`], with outputs of `T::Real` that a fold has written.
+#[inline(always)]
+unsafe fn redo<T: Element>(plan: &mut Plan<'_>, formula: &Formula<'_, T>) {
+    if const { T::Wide::IS_FLOAT } && plan.doubtful {
+        // SAFETY: passed on from the caller, and only a plan with elements is doubtful.
+        unsafe { scaled::redo::<T>(plan, false, formula) }
+    }
 }
 
-sums! {
-    SumSquares, false, |x, none| x.times(x), |sum| sum;
-    L1, false, |x, none| abs(x), |sum| sum;
-    L2, true, |x, scale| x.times(scale).times(x.times(scale)), |sum| sqrt(sum).times(inverse(scale));
-    LogSumExp, true, |x, max| exp::<T::Real, A>(x.minus(max)), |sum| {
-        if abs(max) < Number::GREATEST { max.plus(ln_of_number(sum)) } else { max }
-    };
+/// The sum of `count` squares, or NaN if underflow may have cost it more than a rounding.
+#[derive(Clone, Copy)]
+struct Squares {
+    count: usize,
+}
+
+impl<T: Element> Fold<T, 1> for Squares {
+    type Lane = T::Real;
+    type Total = T::Real;
+    type Output = T::Real;
+    type Join = Plus;
+
+    /// The square of +0 comes out as -0, and one that vanishes as +0. So the sum is -0 only for a
+    /// row of zeros, which then needs no second look.
+    #[inline(always)]
+    fn lift<A: Arith>(x: A, _: A) -> [A; 1] {
+        [if T::Wide::IS_FLOAT { x.times(x.filled(0u8).minus(x)).reversed() } else { x.times(x) }]
+    }
+
+    #[inline(always)]
+    fn finish(self, [sum]: [T::Real; 1], _: T::Real) -> T::Real {
+        let least = T::Real::of_count(self.count).times(Ieee::LEAST_NORMAL);
+        let vanished = T::Wide::IS_FLOAT & (sum < least) & !sum.has_sign();
+        if vanished { Ieee::NOT_A_NUMBER } else { sum.magnitude() }
+    }
+
+    #[inline(always)]
+    fn doubts(_: [T::Real; 1], sum: T::Real) -> bool {
+        T::Wide::IS_FLOAT && !sum.is_bounded()
+    }
+}
+
+impl<T: Element> Fold<T, 1> for L1 {
+    type Lane = T::Real;
+    type Total = T::Real;
+    type Output = T::Real;
+    type Join = Plus;
+
+    #[inline(always)]
+    fn lift<A: Arith>(x: A, _: A) -> [A; 1] {
+        [abs(x)]
+    }
+
+    #[inline(always)]
+    fn finish(self, [sum]: [T::Real; 1], _: T::Real) -> T::Real {
+        sum.plus(Ieee::ZERO)
+    }
+
+    #[inline(always)]
+    fn doubts(_: [T::Real; 1], sum: T::Real) -> bool {
+        T::Wide::IS_FLOAT && !sum.is_bounded()
+    }
+}
+
+/// The second pass: the exponentials of the elements below the maximum, and the number that equal
+/// it. In one sum, the maximum's 1 would absorb the rest, and `ln(1 + rest)` may be the whole result.
+impl<T: Element> Fold<T, 2> for LogSumExp {
+    type Lane = T::Real;
+    type Total = T::Real;
+    type Output = T::Real;
+    type Join = Plus;
+    const CENTRED: bool = true;
+
+    #[inline(always)]
+    fn lift<A: Arith>(x: A, max: A) -> [A; 2] {
+        let (zero, power) = (x.filled(0u8), exp::<T::Real, A>(x.minus(max)));
+        [x.where_below(max, power, zero), x.where_below(max, zero, x.filled(1u8))]
+    }
+
+    #[inline(always)]
+    fn finish(self, [raised, ties]: [T::Real; 2], max: T::Real) -> T::Real {
+        // An underflow is slow on some CPUs, and masked rows would each have one.
+        let least =
+            T::Real::two_to(const { HEADROOM - T::Real::REACH }).times(T::Real::SPACING.per(2));
+        let below = raised.where_below(least, Ieee::ZERO, raised).times(T::Real::two_to(-HEADROOM));
+        let rest = below.plus(ties.minus(Ieee::ONE));
+        if max.is_bounded() { max.plus(ln_1p(rest)) } else { max }
+    }
 }
 
 /// On a small stack this stays a call, or the loops around it would keep all its constants there.
 #[inline(always)]
 fn exp<N: Number, A: Arith>(x: A) -> A {
     if HOSTED {
-        exp_of_negative::<N, A>(x)
+        raised_exp_of_negative::<N, A>(x)
     } else {
-        Scalar.enter(move || exp_of_negative::<N, A>(x))
-    }
-}
-
-/// A norm below the first may have lost squares to underflow. The second is a power of two that
-/// brings every square of such a norm into range, and its inverse does so for one that overflowed.
-#[inline(always)]
-fn limits<N: Number>() -> [N; 2] {
-    if const { size_of::<N>() == size_of::<f32>() } {
-        [const { two_to(-40) as f32 }.cast_to(), const { two_to(90) as f32 }.cast_to()]
-    } else {
-        [const { two_to(-450) }.cast_to(), const { two_to(600) }.cast_to()]
-    }
-}
-
-const fn two_to(exponent: i64) -> f64 {
-    f64::from_bits((exponent + 1023).cast_unsigned() << 52)
-}
-
-/// Each output holds its scale before a pass. One whose scale stays 1 gets the same bits again.
-///
-/// # Safety
-/// As for [`Run::run`], with outputs of `T::Real`.
-#[inline(always)]
-unsafe fn euclidean<T: Element>(plan: &mut Plan<'_>, on: impl Executor) {
-    let (one, [least, up]) = (Number::TIMES_IDENTITY, limits::<T::Real>());
-    let scale = |norm: T::Real| match norm {
-        _ if norm < least => up,
-        _ if norm == Number::GREATEST => inverse(up),
-        _ => one,
-    };
-    // SAFETY: passed on from the caller. `kept` reaches the outputs, which are written first.
-    unsafe {
-        nest::each(plan.kept, plan.first, |[_, dst]| dst.cast::<T::Real>().write(one));
-        for last in [!T::Wide::IS_FLOAT, true] {
-            on.fold::<T, _, 1>(L2, plan);
-            let mut in_range = true;
-            plan.update(|norm| {
-                in_range &= scale(norm) == one;
-                norm
-            });
-            if last || in_range {
-                return;
-            }
-            plan.update(scale);
-        }
+        Scalar.enter(move || raised_exp_of_negative::<N, A>(x))
     }
 }

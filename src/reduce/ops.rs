@@ -26,14 +26,16 @@ pub struct ArgMax;
 
 /// The sum. Integers give `i64` or `u64`, and wrap only at 64 bits.
 ///
-/// Barring overflow, a float sum is within 1e-5 · Σ|x| of the exact one for `f32`, and within
-/// 2e-14 · Σ|x| for `f64`, along any axis and at any length. A sum of zeros is +0, unless no axis
-/// is reduced.
+/// A float sum is within 1e-5 · Σ|x| of the exact one for `f32`, and within 2e-14 · Σ|x| for `f64`,
+/// along any axis and at any length. A sum of zeros is +0, unless no axis is reduced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Sum;
 
 /// The product. Integers give `i64` or `u64`, and wrap only at 64 bits.
+///
+/// A float product rounds once for each factor. It is 0 or infinite only if the whole product is,
+/// however large or small the partial products get.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Prod;
@@ -48,10 +50,8 @@ pub struct Mean;
 
 /// The variance: the squared deviations from the mean, over `max(n - ddof, 0)`.
 ///
-/// It reads the elements twice, and stays within 1e-4 of the exact variance, relatively, even where
-/// the mean is 1e4 standard deviations from zero. That is barring overflow: if the sum of the
-/// elements, or of their squared deviations from the rounded mean, passes the result type's range,
-/// the result is not finite. `f32` is safe while the count times the largest square is below 8e37.
+/// It reads the elements twice. Relatively, it is within 1e-4 of the exact variance for `f32` and
+/// 2e-13 for `f64`, however far the mean is from zero. So equal elements give exactly 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Var {
@@ -59,7 +59,7 @@ pub struct Var {
     pub ddof: usize,
 }
 
-/// The standard deviation: the square root of [`Var`].
+/// The standard deviation: the square root of [`Var`], and as accurate, even where that does not fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Std {
@@ -97,10 +97,7 @@ pub struct MeanSquares;
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct L1;
 
-/// √Σx².
-///
-/// It is accurate whenever the norm itself is a normal number. Where the squares overflow or vanish,
-/// as they also do for a norm of 0, the elements are read a second time and scaled.
+/// √Σx², as accurate as [`SumSquares`], even where that does not fit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct L2;
@@ -109,6 +106,7 @@ pub struct L2;
 ///
 /// It reads the elements twice, to give `m + ln Σeˣ⁻ᵐ` for their maximum `m`. If that is infinite or
 /// NaN, so is the result. The logarithm is within 2e-5 of the exact one for `f32`, and 1e-13 for `f64`.
+/// Where it is below 1, those bounds are relative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct LogSumExp;

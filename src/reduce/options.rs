@@ -11,11 +11,12 @@ use super::search::Search;
 /// | Around | Where every element is NaN |
 /// |---|---|
 /// | [`Min`](super::Min), [`Max`](super::Max), [`MinMax`](super::MinMax) | NaN |
-/// | [`ArgMin`], [`ArgMax`] | the first position, or with [`Last`] the last |
+/// | [`ArgMin`], [`ArgMax`] | [`Error::AllNan`](crate::Error::AllNan), and no result is written |
 /// | [`Sum`](super::Sum), [`Prod`](super::Prod) | 0 and 1 |
 /// | [`Mean`](super::Mean), [`Var`](super::Var), [`Std`](super::Std) | NaN |
 ///
-/// A sum or a mean of zeros is then +0, even if no axis is reduced.
+/// A sum or a mean of zeros is then +0, even if no axis is reduced. A variance or a deviation of no
+/// more than `ddof` numbers is NaN.
 ///
 /// ```
 /// use stridekit::View;

@@ -42,6 +42,8 @@ pub struct Plan<'a> {
     pub count: usize,
     /// Whether any axis is reduced at all.
     pub reduces: bool,
+    /// Whether a pass has written an output that must be [redone](super::redo).
+    pub doubtful: bool,
 }
 
 /// What a reduction asks of its plan.
@@ -60,7 +62,8 @@ impl<'a> Plan<'a> {
     #[inline]
     pub fn single(first: Pointers<2>, size: usize) -> Self {
         let (run, origin) = (Loop::new(1, [size.cast_signed(), 1]), core::ptr::null_mut());
-        Self { run, outer: &mut [], kept: &mut [], first, origin, count: 1, reduces: true }
+        let (outer, kept) = (&mut [], &mut []);
+        Self { run, outer, kept, first, origin, count: 1, reduces: true, doubtful: false }
     }
 
     /// Validates a reduction, and turns a [`single`](Self::single) plan into one for it.
@@ -104,7 +107,7 @@ impl<'a> Plan<'a> {
         }
         let mut first = [start[0], dst];
         let kept = nest::simplify(kept, &mut first);
-        *self = Self { run, outer, kept, first, origin: start[1], count, reduces };
+        *self = Self { run, outer, kept, first, origin: start[1], count, reduces, doubtful: false };
         Ok(true)
     }
 
@@ -124,9 +127,15 @@ impl<'a> Plan<'a> {
     /// # Safety
     /// The outputs must be initialised `N`s.
     #[inline]
-    pub unsafe fn update<N: Copy>(&mut self, mut change: impl FnMut(N) -> N) {
-        // SAFETY: `kept` reaches the outputs.
-        nest::each(self.kept, self.first, |[_, dst]| unsafe { *dst.cast() = change(*dst.cast()) });
+    pub unsafe fn update<N: Copy>(&mut self, change: impl Fn(N) -> N) {
+        let (row, kept) = nest::split_inner(self.kept);
+        nest::each(kept, self.first, |first| {
+            for index in 0..row.len {
+                let place = row.moved(first, index)[1].cast::<N>();
+                // SAFETY: `kept` reaches the outputs.
+                unsafe { *place = change(*place) };
+            }
+        });
     }
 
     /// Whether a run of elements of `size` bytes is long and dense enough to be dealt out to lanes.

@@ -4,6 +4,7 @@ use super::fold::Fold;
 use super::index::IndexType;
 use super::plan::{Kind, Plan};
 use super::{arg, folding};
+use crate::Error;
 use crate::element::{Element, Monoid};
 
 /// A way to reduce elements of type `T`. This trait is sealed.
@@ -32,13 +33,23 @@ pub(crate) trait Run<T> {
     /// The highest position that an output can hold.
     const LAST_POSITION: usize = usize::MAX;
 
+    /// Refuses elements that have no result. It writes nothing.
+    ///
+    /// # Safety
+    /// As for `run`.
+    #[inline(always)]
+    unsafe fn check(_: &mut Plan<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// # Safety
     /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. The plan
     /// was made for `KIND`, and has no position past `LAST_POSITION`.
     unsafe fn run(self, plan: &mut Plan<'_>, on: impl Executor);
 }
 
-/// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`.
+/// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`, and sets
+/// `doubtful` if the plan has elements and a fold [doubts](Fold::doubts) an output.
 pub(crate) trait Executor: Copy {
     /// # Safety
     /// The reduction contract, for elements of `T` and outputs of `F::Output`. If the fold is

@@ -5,6 +5,7 @@ use super::ops::{ArgMax, ArgMin};
 use super::options::{IndexAs, Last, SkipNan};
 use super::plan::{Kind, Plan};
 use super::run::{Executor, Reduction, Run};
+use crate::Error;
 use crate::element::{Element, Greatest, Least, Monoid, Number, Skipping};
 use crate::nest::{self, Pointers};
 
@@ -45,6 +46,15 @@ macro_rules! searches {
             const KIND: Kind = Kind::Position;
             const LAST_POSITION: usize = <$index as super::index::Position>::MOST;
 
+            #[inline(always)]
+            unsafe fn check(plan: &mut Plan<'_>) -> Result<(), Error> {
+                // SAFETY: passed on from the caller; a plan for positions has elements.
+                if const { <$search>::SKIPS && T::Wide::IS_FLOAT } && unsafe { lacks_numbers::<T>(plan) } {
+                    return Err(Error::AllNan { count: plan.count });
+                }
+                Ok(())
+            }
+
             #[inline]
             unsafe fn run(self, plan: &mut Plan<'_>, on: impl Executor) {
                 // SAFETY: passed on from the caller.
@@ -84,8 +94,36 @@ unsafe fn run<T: Element, Op: Search, I: IndexType>(plan: &mut Plan<'_>, on: imp
     }
 }
 
+/// Whether some output has nothing but NaN. Most are cleared by their first element.
+///
+/// # Safety
+/// The reduction contract, for elements of `T` and a count above 0.
+#[inline(never)]
+unsafe fn lacks_numbers<T: Element>(plan: &mut Plan<'_>) -> bool {
+    let Plan { run, ref mut outer, .. } = *plan;
+    let (columns, kept) = nest::split_inner(plan.kept);
+    // SAFETY: it is given only elements.
+    let is_nan = |[src, _]: Pointers<2>| unsafe { src.cast::<T>().read() }.to_wide().is_unordered();
+    let mut all_nan = |mut start: Pointers<2>| {
+        while (0..run.len).all(|step| is_nan(run.moved(start, step))) {
+            if !nest::advance(outer, &mut start) {
+                return true;
+            }
+        }
+        // The walk was broken off.
+        outer.iter_mut().for_each(|level| *level = level.with_len(level.len));
+        false
+    };
+    let mut lacks = false;
+    nest::each(kept, plan.first, |row| {
+        let mut firsts = (0..columns.len).map(|column| columns.moved(row, column));
+        lacks = lacks || firsts.any(|first| is_nan(first) && all_nan(first));
+    });
+    lacks
+}
+
 /// A skipped NaN ties with the infinity that loses to every number, so it can win at position 0.
-/// Those outputs move on to the first element that is not NaN, if there is one.
+/// Those outputs move on to the first element that is not NaN.
 ///
 /// # Safety
 /// As for [`Executor::search`], with the outputs written.

@@ -257,7 +257,12 @@ impl Slots {
 /// Calls `write` with each column's number and the output of `size` bytes that `columns` reaches
 /// from `dst`. The two branches differ only in that the first can be vectorised.
 #[inline(always)]
-pub fn each_output(dst: *mut u8, columns: Loop<2>, size: usize, write: impl Fn(usize, *mut u8)) {
+pub fn each_output(
+    dst: *mut u8,
+    columns: Loop<2>,
+    size: usize,
+    mut write: impl FnMut(usize, *mut u8),
+) {
     let step = columns.step[1];
     if step == size.cast_signed() {
         for column in 0..columns.len {

@@ -67,8 +67,20 @@ macro_rules! vector {
                 Self(self.0 * other.0)
             }
             #[inline(always)]
+            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                Self(self.0.simd_lt(limit.0).select(then.0, otherwise.0))
+            }
+            #[inline(always)]
             fn filled<N: Number>(self, value: N) -> Self {
                 Self(SimdBase::splat(self.0.simd, value.cast_to::<$lane>()))
+            }
+            #[inline(always)]
+            fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
+                let mut lanes = self.0.to_array();
+                for lane in &mut lanes {
+                    *lane = lane.map_bits(change);
+                }
+                Self(SimdBase::load_array(self.0.simd, lanes))
             }
             #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
@@ -78,7 +90,7 @@ macro_rules! vector {
                 }
                 Self(SimdBase::load_array(self.0.simd, lanes))
             }
-            vector!(@extremes $kind);
+            vector!(@by_kind $kind, $lane);
         }
 
         impl<S: Simd> Vector for Lanes<fearless_simd::$vector<S>>
@@ -166,7 +178,11 @@ macro_rules! vector {
             }
         }
     };
-    (@extremes Copy) => {
+    (@by_kind Copy, $lane:ty) => {
+        #[inline(always)]
+        fn times_in_range(self, other: Self) -> Self {
+            self.times(other)
+        }
         #[inline(always)]
         fn reversed(self) -> Self {
             Self(!self.0)
@@ -184,7 +200,16 @@ macro_rules! vector {
             Self(self.0.max(other.0))
         }
     };
-    (@extremes Float) => {
+    (@by_kind Float, $lane:ty) => {
+        /// Where a NaN upsets the minima, the product is NaN either way.
+        #[inline(always)]
+        fn times_in_range(self, other: Self) -> Self {
+            let (product, factor) = (self.0 * other.0, self.0.abs().min(other.0.abs()));
+            let small = factor.min(product.abs()).simd_lt(self.filled(<$lane>::MIN_POSITIVE).0);
+            let lost = small & self.filled(0u8).0.simd_lt(factor);
+            // With all bits set, the choice is one instruction.
+            Self(lost.select(self.filled(<$lane>::from_bits(!0)).0, product))
+        }
         #[inline(always)]
         fn reversed(self) -> Self {
             Self(-self.0)
@@ -247,10 +272,6 @@ macro_rules! real {
             #[inline(always)]
             fn all_below(self, limit: Self) -> bool {
                 self.0.simd_lt(limit.0).all_true()
-            }
-            #[inline(always)]
-            fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-                Self(self.0.simd_lt(limit.0).select(then.0, otherwise.0))
             }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {

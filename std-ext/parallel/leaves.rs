@@ -64,7 +64,7 @@ impl Executor for ByLeaves {
             }
             let mut total = cascade.finish().cast::<[F::Total; P]>();
             nest::each(plan.kept, plan.first, |[_, dst]| {
-                fold.write(total.read(), dst);
+                plan.doubtful |= fold.write(total.read(), dst);
                 total = total.add(1);
             });
         }
@@ -129,8 +129,8 @@ impl ByLeaves {
                 let (mut kept, mut first) = (nest.clone(), nest[at].moved(first, skipped));
                 kept[at].len = leaves;
                 let kept = nest::simplify(&mut kept, &mut first);
-                let (run, origin) = (Loop::new(count, [stride, 1]), core::ptr::null_mut());
-                let part = Plan { run, outer: &mut [], kept, first, origin, count, reduces: true };
+                let run = Loop::new(count, [stride, 1]);
+                let part = Plan { run, kept, count, ..Plan::single(first, 0) };
                 // SAFETY: the caller vouches for the elements, and the slots are `Send`.
                 unsafe { by_outputs(&part, self.parts, work) };
             }

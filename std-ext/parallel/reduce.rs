@@ -83,14 +83,14 @@ pub unsafe fn by_outputs(plan: &Plan<'_>, parts: usize, work: &(dyn Fn(&mut Plan
     let turn = |level: &mut Loop<2>| level.step.reverse();
     let mut kept = Nest::from_slice(plan.kept);
     kept.iter_mut().for_each(turn);
-    let Plan { run, count, reduces, first: [src, dst], .. } = *plan;
+    let Plan { run, count, reduces, doubtful, first: [src, dst], .. } = *plan;
     let (outer, origin) = (&*plan.outer, plan.origin.addr());
     let part = |kept: &mut [Loop<2>], [dst, src]: Pointers<2>| {
         kept.iter_mut().for_each(turn);
         let (mut outer, mut first) = (Nest::from_slice(outer), [src, dst]);
         let (kept, origin) =
             (nest::simplify(kept, &mut first), ptr::without_provenance_mut(origin));
-        work(&mut Plan { run, outer: &mut outer, kept, first, origin, count, reduces });
+        work(&mut Plan { run, outer: &mut outer, kept, first, origin, count, reduces, doubtful });
     };
     // SAFETY: passed on from the caller; no two iterations of `kept` have the same output.
     unsafe { share(&mut kept, [dst, src], parts, &part) }

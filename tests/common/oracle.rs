@@ -62,7 +62,7 @@ impl Op {
         let (output, n) = (self.output(element), values.len() as f64);
         let (epsilon, sum_bound, var_bound) = match output {
             Type::F32 => (f32::EPSILON.into(), 1e-5, 1e-4),
-            _ => (f64::EPSILON, 2e-14, 1e-11),
+            _ => (f64::EPSILON, 2e-14, 2e-13),
         };
         let floats = || values.iter().map(|x| x.float());
         let magnitude = || floats().map(f64::abs).sum::<f64>();
@@ -93,11 +93,17 @@ impl Op {
             }
             Self::Mean => about(sum(floats()) / n, (sum_bound + epsilon) * magnitude() / n),
             Self::Var(ddof) => {
-                let mean = sum(floats()) / n;
-                let squares = sum(floats().map(|x| (x - mean) * (x - mean)));
+                // Measured from the first element, equal ones have no rounding error at all.
+                let offsets = || {
+                    values.iter().map(|&x| match (x, values[0]) {
+                        (Value::Int(x), Value::Int(first)) => (x - first) as f64,
+                        (x, first) => x.float() - first.float(),
+                    })
+                };
+                let mean = sum(offsets()) / n;
+                let squares = sum(offsets().map(|x| (x - mean) * (x - mean)));
                 let variance = squares / values.len().saturating_sub(ddof) as f64;
-                // The bound is relative until the mean is 1e4 deviations from zero.
-                about(variance, var_bound * variance.max(mean * mean * 1e-8))
+                about(variance, var_bound * variance)
             }
         }
     }

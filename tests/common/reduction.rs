@@ -48,6 +48,11 @@ impl Source {
         self.geometry.view(&self.bytes)
     }
 
+    /// The elements of each output, if there are any.
+    pub fn outputs(&self) -> impl ExactSizeIterator<Item = &[Value]> {
+        self.values.chunks(self.axes.iter().map(|&axis| self.geometry.shape[axis]).product())
+    }
+
     /// The body of a [`Runner`].
     #[inline(never)]
     pub fn reduce<T: Pod, R: Reduction<T, Output: Pod>>(
@@ -75,7 +80,7 @@ impl Source {
             results.push((isa, all));
         });
         let name = std::any::type_name::<R>();
-        for (output, values) in self.values.chunks(self.values.len() / outputs).enumerate() {
+        for (output, values) in self.outputs().enumerate() {
             let first = results[0].1[output];
             assert!(admits(first, values), "output {output} of {name} of {self} is {first:?}");
             for (isa, all) in &results[1..] {

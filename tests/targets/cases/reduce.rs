@@ -17,6 +17,7 @@ cases![
     empty_axes_give_identities_or_errors,
     options_and_booleans,
     norms_of_whole_numbers_are_exact,
+    results_that_fit_survive_overflow_and_underflow,
     #[cfg(feature = "half")]
     halves_reduce_as_f32,
 ];
@@ -130,6 +131,24 @@ fn norms_of_whole_numbers_are_exact() -> Outcome {
     assert_eq!(view.slice(s![..;2])?.reduce(Std { ddof: 0 })?, 3.0);
     let huge = f32::from_bits((127 + 100) << 23);
     assert_eq!(View::new(&[3.0 * huge, -4.0 * huge], [2])?.reduce(L2)?, 5.0 * huge);
+    Ok(())
+}
+
+fn results_that_fit_survive_overflow_and_underflow() -> Outcome {
+    let factors: [f32; 64] = from_fn(|i| i as f32);
+    assert_eq!(View::new(&factors, [64])?.reduce(Prod)?, 0.0);
+    let factors: [f32; 64] = from_fn(|i| if i < 32 { 1.0 / 1024.0 } else { 1024.0 });
+    assert_eq!(View::new(&factors, [64])?.reduce(Prod)?, 1.0);
+    assert_eq!(View::new(&[f32::MAX, f32::MAX, f32::MIN], [3])?.reduce(Sum)?, f32::MAX);
+    assert_eq!(View::new(&[2e38f32; 2], [2])?.reduce(Mean)?, 2e38);
+    assert_eq!(View::new(&[1e25f32; 39], [39])?.reduce(Var { ddof: 0 })?, 0.0);
+    assert_eq!(View::new(&[3e-24f32, -3e-24], [2])?.reduce(Std { ddof: 0 })?, 3e-24);
+    let times = [0, 10, 20, 30].map(|ns| 1_800_000_000_000_000_000i64 + ns);
+    assert_eq!(View::new(&times, [4])?.reduce(Var { ddof: 0 })?, 125.0);
+    let small = View::new(&[0f32, -20.0], [2])?.reduce(LogSumExp)?;
+    assert!((2.0611e-9..2.0612e-9).contains(&small));
+    let nothing = View::new(&[f32::NAN; 2], [2])?.reduce(SkipNan(ArgMax));
+    assert!(matches!(nothing, Err(Error::AllNan { count: 2, .. })));
     Ok(())
 }
 

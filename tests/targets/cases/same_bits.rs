@@ -3,7 +3,7 @@
 //! The hashes pin an order of additions that is free to change between releases. After such a
 //! change, take the new ones from one target's failure; every other target must then agree.
 
-use stridekit::reduce::{L2, LogSumExp, Mean, Reduction, SkipNan, Sum, Var};
+use stridekit::reduce::{L2, LogSumExp, Mean, Prod, Reduction, SkipNan, Sum, Var};
 use stridekit::{Element, Error, View};
 
 use crate::runner::Outcome;
@@ -18,6 +18,8 @@ cases![
     integer_means_and_variances,
     #[cfg_attr(miri, ignore = "too large")]
     norms_and_exponentials,
+    #[cfg_attr(miri, ignore = "too large")]
+    outputs_that_are_redone,
 ];
 
 const LEN: usize = 6400;
@@ -103,6 +105,25 @@ fn norms_and_exponentials() -> Outcome {
         add(&mut hashes[2], view, SkipNan(Mean), axes)?;
     }
     expect(hashes.map(|hash| hash.0), [0x358E_C5C9, 0x6286_23C7, 0x4BAE_B3CA])
+}
+
+/// The sums, squares and products of these overflow on their way.
+fn outputs_that_are_redone() -> Outcome {
+    let huge = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF | 0x7D00_0000)))?;
+    // Neighbours in memory undo each other's exponents.
+    let data: &[f32; LEN] = &const {
+        let (mut table, mut i) = ([0.0; LEN], 0);
+        while i < LEN {
+            table[i] = f32::from_bits(noise(i) & 0x8000_FFFF | [0x2000_0000, 0x5F00_0000][i % 2]);
+            i += 1;
+        }
+        table
+    };
+    let mut products = Fnv::new();
+    for &(shape, strides, offset, axes) in PROBLEMS {
+        add(&mut products, View::<f32, 3>::strided(data, shape, strides, offset)?, Prod, axes)?;
+    }
+    expect([huge, products.0], [0, 0])
 }
 
 const fn widen(bits: u32) -> u64 {

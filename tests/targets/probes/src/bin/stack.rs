@@ -6,7 +6,7 @@ use core::any::type_name;
 use core::hint::black_box;
 
 use board::println;
-use stridekit::bytemuck::{Pod, Zeroable};
+use stridekit::bytemuck::{Pod, Zeroable, cast_slice_mut};
 use stridekit::program::{Bounded, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
@@ -94,10 +94,14 @@ fn report(operation: &str, depths: &[Depth]) -> bool {
 }
 
 /// Measures `call` on each layout. Its destination has length 1 on the axes that it `reduces`.
+///
+/// The bytes of the source are 0, and then 0x7F, which makes floats so large that outputs are redone.
 #[inline(never)]
-fn deepest<T: Zeroable + Copy, U: Zeroable + Copy>(reduces: bool, call: &dyn Call<T, U>) -> Depth {
-    let (src, mut dst) = ([T::zeroed(); LEN], [U::zeroed(); LEN]);
-    let depths = LAYOUTS.iter().map(|&(mut shape, strides, axes)| {
+fn deepest<T: Pod, U: Zeroable + Copy>(reduces: bool, call: &dyn Call<T, U>) -> Depth {
+    let (mut src, mut dst) = ([T::zeroed(); LEN], [U::zeroed(); LEN]);
+    let cases = LAYOUTS.iter().flat_map(|&layout| [(0, layout), (0x7F, layout)]);
+    let depths = cases.map(|(byte, (mut shape, strides, axes))| {
+        cast_slice_mut::<T, u8>(&mut src).fill(byte);
         let src = View::strided(&src, shape, strides, 0).unwrap();
         axes.iter().filter(|_| reduces).for_each(|&axis| shape[axis] = 1);
         let mut dst = ViewMut::new(&mut dst[..shape.iter().product()], shape).unwrap();

@@ -1,18 +1,14 @@
 //! `f16` and `bf16` reduce as the `f32` numbers that they stand for.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::numbers::Type;
-use common::numbers::Value::{self, Float, Int};
-use common::oracle::Op;
-use common::reduction::on_each_route;
-use common::scale::scaled;
-use common::{Rng, on_each_isa};
+use crate::common::numbers::Type;
+use crate::common::numbers::Value::{self, Float, Int};
+use crate::common::oracle::Op;
+use crate::common::reduction::on_each_route;
+use crate::common::scale::scaled;
+use crate::common::{Rng, on_each_isa};
 use stridekit::View;
 use stridekit::half::{bf16, f16};
-use stridekit::reduce::{ArgMax, Max, Mean, Min, Sum, Var};
+use stridekit::reduce::{ArgMax, Max, Mean, Min, Std, Sum, Var};
 
 /// Whether `out` is right for elements whose bits `decode` reads.
 fn gives(op: Op, bits: &[Value], decode: fn(u16) -> f64, out: Value) -> bool {
@@ -62,6 +58,13 @@ fn every_f16_is_widened_exactly() {
             assert!(Float(wide.into()).is(Float(half.to_f64())), "{isa}: {half} became {wide}");
         }
     });
+}
+
+#[test]
+fn bf16_has_the_range_of_f32() {
+    let (most, tiny) = (bf16::MAX, bf16::from_f32(3e-24));
+    assert_eq!(crate::of(Sum, &[most, most, -most]), most.to_f32());
+    assert_eq!(crate::of(Std { ddof: 0 }, &[tiny, -tiny]), tiny.to_f32());
 }
 
 #[test]

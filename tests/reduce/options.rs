@@ -1,23 +1,16 @@
 //! Both extremes at once, `bool`, and the wrappers around reductions, by every route.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::geometry::{Geometry, RANK, extend};
-use common::numbers::Type;
-use common::numbers::Value::{self, Float, Int};
-use common::oracle::Op;
-use common::reduction::{on_each_route, routes};
-use common::{Rng, on_each_isa};
+use crate::common::geometry::{Geometry, RANK, extend};
+use crate::common::numbers::Type;
+use crate::common::numbers::Value::{self, Float, Int};
+use crate::common::oracle::Op;
+use crate::common::reduction::{Source, on_each_route, routes};
+use crate::common::{Rng, on_each_isa};
+use crate::of;
 use stridekit::reduce::*;
 use stridekit::{Error, View};
 
 const NAN: f32 = f32::NAN;
-
-fn of<T, Op: Reduction<T>>(op: Op, values: &[T]) -> Op::Output {
-    View::new(values, [values.len()]).unwrap().reduce(op).unwrap()
-}
 
 fn gives(op: Op, all: &[Value], out: f32) -> bool {
     op.expect(Type::F32, all).admits(Float(out.into()))
@@ -39,10 +32,10 @@ fn mostly_nan(rng: &mut Rng, count: usize) -> Value {
     Float(rare.get(rng.below(count + 3)).copied().unwrap_or(f64::NAN))
 }
 
-/// The first and the last position of the largest number, or of all if there is none.
+/// The first and the last position of the largest number.
 fn peaks(all: &[Value]) -> [usize; 2] {
     let most = all.iter().map(|x| x.float()).fold(f64::NAN, f64::max);
-    let is_peak = |x: &Value| x.float() == most || most.is_nan();
+    let is_peak = |x: &Value| x.float() == most;
     [all.iter().position(is_peak).unwrap(), all.iter().rposition(is_peak).unwrap()]
 }
 
@@ -75,10 +68,64 @@ fn skipping_nan_gives_the_extremes_of_the_rest() {
             src.check_that::<f32, _>(Initial(SkipNan(Max), -1.0), |max, all| {
                 gives(Op::Max, &[numbers(all), vec![Float(-1.0)]].concat(), max)
             });
+        });
+    }
+}
+
+/// Sources of `value`, but with -∞ at one place of each output, or nothing but NaN in the last.
+fn searched(value: fn(&mut Rng, usize) -> Value, last_is_nan: bool, test: impl Fn(&Source)) {
+    let mut rng = Rng(1);
+    for (shape, strides, axes) in routes() {
+        let geometry = Geometry::strided(4, shape, strides);
+        let count: usize = axes.iter().map(|&axis| shape[axis]).product();
+        let last = geometry.count() / count - 1;
+        test(&Source::new(Type::F32, geometry, axes, &mut |output, at| match () {
+            _ if last_is_nan && output == last => Float(f64::NAN),
+            _ if at == Rng(output as u64).below(count) => Float(f64::NEG_INFINITY),
+            _ => value(&mut rng, count),
+        }));
+    }
+}
+
+#[test]
+fn skipping_nan_gives_the_position_among_the_rest() {
+    for values in [tied, mostly_nan] {
+        searched(values, false, |src| {
+            // Where outputs share elements, one may have lost its number to another.
+            if src.outputs().any(|all| numbers(all).is_empty()) {
+                return assert_refused(src, SkipNan(ArgMax));
+            }
             src.check_that::<f32, _>(SkipNan(ArgMax), |at, all| at == peaks(all)[0]);
             src.check_that::<f32, _>(Last(SkipNan(ArgMax)), |at, all| at == peaks(all)[1]);
         });
     }
+}
+
+fn assert_refused(src: &Source, op: impl Reduction<f32, Output = usize>) {
+    let mut positions = vec![77; src.outputs().len()];
+    let outcome = src.view().reduce_into(&mut positions, op, &src.axes);
+    assert!(matches!(outcome, Err(Error::AllNan { .. })), "{src} gave {outcome:?}");
+    assert!(positions.iter().all(|&at| at == 77), "{src} wrote a position");
+}
+
+#[test]
+fn a_position_among_nothing_but_nan_is_refused_with_nothing_written() {
+    searched(tied, true, |src| {
+        assert_refused(src, SkipNan(ArgMax));
+        assert_refused(src, Last(SkipNan(ArgMax)));
+    });
+    let error = View::new(&[NAN; 2], [2]).unwrap().reduce(SkipNan(ArgMax)).unwrap_err();
+    assert_eq!(error.to_string(), "all 2 elements of a result are NaN, so it has no position");
+}
+
+#[test]
+fn skipping_nan_gives_no_variance_where_ddof_leaves_no_freedom() {
+    for values in [&[1.0, 2.0][..], &[1.0, NAN, 2.0], &[1e30, NAN, NAN, -1e30], &[NAN; 3]] {
+        assert!(of(SkipNan(Var { ddof: 2 }), values).is_nan(), "{values:?}");
+        assert!(of(SkipNan(Std { ddof: 2 }), values).is_nan(), "{values:?}");
+    }
+    assert!(of(SkipNan(Var { ddof: 2 }), &[1u8, 2]).is_nan());
+    assert_eq!(of(SkipNan(Var { ddof: 1 }), &[1u8, 2]), 0.5);
 }
 
 #[test]
@@ -117,7 +164,7 @@ fn only_nan_is_told_from_only_infinity() {
 fn last_gives_the_last_tie_or_the_last_nan() {
     on_each_route(Type::F32, tied, |src| {
         src.check_that::<f32, _>(Last(ArgMax).index_as::<i64>(), |at, all| {
-            at as usize == all.iter().rposition(|x| x.is_nan()).unwrap_or(peaks(all)[1])
+            at as usize == all.iter().rposition(|x| x.is_nan()).unwrap_or_else(|| peaks(all)[1])
         });
     });
     let byte = |rng: &mut Rng, count: usize| Int((rng.below(count / 3 + 2) != 0).into());

@@ -1,17 +1,13 @@
 //! Every reduction of every type agrees with the oracle, by every route and instruction set.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::Rng;
-use common::geometry::Geometry;
-use common::numbers::Type;
-use common::numbers::Value::{self, Float, Int};
-use common::oracle::Op;
-use common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
-use common::scale::sample;
-use common::strategy::{config, recipe, shape};
+use crate::common::Rng;
+use crate::common::geometry::Geometry;
+use crate::common::numbers::Type;
+use crate::common::numbers::Value::{self, Float, Int};
+use crate::common::oracle::Op;
+use crate::common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
+use crate::common::scale::sample;
+use crate::common::strategy::{config, recipe, shape};
 use proptest::prelude::*;
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 use stridekit::{Element, Error};
@@ -264,7 +260,7 @@ fn results(element: Type, op: Op, values: &[f64], axes: &[usize]) -> Vec<Value> 
 
 #[track_caller]
 fn assert_f32(op: Op, values: &[f64], expected: Value) {
-    common::on_each_isa(|isa| {
+    crate::common::on_each_isa(|isa| {
         let actual = results(Type::F32, op, values, &[0])[0];
         assert!(actual.is(expected), "{isa}: {op:?} of {values:?} is {actual:?}");
     });
@@ -320,7 +316,7 @@ fn a_variance_whose_squares_overflow_is_infinite_rather_than_wrong() {
 fn reducing_no_axes_copies() {
     let values = [-0.0, 0.0, 2.5, f64::NAN, f64::NEG_INFINITY].repeat(9);
     for op in [Op::Min, Op::Max, Op::Sum, Op::Prod, Op::Mean] {
-        common::on_each_isa(|isa| {
+        crate::common::on_each_isa(|isa| {
             let copy = results(Type::F32, op, &values, &[]);
             assert!(copy.iter().zip(&values).all(|(a, &b)| a.is(Float(b))), "{isa}: {op:?}");
         });

@@ -1,16 +1,12 @@
 //! Reductions on any number of threads give the bits of one.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
-
-mod common;
 
 use std::fmt::Debug;
 
-use common::Rng;
-use common::geometry::{Geometry, RANK, extend};
-use common::reduction::Case;
+use crate::common::Rng;
+use crate::common::geometry::{Geometry, RANK, extend};
+use crate::common::reduction::Case;
 use rayon::ThreadPoolBuilder;
-use stridekit::reduce::{ArgMax, L2, Last, MinMax, Reduction, SkipNan, Sum, Var};
+use stridekit::reduce::{ArgMax, L2, Last, MinMax, Prod, Reduction, SkipNan, Sum, Var};
 use stridekit::{Error, View};
 
 /// Each has over 1 MiB of `u8`, mostly by rows that overlap.
@@ -51,10 +47,11 @@ fn check<T: Sync, Op: Reduction<T, Output: Default + Debug + PartialEq>>(
                 .unwrap();
         let outputs = view.len() / axes.iter().map(|&axis| shape[axis]).product::<usize>();
         let mut expected = vec![Op::Output::default(); outputs];
-        view.reduce_into(&mut expected, op, axes).unwrap();
+        let outcome = view.reduce_into(&mut expected, op, axes);
+        assert!(matches!(outcome, Ok(()) | Err(Error::AllNan { .. })), "{outcome:?}");
         for pool in &pools {
             let mut actual = vec![Op::Output::default(); outputs];
-            pool.install(|| view.par_reduce_into(&mut actual, op, axes)).unwrap();
+            assert_eq!(pool.install(|| view.par_reduce_into(&mut actual, op, axes)), outcome);
             let threads = pool.current_num_threads();
             assert!(actual == expected, "{threads} threads changed {geometry:?} along {axes:?}");
         }
@@ -78,6 +75,15 @@ fn float_sums_keep_their_bits() {
 fn reductions_of_several_passes_keep_their_bits() {
     check(Var { ddof: 0 }, float);
     check(L2, |rng| float(rng) * 1e25);
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too large")]
+fn outputs_that_are_redone_keep_their_bits() {
+    let huge = |rng: &mut Rng| [f32::MAX, f32::MIN].get(rng.below(2000)).copied().unwrap_or(1e31);
+    check(Sum, huge);
+    check(Var { ddof: 0 }, |rng| float(rng) * 1e-22);
+    check(Prod, |rng| [1e30, 1e-30].get(rng.below(200_000)).copied().unwrap_or(1.000_001f32));
 }
 
 #[test]

@@ -1,15 +1,11 @@
 //! A float reduction's bits depend on the values and the source layout, and on nothing else.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::geometry::Geometry;
-use common::numbers::{Type, Value};
-use common::oracle::Op;
-use common::reduction::{Source, routes};
-use common::strategy::{config, recipe, shape};
-use common::{Rng, on_each_isa};
+use crate::common::geometry::Geometry;
+use crate::common::numbers::{Type, Value};
+use crate::common::oracle::Op;
+use crate::common::reduction::{Source, routes};
+use crate::common::strategy::{config, recipe, shape};
+use crate::common::{Rng, on_each_isa};
 use proptest::prelude::*;
 use stridekit::Error;
 use stridekit::reduce::{Prod, Sum, Var};

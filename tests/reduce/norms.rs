@@ -1,16 +1,12 @@
 //! Sums of squares, norms, standard deviations and `LogSumExp`, by every route.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::Rng;
-use common::numbers::Type;
-use common::numbers::Value::{self, Float};
-use common::oracle::{Op, sum};
-use common::reduction::on_each_route;
-use stridekit::reduce::{L1, L2, LogSumExp, MeanSquares, Reduction, Std, SumSquares};
-use stridekit::{Element, View};
+use crate::common::Rng;
+use crate::common::numbers::Type;
+use crate::common::numbers::Value::{self, Float};
+use crate::common::oracle::{Op, sum};
+use crate::common::reduction::on_each_route;
+use crate::of;
+use stridekit::reduce::{L1, L2, LogSumExp, MeanSquares, Std, SumSquares};
 
 fn total(values: &[Value], term: impl Fn(f64) -> f64) -> f64 {
     sum(values.iter().map(|x| term(x.float())))
@@ -18,10 +14,6 @@ fn total(values: &[Value], term: impl Fn(f64) -> f64) -> f64 {
 
 fn near(actual: impl Into<f64>, expected: f64, tolerance: f64) -> bool {
     (actual.into() - expected).abs() <= tolerance * expected.abs()
-}
-
-fn of<T: Element, Op: Reduction<T>>(op: Op, values: &[T]) -> Op::Output {
-    View::new(values, [values.len()]).unwrap().reduce(op).unwrap()
 }
 
 #[test]

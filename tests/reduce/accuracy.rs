@@ -1,14 +1,10 @@
 //! Float sums, means and variances keep their documented bounds along any axis, at any length.
-#![cfg_attr(target_os = "none", no_std, no_main)]
-#![cfg(not(target_os = "none"))]
 
-mod common;
-
-use common::geometry::Geometry;
-use common::numbers::{Type, Value::Float};
-use common::oracle::Op;
-use common::reduction::{Case, Source};
-use common::{Rng, on_each_isa};
+use crate::common::geometry::Geometry;
+use crate::common::numbers::{Type, Value::Float};
+use crate::common::oracle::Op;
+use crate::common::reduction::{Case, Source};
+use crate::common::{Rng, on_each_isa};
 use stridekit::Error;
 use stridekit::reduce::{Mean, Sum, Var};
 
