@@ -99,6 +99,13 @@ pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
         true
     }
 
+    /// For floats, the greater of `self` and `other`'s magnitude, with NaN above infinity.
+    /// A loop of these, unlike one of `greater`, is vectorised.
+    #[inline(always)]
+    fn peak_with(self, _other: Self) -> Self {
+        self
+    }
+
     /// `self` divided by `count`, in `U`.
     #[inline(always)]
     fn per<U: Number>(self, count: usize) -> U {
@@ -278,6 +285,12 @@ macro_rules! floats {
             #[inline(always)]
             fn is_bounded(self) -> bool {
                 self.is_finite()
+            }
+
+            #[inline(always)]
+            fn peak_with(self, other: Self) -> Self {
+                let bits = self.to_bits().cast_signed().max(other.abs().to_bits().cast_signed());
+                Self::from_bits(bits.cast_unsigned())
             }
 
             #[inline(always)]

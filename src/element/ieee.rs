@@ -1,12 +1,11 @@
-//! The exponent and the limits of `f32` and `f64`.
+//! The limits and the powers of two of `f32` and `f64`.
 
-use super::{Number, Real};
+use super::{Number, Real, Registers, Vector};
 
-/// A scalar float, taken apart.
+/// A scalar float.
 pub(crate) trait Ieee: Number + Real<Float = Self> {
-    /// A magnitude's bits, which order as magnitudes do, with NaN above infinity. Unlike that of
-    /// floats, their maximum is a loop that the compiler vectorises.
-    type Size: Copy + Ord + Default;
+    /// A vector of this type in instruction set `S`.
+    type Reals<S: Registers>: Vector<Lane = Self, Token = S> + Real<Float = Self>;
 
     const ZERO: Self;
     const ONE: Self;
@@ -18,16 +17,10 @@ pub(crate) trait Ieee: Number + Real<Float = Self> {
     const REACH: i32;
 
     fn of_count(count: usize) -> Self;
-    fn to_size(self) -> Self::Size;
-    fn from_size(size: Self::Size) -> Self;
-    fn has_sign(self) -> bool;
+    fn is_minus_zero(self) -> bool;
 
     /// `exponent` must be within [`REACH`](Self::REACH).
     fn two_to(exponent: i32) -> Self;
-
-    /// `(m, n)` such that `self` is `2ⁿ m`, with `|m|` from 1 to below 2. A zero, an infinity or a NaN
-    /// is its own `m`.
-    fn to_fraction(self) -> (Self, i32);
 
     /// `2ⁿ self`. It rounds only if that is subnormal, and `n` saturates at twice the reach.
     #[inline]
@@ -39,9 +32,9 @@ pub(crate) trait Ieee: Number + Real<Float = Self> {
 }
 
 macro_rules! floats {
-    ($($float:ident: $size:ty;)*) => {$(
+    ($($float:ident: $size:ty, $vector:ident;)*) => {$(
         impl Ieee for $float {
-            type Size = $size;
+            type Reals<S: Registers> = S::$vector;
 
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
@@ -55,42 +48,19 @@ macro_rules! floats {
                 count as Self
             }
             #[inline(always)]
-            fn to_size(self) -> $size {
-                self.abs().to_bits().cast_signed()
-            }
-            #[inline(always)]
-            fn from_size(size: $size) -> Self {
-                Self::from_bits(size.cast_unsigned())
-            }
-            #[inline(always)]
-            fn has_sign(self) -> bool {
-                self.is_sign_negative()
+            fn is_minus_zero(self) -> bool {
+                self.to_bits() == Self::PLUS_IDENTITY.to_bits()
             }
             #[inline(always)]
             fn two_to(exponent: i32) -> Self {
                 let field = <$size>::from(exponent.wrapping_add(const { Self::MAX_EXP - 1 }));
-                Self::from_size(field << const { Self::MANTISSA_DIGITS - 1 })
-            }
-            #[inline(always)]
-            fn to_fraction(self) -> (Self, i32) {
-                const SHIFT: u32 = $float::MANTISSA_DIGITS - 1;
-                const BIAS: i32 = $float::MAX_EXP - 1;
-
-                let subnormal = self.to_size() < Self::MIN_POSITIVE.to_size();
-                let normal = self * if subnormal { Self::two_to(64) } else { 1.0 };
-                let field = (normal.to_size() >> SHIFT) as i32;
-                let rest = normal.to_bits() & !Self::INFINITY.to_bits();
-                let ordinary = (field != 0) & (field != const { 2 * BIAS + 1 });
-                (
-                    if ordinary { Self::from_bits(rest | Self::ONE.to_bits()) } else { self },
-                    field.wrapping_sub(if subnormal { const { BIAS + 64 } } else { BIAS }),
-                )
+                Self::from_bits(field.cast_unsigned() << const { Self::MANTISSA_DIGITS - 1 })
             }
         }
     )*};
 }
 
 floats! {
-    f32: i32;
-    f64: i64;
+    f32: i32, F32;
+    f64: i64, F64;
 }

@@ -143,7 +143,7 @@ pub fn ln<V: Real>(x: V) -> V {
 }
 
 /// `ln(1 + x)` for finite `x` of at least 0. The second term makes up for the rounding of the sum.
-#[inline]
+#[inline(always)]
 pub fn ln_1p<V: Real>(x: V) -> V {
     let one = x.filled(1.0);
     let sum = one.plus(x);
@@ -154,6 +154,27 @@ pub fn ln_1p<V: Real>(x: V) -> V {
 pub fn log2<V: Real>(x: V) -> V {
     let [n, f, excess] = split_logarithm(x);
     with_logarithm_limits(x, n.plus(f.minus(excess).times(x.filled(LOG2_E))))
+}
+
+/// [`Real::split_exponent`] for any finite `x` above 0.
+#[inline(always)]
+fn split_positive<V: Real>(x: V) -> [V; 2] {
+    const TWO_TO_54: f64 = (1u64 << 54) as f64;
+
+    let normal = x.filled(by_width::<V::Float, _>(f32::MIN_POSITIVE as f64, f64::MIN_POSITIVE));
+    let [m, n] =
+        x.times(x.where_below(normal, x.filled(TWO_TO_54), x.filled(1.0))).split_exponent();
+    [m, n.minus(x.where_below(normal, x.filled(54.0), x.filled(0.0)))]
+}
+
+/// `[m, n]` such that `x = 2ⁿ m`, with `n` whole and `|m|` from √½ to below √2. A zero, an infinity
+/// or a NaN is its own `m`.
+#[inline(always)]
+pub fn split<V: Real>(x: V) -> [V; 2] {
+    let (zero, size) = (x.filled(0.0), x.magnitude());
+    let [m, n] = split_positive(size);
+    let signed = zero.where_below(x, m, x.where_below(zero, m.reversed(), x));
+    [size.where_below(x.filled(f64::INFINITY), signed, x), n]
 }
 
 /// `[n, f, excess]` such that `x = 2ⁿ (1 + f)` and `ln(1 + f) = f - excess`, for finite `x` above 0.
@@ -170,12 +191,8 @@ fn split_logarithm<V: Real>(x: V) -> [V; 3] {
         }
         terms
     };
-    const TWO_TO_54: f64 = (1u64 << 54) as f64;
 
-    let one = x.filled(1.0);
-    let normal = x.filled(by_width::<V::Float, _>(f32::MIN_POSITIVE as f64, f64::MIN_POSITIVE));
-    let [m, n] = x.times(x.where_below(normal, x.filled(TWO_TO_54), one)).split_exponent();
-    let n = n.minus(x.where_below(normal, x.filled(54.0), x.filled(0.0)));
+    let (one, [m, n]) = (x.filled(1.0), split_positive(x));
     let f = m.minus(one);
     let s = f.over(m.plus(one));
     let terms = by_width::<V::Float, &[f64]>(&TERMS[..4], &TERMS);

@@ -1,6 +1,6 @@
 //! The types that programs compute in.
 
-use crate::element::{Element, Real, Registers, Vector};
+use crate::element::{Element, Ieee};
 
 /// `f32` or `f64`. This trait is sealed.
 ///
@@ -14,24 +14,10 @@ use crate::element::{Element, Real, Registers, Vector};
 /// }
 /// ```
 #[expect(private_bounds, reason = "so that only this crate can call its methods")]
-pub trait Float: Element<Sum = Self, Real = Self> + From<f32> + Vectorised {}
-
-/// The private half of [`Float`].
-pub(crate) trait Vectorised {
-    /// A vector of this type in instruction set `S`.
-    type Reals<S: Registers>: Vector<Lane = Self, Token = S> + Real<Float = Self>;
-}
+pub trait Float: Element<Sum = Self, Real = Self> + From<f32> + Ieee {}
 
 impl Float for f32 {}
 impl Float for f64 {}
-
-impl Vectorised for f32 {
-    type Reals<S: Registers> = S::F32;
-}
-
-impl Vectorised for f64 {
-    type Reals<S: Registers> = S::F64;
-}
 
 /// A [`Float`] with its type erased, equal to another only if every bit is: -0 is not +0.
 ///

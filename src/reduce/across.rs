@@ -239,10 +239,10 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
         unsafe {
             self.cascade = Cascade::new(self.levels, columns.len * P, F::ORDERED);
             for lane in 0..if F::CENTRED { self.lanes } else { 0 } {
-                for column in 0..columns.len {
-                    let [_, dst] = columns.moved(first, column);
-                    self.centres.add(lane * columns.len + column).write(F::centre(dst));
-                }
+                let row = self.centres.add(lane * columns.len);
+                strips::each_output(first[1], columns, size_of::<F::Output>(), |column, dst| {
+                    row.add(column).write(F::centre(dst));
+                });
             }
         }
     }
@@ -300,22 +300,22 @@ impl<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P: usize> Strip
     #[inline(always)]
     unsafe fn end(&mut self, [_, dst]: Pointers<2>, columns: Loop<2>) {
         let Self { fold, sums, .. } = *self;
-        let mut doubtful = false;
+        let mut peak = F::Lane::PLUS_IDENTITY;
         // SAFETY: `columns` reaches outputs. Every one has elements, so `sums` is not vacant if it
         // took them all, and otherwise the cascade has had a leaf.
         unsafe {
             if self.direct {
                 self.close();
                 strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
-                    doubtful |= fold.write(element::<T, F, P>(sums, column), dst);
+                    peak = peak.peak_with(fold.write(element::<T, F, P>(sums, column), dst));
                 });
             } else {
                 let totals = self.cascade.finish().cast::<[F::Total; P]>();
                 strips::each_output(dst, columns, size_of::<F::Output>(), |column, dst| {
-                    doubtful |= fold.write(totals.add(column).read(), dst);
+                    peak = peak.peak_with(fold.write(totals.add(column).read(), dst));
                 });
             }
         }
-        *self.doubtful |= doubtful;
+        *self.doubtful |= !peak.is_bounded();
     }
 }

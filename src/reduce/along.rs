@@ -9,7 +9,7 @@ use super::cascade::{Cascade, MOST_LEVELS};
 use super::fold::{Fold, Lanes, ORDER_LANES};
 use super::leaf::{Leaf, STREAMS};
 use super::plan::Plan;
-use crate::element::{Element, Monoid, Registers, Scalar, Token, Vector};
+use crate::element::{Element, Monoid, Number, Registers, Scalar, Token, Vector};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::HOSTED;
 
@@ -85,7 +85,7 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 // SAFETY: this is an output that has not been written yet, and its only run.
                 unsafe {
                     let [total] = leaf.totals([F::centre(dst)], [src.cast_const()], len);
-                    if fold.write(total, dst) {
+                    if !fold.write(total, dst).is_bounded() {
                         plan.doubtful = true;
                     }
                 }
@@ -115,14 +115,14 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                     for (stream, &total) in
                         totals(leaf, centres, starts, len, outer).iter().enumerate()
                     {
-                        plan.doubtful |= fold.write(total, output(stream).1);
+                        plan.doubtful |= !fold.write(total, output(stream).1).is_bounded();
                     }
                 }
             }
             for index in share.wrapping_mul(STREAMS)..row.len {
                 let [src, dst] = row.moved(at, index);
                 let (centre, src) = ([F::centre(dst)], [src.cast_const()]);
-                let total = if const { !HOSTED && P > 1 && size_of::<F::Total>() > 4 } {
+                let total = if const { !HOSTED && P > 1 && size_of::<[F::Total; P]>() > 8 } {
                     // Several such cascades would take half of a small stack. The parts are independent.
                     let [[a]] = totals(leaf.part::<0>(), centre, src, len, outer);
                     let [[b]] = totals(leaf.part::<1>(), centre, src, len, outer);
@@ -135,7 +135,7 @@ unsafe fn outputs<T: Element, F: Fold<T, P>, V: Vector<Lane = F::Lane>, const P:
                 } else {
                     totals(leaf, centre, src, len, outer)[0]
                 };
-                plan.doubtful |= fold.write(total, dst);
+                plan.doubtful |= !fold.write(total, dst).is_bounded();
             }
         }
         if !nest::advance(kept, &mut at) {

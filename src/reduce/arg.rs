@@ -106,7 +106,7 @@ impl<T: Element, M: Monoid, I: IndexType> Brief<T> for Search<M, I> {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         _: &mut [Loop<2>],
-    ) -> bool {
+    ) -> V {
         // SAFETY: passed on from the caller, and the outputs are `I`s.
         unsafe {
             let dense = run.step[0] == size_of::<T>().cast_signed() && run.len >= V::LANES;
@@ -122,8 +122,8 @@ impl<T: Element, M: Monoid, I: IndexType> Brief<T> for Search<M, I> {
             batch.each_output([found], size_of::<I>(), |[found], dst| {
                 I::write(dst, found.to_index())
             });
+            found
         }
-        false
     }
 }
 

@@ -17,8 +17,10 @@ pub const MOST_GATHERED: usize = 16;
 /// A reduction of `T`s that can work on a vector of outputs.
 pub(crate) trait Brief<T>: Copy {
     type Lane: Native;
+    /// Whether an output that is not finite must be redone.
+    const CHECKED: bool = false;
 
-    /// Writes the outputs of `batch`, and returns whether any must be redone.
+    /// Writes the outputs of `batch`, and returns them if they are checked.
     ///
     /// # Safety
     /// `run` and `outer` must be those of the plan that the batch comes from.
@@ -27,7 +29,7 @@ pub(crate) trait Brief<T>: Copy {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         outer: &mut [Loop<2>],
-    ) -> bool;
+    ) -> V;
 }
 
 /// An output for each lane of `V`. If they are `ADJACENT`, so are their elements in the source.
@@ -81,13 +83,9 @@ impl<T: Element, V: Vector, const ADJACENT: bool> Batch<'_, T, V, ADJACENT> {
         &self,
         parts: [V; P],
         size: usize,
-        mut write: impl FnMut([V::Lane; P], *mut u8),
+        write: impl Fn([V::Lane; P], *mut u8),
     ) {
-        let mut lanes = [[V::Lane::PLUS_IDENTITY; MOST_LANES]; P];
-        for part in 0..P {
-            lanes[part] = parts[part].to_lanes();
-        }
-        let values = |lane: usize| core::array::from_fn(|part| lanes[part][lane % MOST_LANES]);
+        let values = lanes_of(parts);
         // The branches differ only in what the compiler knows.
         if self.step == size.cast_signed() && self.fresh == (0..V::LANES) {
             for lane in 0..V::LANES {
@@ -106,6 +104,17 @@ impl<T: Element, V: Vector, const ADJACENT: bool> Batch<'_, T, V, ADJACENT> {
         let lane = lane.min(self.fresh.end - 1);
         self.first[1].wrapping_offset(self.step.wrapping_mul(lane.cast_signed()))
     }
+}
+
+/// Gives one lane of each of `parts`.
+#[inline(always)]
+pub fn lanes_of<V: Vector, const P: usize>(parts: [V; P]) -> impl Fn(usize) -> [V::Lane; P] {
+    let mut lanes = [[V::Lane::PLUS_IDENTITY; MOST_LANES]; P];
+    for part in 0..P {
+        lanes[part] = parts[part].to_lanes();
+    }
+    #[inline(always)]
+    move |lane| core::array::from_fn(|part| lanes[part][lane % MOST_LANES])
 }
 
 /// Lane `i` of the result is [`Vector::fold_lanes`] of `rows[i]`, in the same order of joins.
@@ -172,7 +181,8 @@ unsafe fn batches<T: Element, B: Brief<T>, V: Vector<Lane = B::Lane>, const ADJA
     run: Loop<2>,
     outer: &mut [Loop<2>],
 ) -> bool {
-    let mut doubtful = false;
+    // NaN in each lane that has had an output that is not finite.
+    let mut watch = V::splat(token, Number::PLUS_IDENTITY);
     let end = if ADJACENT { V::LANES } else { inner.len.min(V::LANES) };
     let offsets = core::array::from_fn(|lane| inner.step[0] * lane.min(end - 1).cast_signed());
     for row in 0..cross.len {
@@ -192,9 +202,16 @@ unsafe fn batches<T: Element, B: Brief<T>, V: Vector<Lane = B::Lane>, const ADJA
                 element: PhantomData,
             };
             // SAFETY: passed on from the caller.
-            doubtful |= unsafe { brief.reduce(batch, run, outer) };
+            let mut outputs = unsafe { brief.reduce(batch, run, outer) };
+            if const { B::CHECKED } {
+                if repeated != 0 {
+                    let lanes = V::from_lanes(token, |lane| lane as i32);
+                    outputs = lanes.where_below(lanes.filled(repeated as i32), lanes, outputs);
+                }
+                watch = watch.plus(outputs.minus(outputs));
+            }
             (at, left) = (inner.moved(at, V::LANES), left.saturating_sub(V::LANES));
         }
     }
-    doubtful
+    B::CHECKED && watch.has_nan()
 }

@@ -34,6 +34,8 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
     /// Whether `lift` and `finish` need a centre for each output. The output's place must then
     /// start with it, as a `Lane`.
     const CENTRED: bool = false;
+    /// Whether an output that is not finite must be [redone](super::redo). `Output` is then `Lane`.
+    const CHECKED: bool = false;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
     /// Whether the result depends on the order of the joins.
@@ -49,30 +51,36 @@ pub(crate) trait Fold<T: Element, const P: usize>: Copy + Send + Sync {
 
     fn finish(self, total: [Self::Total; P], centre: Self::Lane) -> Self::Output;
 
-    /// Whether an output must be [redone](super::redo). Such an output is not finite.
-    #[inline(always)]
-    fn doubts(_total: [Self::Total; P], _output: Self::Output) -> bool {
-        false
-    }
-
     /// The centre of an output that holds `held`.
     #[inline(always)]
     fn centre_for(held: Self::Lane) -> Self::Lane {
         held
     }
 
-    /// Returns whether the output is [doubted](Self::doubts).
+    /// The output of a checked fold, and for any other a finite number.
+    #[inline(always)]
+    fn checked(output: Self::Output) -> Self::Lane {
+        const { assert!(!Self::CHECKED || size_of::<Self::Output>() == size_of::<Self::Lane>()) };
+        if Self::CHECKED {
+            // SAFETY: the two have one size, and a checked fold's output is a number.
+            unsafe { core::mem::transmute_copy(&output) }
+        } else {
+            Number::PLUS_IDENTITY
+        }
+    }
+
+    /// Returns what is to be [`checked`](Self::checked).
     ///
     /// # Safety
     /// `output` must be one of a plan's outputs. A centred fold's must still hold its centre.
     #[inline(always)]
     #[must_use]
-    unsafe fn write(self, total: [Self::Total; P], output: *mut u8) -> bool {
+    unsafe fn write(self, total: [Self::Total; P], output: *mut u8) -> Self::Lane {
         // SAFETY: passed on from the caller.
         let result = self.finish(total, unsafe { Self::centre(output) });
         // SAFETY: passed on from the caller.
         unsafe { output.cast::<Self::Output>().write(result) };
-        Self::doubts(total, result)
+        Self::checked(result)
     }
 
     #[inline(always)]

@@ -1,13 +1,13 @@
 //! A [`Fold`]'s kernel for each route.
 
-use super::brief::{Batch, Brief, MOST_GATHERED, join_each};
+use super::brief::{Batch, Brief, MOST_GATHERED, join_each, lanes_of};
 use super::cascade::RADIX;
 use super::dispatch::{self, Kernels};
 use super::fold::{Fold, GROUP, ORDER_LANES, halve};
 use super::plan::{Plan, dealt_from};
 use super::route::Needs;
 use super::{across, along};
-use crate::element::{Element, Monoid, Registers, Vector};
+use crate::element::{Element, MOST_LANES, Monoid, Registers, Vector};
 use crate::nest::{self, Loop};
 
 /// A shorter run is faster to fold beside others than by itself.
@@ -19,15 +19,22 @@ const LONG_ROW: usize = 96;
 /// As for [`Executor::fold`](super::run::Executor::fold).
 #[inline]
 pub unsafe fn run<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
-    if plan.count == 0 {
-        // SAFETY: `kept` reaches the outputs.
-        return nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
-            // With no elements there is nothing to redo.
-            _ = fold.write([F::Join::identity(); P], dst);
-        });
-    }
     // SAFETY: passed on from the caller.
-    unsafe { dispatch::run(Folding(fold), plan) }
+    unsafe {
+        if plan.count == 0 { of_nothing(fold, plan) } else { dispatch::run(Folding(fold), plan) }
+    }
+}
+
+/// # Safety
+/// As for [`run`].
+#[cold]
+#[inline(never)] // Its frame would lie under the kernels'.
+unsafe fn of_nothing<T: Element, F: Fold<T, P>, const P: usize>(fold: F, plan: &mut Plan<'_>) {
+    // SAFETY: `kept` reaches the outputs.
+    nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
+        // With no elements there is nothing to redo.
+        _ = fold.write([F::Join::identity(); P], dst);
+    });
 }
 
 /// Whether `F`'s order deals the plan's runs out to [`ORDER_LANES`].
@@ -82,6 +89,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Kernels<T> for Folding<F, P> {
 
 impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
     type Lane = F::Lane;
+    const CHECKED: bool = F::CHECKED;
 
     #[inline(always)]
     unsafe fn reduce<V: Vector<Lane = F::Lane>, const ADJACENT: bool>(
@@ -89,7 +97,7 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
         batch: Batch<'_, T, V, ADJACENT>,
         run: Loop<2>,
         outer: &mut [Loop<2>],
-    ) -> bool {
+    ) -> V {
         let splat = |value| V::splat(batch.token, value);
         let (none, lanes, stride) = (splat(F::Join::identity()), F::lanes::<V>(), run.step[0]);
         // SAFETY: every lane's is one of the plan's outputs, and an earlier pass has written them if
@@ -129,12 +137,25 @@ impl<T: Element, F: Fold<T, P>, const P: usize> Brief<T> for Folding<F, P> {
                 break;
             }
         }
-        let mut doubtful = false;
-        // SAFETY: these outputs are the fold's, and have not been written.
-        batch.each_output(total, size_of::<F::Output>(), |lanes, dst| unsafe {
-            doubtful |= self.0.write(F::widen(lanes), dst);
+        if const { !F::CHECKED } {
+            // SAFETY: these outputs are the fold's, and have not been written.
+            batch.each_output(total, size_of::<F::Output>(), |lanes, dst| unsafe {
+                _ = self.0.write(F::widen(lanes), dst);
+            });
+            return none;
+        }
+        // The outputs make a vector, which is checked as one.
+        let (totals, centres) = (lanes_of(total), centres.to_lanes());
+        let outputs = V::from_lanes(
+            batch.token,
+            #[inline(always)]
+            |lane| F::checked(self.0.finish(F::widen(totals(lane)), centres[lane % MOST_LANES])),
+        );
+        // SAFETY: these outputs are the fold's, which are lanes.
+        batch.each_output([outputs], size_of::<F::Lane>(), |[output], dst| unsafe {
+            dst.cast::<F::Lane>().write(output);
         });
-        doubtful
+        outputs
     }
 }
 

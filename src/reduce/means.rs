@@ -28,7 +28,7 @@ reductions! {
     };
 }
 
-fn mean<T: Element>(elements: &mut Scaled<'_, T>) -> T::Real {
+fn mean<T: Element>(elements: &mut Scaled<'_, '_, T>) -> T::Real {
     elements.leave_room_for_a_sum();
     let mean = elements.mean_from(Ieee::ZERO);
     // Rounding must not take it past the largest element, which may be the largest number.
@@ -53,15 +53,11 @@ impl<T: Element> Fold<T, 1> for Average<T> {
     type Total = T::MeanTotal;
     type Output = T::Real;
     type Join = Plus;
+    const CHECKED: bool = T::Wide::IS_FLOAT;
 
     #[inline(always)]
     fn finish(self, [sum]: [T::MeanTotal; 1], _: T::MeanPartial) -> T::Real {
         sum.per::<T::Real>(self.count).plus(self.zero)
-    }
-
-    #[inline(always)]
-    fn doubts([sum]: [T::MeanTotal; 1], _: T::Real) -> bool {
-        T::Wide::IS_FLOAT && !sum.is_bounded()
     }
 }
 
@@ -80,6 +76,7 @@ impl<T: Element> Fold<T, 2> for CountedAverage {
     type Total = T::Real;
     type Output = T::Real;
     type Join = Plus;
+    const CHECKED: bool = T::Wide::IS_FLOAT;
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, _: A) -> [A; 2] {
@@ -89,10 +86,5 @@ impl<T: Element> Fold<T, 2> for CountedAverage {
     #[inline(always)]
     fn finish(self, [sum, count]: [T::Real; 2], _: T::Real) -> T::Real {
         sum.plus(Ieee::ZERO).over(count.magnitude())
-    }
-
-    #[inline(always)]
-    fn doubts([sum, _]: [T::Real; 2], _: T::Real) -> bool {
-        !sum.is_bounded()
     }
 }

@@ -12,24 +12,26 @@ use crate::simd::HOSTED;
 
 reductions! {
     SumSquares => T::Real, Total, |_, plan, on| {
-        on.fold::<T, _, 1>(Squares { count: plan.count }, plan);
+        on.fold::<T, _, 1>(SumSquares, plan);
+        if const { T::Wide::IS_FLOAT } && plan.count as u64 > 1 << RAISE {
+            let count = plan.count;
+            plan.update(|sum: T::Real| unless_vanished(sum, count));
+            plan.doubtful = true;
+        }
         redo::<T>(plan, &|elements| {
             let squares = elements.squares();
             elements.restore(squares, 2)
         });
     };
     MeanSquares => T::Real, Total, |_, plan, on| {
-        let count = plan.count;
-        on.fold::<T, _, 1>(Squares { count }, plan);
-        plan.update(|squares: T::Real| squares.per(count));
+        on.fold::<T, _, 1>(MeanOfSquares { count: plan.count }, plan);
         redo::<T>(plan, &|elements| {
-            let mean = elements.squares().per(count);
+            let mean = elements.squares().per(elements.count);
             elements.restore(mean, 2)
         });
     };
     L2 => T::Real, Total, |_, plan, on| {
-        on.fold::<T, _, 1>(Squares { count: plan.count }, plan);
-        plan.update(T::Real::root);
+        on.fold::<T, _, 1>(Norm { count: plan.count }, plan);
         redo::<T>(plan, &|elements| {
             let norm = elements.squares().root();
             elements.restore(norm, 1)
@@ -60,58 +62,74 @@ unsafe fn redo<T: Element>(plan: &mut Plan<'_>, formula: &Formula<'_, T>) {
     }
 }
 
-/// The sum of `count` squares, or NaN if underflow may have cost it more than a rounding.
+/// [`SumSquares`] raises its terms by this power of two, and lowers their sum again. Underflow then
+/// costs that many terms together no more than it would cost one.
+const RAISE: i32 = 32;
+
+/// `sum`, or NaN if underflow in its `count` terms may have cost it more than one rounding.
+#[inline(always)]
+fn unless_vanished<N: Ieee>(sum: N, count: usize) -> N {
+    sum.where_below(N::of_count(count).times(N::LEAST_NORMAL), N::NOT_A_NUMBER, sum)
+}
+
 #[derive(Clone, Copy)]
-struct Squares {
+struct MeanOfSquares {
     count: usize,
 }
 
-impl<T: Element> Fold<T, 1> for Squares {
-    type Lane = T::Real;
-    type Total = T::Real;
-    type Output = T::Real;
-    type Join = Plus;
-
-    /// The square of +0 comes out as -0, and one that vanishes as +0. So the sum is -0 only for a
-    /// row of zeros, which then needs no second look.
-    #[inline(always)]
-    fn lift<A: Arith>(x: A, _: A) -> [A; 1] {
-        [if T::Wide::IS_FLOAT { x.times(x.filled(0u8).minus(x)).reversed() } else { x.times(x) }]
-    }
-
-    #[inline(always)]
-    fn finish(self, [sum]: [T::Real; 1], _: T::Real) -> T::Real {
-        let least = T::Real::of_count(self.count).times(Ieee::LEAST_NORMAL);
-        let vanished = T::Wide::IS_FLOAT & (sum < least) & !sum.has_sign();
-        if vanished { Ieee::NOT_A_NUMBER } else { sum.magnitude() }
-    }
-
-    #[inline(always)]
-    fn doubts(_: [T::Real; 1], sum: T::Real) -> bool {
-        T::Wide::IS_FLOAT && !sum.is_bounded()
-    }
+#[derive(Clone, Copy)]
+struct Norm {
+    count: usize,
 }
 
-impl<T: Element> Fold<T, 1> for L1 {
-    type Lane = T::Real;
-    type Total = T::Real;
-    type Output = T::Real;
-    type Join = Plus;
+/// Implements a [`Fold`] that sums `$lift` in the element's real type, and gives `$finish`.
+macro_rules! sums {
+    ($($op:ty, |$x:ident| $lift:expr, |$fold:pat_param, $sum:ident| $finish:expr;)*) => {$(
+        impl<T: Element> Fold<T, 1> for $op {
+            type Lane = T::Real;
+            type Total = T::Real;
+            type Output = T::Real;
+            type Join = Plus;
+            const CHECKED: bool = T::Wide::IS_FLOAT;
 
-    #[inline(always)]
-    fn lift<A: Arith>(x: A, _: A) -> [A; 1] {
-        [abs(x)]
-    }
+            #[inline(always)]
+            fn lift<A: Arith>($x: A, _: A) -> [A; 1] {
+                [$lift]
+            }
 
-    #[inline(always)]
-    fn finish(self, [sum]: [T::Real; 1], _: T::Real) -> T::Real {
-        sum.plus(Ieee::ZERO)
-    }
+            #[inline(always)]
+            fn finish(self, [$sum]: [T::Real; 1], _: T::Real) -> T::Real {
+                let $fold = self;
+                $finish
+            }
+        }
+    )*};
+}
 
-    #[inline(always)]
-    fn doubts(_: [T::Real; 1], sum: T::Real) -> bool {
-        T::Wide::IS_FLOAT && !sum.is_bounded()
-    }
+sums! {
+    L1, |x| abs(x), |_, sum| sum.plus(Ieee::ZERO);
+
+    SumSquares, |x| x.times(x.times(x.filled(raise::<T>(1)))), |_, sum| {
+        sum.magnitude().times(raise::<T>(-1))
+    };
+
+    // Underflow costs each square, and so their mean, at most half a subnormal step.
+    MeanOfSquares, |x| x.times(x), |mean, sum| sum.magnitude().per(mean.count);
+
+    // The square of +0 comes out as -0, and one that vanishes as +0. So the sum is -0 only for a row
+    // of zeros, which then needs no second look.
+    Norm, |x| {
+        if T::Wide::IS_FLOAT { x.times(x.filled(0u8).minus(x)).reversed() } else { x.times(x) }
+    }, |norm, sum| {
+        let exact = !T::Wide::IS_FLOAT | sum.is_minus_zero();
+        if exact { sum.magnitude() } else { unless_vanished(sum, norm.count) }.root()
+    };
+}
+
+/// Two to [`RAISE`], or with a `sign` of -1 its inverse. Integers need neither.
+#[inline(always)]
+fn raise<T: Element>(sign: i32) -> T::Real {
+    T::Real::two_to(if T::Wide::IS_FLOAT { RAISE.wrapping_mul(sign) } else { 0 })
 }
 
 /// The second pass: the exponentials of the elements below the maximum, and the number that equal

@@ -20,6 +20,12 @@ pub fn dealt_from(outer: &[Loop<2>]) -> usize {
     if outer.is_empty() { TINY_RUN } else { LONG_RUN }
 }
 
+/// Takes a nest whose walk was broken off back to its first iteration.
+#[inline]
+pub fn rewind(nest: &mut [Loop<2>]) {
+    nest.iter_mut().for_each(|level| *level = level.with_len(level.len));
+}
+
 /// A validated reduction.
 ///
 /// **The reduction contract**, which every kernel here relies on: walking `kept` from `first`
@@ -126,7 +132,7 @@ impl<'a> Plan<'a> {
     ///
     /// # Safety
     /// The outputs must be initialised `N`s.
-    #[inline]
+    #[inline(never)] // Its frame would lie under the kernels'.
     pub unsafe fn update<N: Copy>(&mut self, change: impl Fn(N) -> N) {
         let (row, kept) = nest::split_inner(self.kept);
         nest::each(kept, self.first, |first| {

@@ -1,8 +1,9 @@
 //! Products whose running value leaves the normal numbers, with the exponent carried apart.
 
 use super::plan::Plan;
-use super::redo::{self, LANES, Tally, UNSETTLED};
-use crate::element::{Element, Ieee};
+use super::redo::{self, FREE_LANES, LANES, Tally, UNSETTLED};
+use crate::element::math::split;
+use crate::element::{Arith, Element, Ieee, Number, Real, Vector};
 
 /// Redoes the products that are not finite. With `skips`, a NaN counts as 1.
 ///
@@ -11,58 +12,81 @@ use crate::element::{Element, Ieee};
 #[cold]
 #[inline(never)]
 pub unsafe fn redo<T: Element>(plan: &mut Plan<'_>, initial: T::Real, skips: bool) {
-    let empty = Products { fractions: [Ieee::ONE; LANES], exponents: [0; LANES], skips };
     // SAFETY: passed on from the caller.
     unsafe {
-        redo::each_doubtful::<T, _>(plan, &empty, &|products, lane, _, _| {
-            products.result(lane % LANES, initial)
+        redo::each_doubtful::<T, Products<T::Real>>(plan, skips, |products, lane, _, _| {
+            let [fraction, exponent] = split(initial);
+            let exponent =
+                products.settled[lane % FREE_LANES].wrapping_add(exponent.cast_to::<i32>().into());
+            fraction.times(products.fractions[lane % LANES]).times_two_to(exponent)
         });
     }
 }
 
-/// Each lane is its fraction times two to its exponent.
+/// Each lane is its fraction times two to its exponent. Lanes that will be merged may share one.
 #[derive(Clone, Copy)]
 struct Products<N> {
     fractions: [N; LANES],
-    exponents: [i64; LANES],
-    skips: bool,
-}
-
-impl<N: Ieee> Products<N> {
-    #[inline(always)]
-    fn multiply(&mut self, lane: usize, fraction: N, exponent: i64) {
-        self.fractions[lane] = self.fractions[lane].times(fraction);
-        self.exponents[lane] = self.exponents[lane].wrapping_add(exponent);
-    }
-
-    fn result(&self, lane: usize, initial: N) -> N {
-        let (fraction, exponent) = initial.to_fraction();
-        let fraction = fraction.times(self.fractions[lane]);
-        fraction.times_two_to(self.exponents[lane].wrapping_add(exponent.into()))
-    }
+    /// The part of the exponent since the lane was last settled, which a float holds exactly.
+    recent: [N; FREE_LANES],
+    settled: [i64; FREE_LANES],
 }
 
 impl<N: Ieee> Tally<N> for Products<N> {
+    const EMPTY: Self = Self {
+        fractions: [N::ONE; LANES],
+        recent: [N::ZERO; FREE_LANES],
+        settled: [0; FREE_LANES],
+    };
+
     #[inline(always)]
-    fn take(&mut self, lane: usize, element: N) {
-        // Each factor is below 2, so a fraction stays in range until it is settled.
+    fn take<V: Vector<Lane = N> + Real>(
+        &mut self,
+        token: V::Token,
+        lane: usize,
+        elements: V,
+        skips: bool,
+    ) {
+        // Each factor is near 1, so a fraction stays in range until it is settled, or merged.
         const { assert!(UNSETTLED + LANES < N::REACH as usize) };
-        let factor = if self.skips & element.is_unordered() { N::ONE } else { element };
-        let (fraction, exponent) = factor.to_fraction();
-        self.multiply(lane % LANES, fraction, exponent.into());
+        let factors =
+            if skips { elements.where_nan(elements.filled(1u8), elements) } else { elements };
+        let [fractions, exponents] = split(factors);
+        redo::update(
+            token,
+            &mut self.fractions,
+            lane,
+            #[inline(always)]
+            |old: V| old.times(fractions),
+        );
+        redo::update(
+            token,
+            &mut self.recent,
+            lane,
+            #[inline(always)]
+            |old: V| old.plus(exponents),
+        );
+    }
+
+    #[inline(always)]
+    fn values(&self) -> &[N] {
+        &self.fractions
     }
 
     #[inline(always)]
     fn settle(&mut self) {
         for lane in 0..LANES {
-            let (fraction, exponent) = self.fractions[lane].to_fraction();
-            self.fractions[lane] = N::ONE;
-            self.multiply(lane, fraction, exponent.into());
+            let [fraction, exponent] = split(self.fractions[lane]);
+            let recent = core::mem::replace(&mut self.recent[lane % FREE_LANES], N::ZERO);
+            let settled = &mut self.settled[lane % FREE_LANES];
+            *settled = settled.wrapping_add(recent.plus(exponent).cast_to::<i32>().into());
+            self.fractions[lane] = fraction;
         }
     }
 
     #[inline(always)]
-    fn merge(&mut self, lane: usize) {
-        self.multiply(0, self.fractions[lane % LANES], self.exponents[lane % LANES]);
+    fn merge(&mut self) {
+        self.fractions[0] = self.fractions.iter().fold(N::ONE, |product, &x| product.times(x));
+        self.settled[0] = self.settled.iter().fold(0, |sum, &x| sum.wrapping_add(x));
     }
 }

@@ -49,7 +49,7 @@ pub(crate) trait Run<T> {
 }
 
 /// Runs one pass over a plan's elements, and writes every output. It may reorder `kept`, and sets
-/// `doubtful` if the plan has elements and a fold [doubts](Fold::doubts) an output.
+/// `doubtful` if the plan has elements and an output of a [checked](Fold::CHECKED) fold is not finite.
 pub(crate) trait Executor: Copy {
     /// # Safety
     /// The reduction contract, for elements of `T` and outputs of `F::Output`. If the fold is

@@ -6,11 +6,12 @@
 use core::marker::PhantomData;
 
 use super::plan::Plan;
-use super::redo::{self, Elements, LANES, Tally};
-use crate::element::{Arith, Element, Ieee, Number, Real, integer_parts, is_wide_integer};
+use super::redo::{self, Elements, FREE_LANES, Tally};
+use crate::element::math::split;
+use crate::element::{Arith, Element, Ieee, Number, Real, Vector, integer_parts, is_wide_integer};
 
 /// Gives one output from its elements.
-pub type Formula<'a, T> = dyn Fn(&mut Scaled<'_, T>) -> <T as Element>::Real + 'a;
+pub type Formula<'a, T> = dyn Fn(&mut Scaled<'_, '_, T>) -> <T as Element>::Real + 'a;
 
 /// Redoes the outputs that are not finite. With `skips`, elements that are NaN are left out.
 ///
@@ -19,46 +20,64 @@ pub type Formula<'a, T> = dyn Fn(&mut Scaled<'_, T>) -> <T as Element>::Real + '
 #[cold]
 #[inline(never)]
 pub unsafe fn redo<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &Formula<'_, T>) {
-    let (empty, count) = (Peaks { sizes: [Default::default(); LANES], skips }, plan.count);
-    let mend = |peaks: &Peaks<T::Real>, lane: usize, elements: Elements<'_>, old: T::Real| {
-        let peak = T::Real::from_size(peaks.sizes[lane % LANES]);
-        // An infinite result beside an infinite element has met none of the other sign.
-        if peak.is_unordered() || !peak.is_bounded() && !old.is_unordered() {
+    let count = plan.count;
+    let mend = |peaks: &Peaks<T::Real>, lane: usize, elements: &mut Elements<'_>, old: T::Real| {
+        let peak: T::Real = peaks.0[lane % FREE_LANES];
+        // A NaN was right if an element is one, or all were skipped. So was an infinity beside an
+        // infinite element, since it has met none of the other sign.
+        if !peak.is_bounded() && (peak != Number::GREATEST || !old.is_unordered()) {
             return old;
         }
-        let exponent = peak.to_fraction().1.min(T::Real::REACH).max(T::Real::REACH.wrapping_neg());
-        formula(&mut Scaled { elements, count, skips, peak, exponent, element: PhantomData })
+        let exponent =
+            split(peak)[1].cast_to::<i32>().min(T::Real::REACH).max(T::Real::REACH.wrapping_neg());
+        formula(&mut Scaled { elements, count, peak, exponent, element: PhantomData })
     };
     // SAFETY: passed on from the caller.
-    unsafe { redo::each_doubtful::<T, _>(plan, &empty, &mend) }
+    unsafe { redo::each_doubtful::<T, _>(plan, skips, mend) }
 }
 
-/// The largest magnitude in each lane.
+/// The largest magnitude in each lane, or -∞ while it has had no element.
 #[derive(Clone, Copy)]
-struct Peaks<N: Ieee> {
-    sizes: [N::Size; LANES],
-    skips: bool,
-}
+struct Peaks<N>([N; FREE_LANES]);
 
 impl<N: Ieee> Tally<N> for Peaks<N> {
+    const EMPTY: Self = Self([N::LEAST; FREE_LANES]);
+
     #[inline(always)]
-    fn take(&mut self, lane: usize, element: N) {
-        let size = if self.skips & element.is_unordered() { N::ZERO } else { element }.to_size();
-        self.sizes[lane % LANES] = self.sizes[lane % LANES].max(size);
+    fn take<V: Vector<Lane = N> + Real>(
+        &mut self,
+        token: V::Token,
+        lane: usize,
+        elements: V,
+        skips: bool,
+    ) {
+        let sizes = elements.magnitude();
+        let sizes = if skips { sizes.where_nan(sizes.filled(N::LEAST), sizes) } else { sizes };
+        redo::update(
+            token,
+            &mut self.0,
+            lane,
+            #[inline(always)]
+            |peaks: V| peaks.greater(sizes),
+        );
     }
 
     #[inline(always)]
-    fn merge(&mut self, lane: usize) {
-        self.sizes[0] = self.sizes[0].max(self.sizes[lane % LANES]);
+    fn values(&self) -> &[N] {
+        &self.0
+    }
+
+    #[inline(always)]
+    fn merge(&mut self) {
+        self.0[0] = self.0.into_iter().fold(N::LEAST, N::greater);
     }
 }
 
 /// One output's elements, which are readable `T`s, over a power of two.
-pub struct Scaled<'a, T: Element> {
-    elements: Elements<'a>,
+pub struct Scaled<'a, 'b, T: Element> {
+    elements: &'a mut Elements<'b>,
     /// The number of elements, which after a sum leaves out the skipped ones.
     pub count: usize,
-    skips: bool,
     /// The largest magnitude.
     pub peak: T::Real,
     /// That of the power of two. At first it brings the peak between 2⁻⁵² and 4.
@@ -66,7 +85,7 @@ pub struct Scaled<'a, T: Element> {
     element: PhantomData<T>,
 }
 
-impl<T: Element> Scaled<'_, T> {
+impl<T: Element> Scaled<'_, '_, T> {
     /// Scales by no more than a plain sum needs, so that small elements still count where the large
     /// ones cancel.
     pub fn leave_room_for_a_sum(&mut self) {
@@ -90,11 +109,11 @@ impl<T: Element> Scaled<'_, T> {
         centre: T::Real,
         term: &dyn Fn(T::Real) -> T::Real,
     ) -> T::Real {
-        if self.peak == Ieee::ZERO && !self.skips {
+        if self.peak == Ieee::ZERO && !self.elements.skips {
             // Every term here is then 0.
             return initial;
         }
-        let (scale, skips) = (self.scale(Ieee::ONE), self.skips);
+        let (scale, skips) = (self.scale(Ieee::ONE), self.elements.skips);
         let mut total = Compensated::new(initial);
         self.elements.each(|at| {
             // SAFETY: `redo` has been promised readable `T`s.
@@ -129,11 +148,14 @@ impl<T: Element> Scaled<'_, T> {
     }
 }
 
+/// Enough for any count of 32 bits, and for 2⁴⁸ elements, which would take days.
+const LEVELS: usize = if usize::BITS > 32 { 4 } else { 3 };
+
 /// A sum that keeps its rounding errors, which a [`Cascade`](super::cascade::Cascade) only bounds.
 /// Here they would decide whether a result such as `MAX + MAX + MAX - MAX - MAX` is finite.
 struct Compensated<N> {
     /// Each is a sum and its error. A level is emptied into the next before the error can drift.
-    levels: [[N; 2]; 4],
+    levels: [[N; 2]; LEVELS],
     count: usize,
 }
 
@@ -142,8 +164,9 @@ impl<N: Ieee> Compensated<N> {
 
     #[inline]
     fn new(initial: N) -> Self {
-        let none = [N::ZERO; 2];
-        Self { levels: [[initial, N::ZERO], none, none, none], count: 0 }
+        let mut levels = [[N::ZERO; 2]; LEVELS];
+        levels[0][0] = initial;
+        Self { levels, count: 0 }
     }
 
     #[inline(always)]
@@ -167,9 +190,9 @@ impl<N: Ieee> Compensated<N> {
     /// Empties the lowest `levels` into those above, as far as there are any.
     #[inline(never)]
     fn carry(&mut self, levels: usize) {
-        for level in 0..levels.min(3) {
-            let [sum, error] = core::mem::replace(&mut self.levels[level % 4], [N::ZERO; 2]);
-            let above = &mut self.levels[level.wrapping_add(1) % 4];
+        for level in 0..levels.min(LEVELS - 1) {
+            let [sum, error] = core::mem::replace(&mut self.levels[level % LEVELS], [N::ZERO; 2]);
+            let above = &mut self.levels[level.wrapping_add(1) % LEVELS];
             Self::add_to(above, sum);
             above[1] = above[1].plus(error);
         }
@@ -179,7 +202,7 @@ impl<N: Ieee> Compensated<N> {
     fn finish(&mut self) -> N {
         self.carry(usize::MAX);
         // The error of an infinite sum is NaN.
-        let [sum, error] = self.levels[3];
+        let [sum, error] = self.levels[LEVELS - 1];
         if sum.is_bounded() { sum.plus(error) } else { sum }
     }
 }

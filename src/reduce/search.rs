@@ -3,7 +3,7 @@
 use super::index::IndexType;
 use super::ops::{ArgMax, ArgMin};
 use super::options::{IndexAs, Last, SkipNan};
-use super::plan::{Kind, Plan};
+use super::plan::{Kind, Plan, rewind};
 use super::run::{Executor, Reduction, Run};
 use crate::Error;
 use crate::element::{Element, Greatest, Least, Monoid, Number, Skipping};
@@ -110,8 +110,7 @@ unsafe fn lacks_numbers<T: Element>(plan: &mut Plan<'_>) -> bool {
                 return true;
             }
         }
-        // The walk was broken off.
-        outer.iter_mut().for_each(|level| *level = level.with_len(level.len));
+        rewind(outer);
         false
     };
     let mut lacks = false;

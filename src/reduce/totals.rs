@@ -79,14 +79,10 @@ impl<T: Element, M: Monoid, Lane: Native> Fold<T, 1> for Total<T, M, Lane> {
     type Total = T::Sum;
     type Output = T::Sum;
     type Join = M;
+    const CHECKED: bool = T::Wide::IS_FLOAT;
 
     #[inline(always)]
     fn finish(self, [total]: [T::Sum; 1], _: Lane) -> T::Sum {
         M::join(total, self.0)
-    }
-
-    #[inline(always)]
-    fn doubts(_: [T::Sum; 1], output: T::Sum) -> bool {
-        !output.is_bounded()
     }
 }

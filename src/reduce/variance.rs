@@ -36,17 +36,25 @@ unsafe fn skipping<T: Element, const ROOT: bool>(
     plan: &mut Plan<'_>,
     on: impl Executor,
 ) {
-    // SAFETY: passed on from the caller; `kept` reaches the outputs.
+    // SAFETY: passed on from the caller.
     unsafe {
         if plan.count <= ddof {
-            let nan = T::Real::NOT_A_NUMBER;
-            nest::each(plan.kept, plan.first, |[_, dst]| dst.cast::<T::Real>().write(nan));
+            fill_with_nan::<T::Real>(plan);
         } else if const { T::Wide::IS_FLOAT } {
             variance::<T, true, ROOT>(ddof, plan, on);
         } else {
             plain.run(plan, on);
         }
     }
+}
+
+/// # Safety
+/// The outputs must be places for `N`s.
+#[cold]
+#[inline(never)]
+unsafe fn fill_with_nan<N: Ieee>(plan: &mut Plan<'_>) {
+    // SAFETY: `kept` reaches the outputs.
+    nest::each(plan.kept, plan.first, |[_, dst]| unsafe { dst.cast::<N>().write(N::NOT_A_NUMBER) });
 }
 
 /// # Safety
@@ -119,7 +127,11 @@ unsafe fn prefer_first_elements<T: Element>(plan: &mut Plan<'_>) {
 }
 
 /// The mean is held as two numbers, so nothing cancels however far it is from zero.
-fn scaled_variance<T: Element>(elements: &mut Scaled<'_, T>, ddof: usize, skips: bool) -> T::Real {
+fn scaled_variance<T: Element>(
+    elements: &mut Scaled<'_, '_, T>,
+    ddof: usize,
+    skips: bool,
+) -> T::Real {
     let rough = elements.mean_from(Ieee::ZERO);
     if !rough.is_bounded() || skips && elements.count <= ddof {
         return Ieee::NOT_A_NUMBER;
@@ -166,7 +178,7 @@ fn spread<T: Element>([sum, squares]: [T::Real; 2], count: T::Real, centre: T::R
         let exact = centre.times(T::Real::SPACING.per(32)).times(centre);
         // This keeps out a centre whose last place vanishes when squared.
         let floor = T::Real::LEAST_NORMAL.over(Ieee::SPACING);
-        (spread == zero) & (squares.plus(floor) < exact) | (sum == zero) & sum.has_sign()
+        (spread == zero) & (squares.plus(floor) < exact) | sum.is_minus_zero()
     };
     if (spread >= least) | equal { spread } else { Ieee::NOT_A_NUMBER }
 }
@@ -186,6 +198,7 @@ impl<T: Element, Read: Element> Fold<Read, 2> for Deviations<T> {
     type Output = T::Real;
     type Join = Plus;
     const CENTRED: bool = true;
+    const CHECKED: bool = checked::<T>();
 
     #[inline(always)]
     fn centre_for(mean: T::Real) -> T::Real {
@@ -208,11 +221,6 @@ impl<T: Element, Read: Element> Fold<Read, 2> for Deviations<T> {
         let spread = spread::<T>(sums, T::Real::of_count(self.count), centre);
         spread.per(self.count.saturating_sub(self.ddof))
     }
-
-    #[inline(always)]
-    fn doubts(_: [T::Real; 2], variance: T::Real) -> bool {
-        checked::<T>() && !variance.is_bounded()
-    }
 }
 
 /// [`Deviations`] of the elements that are not NaN, and their count.
@@ -227,6 +235,7 @@ impl<T: Element> Fold<T, 3> for CountedDeviations {
     type Output = T::Real;
     type Join = Plus;
     const CENTRED: bool = true;
+    const CHECKED: bool = checked::<T>();
 
     #[inline(always)]
     fn centre_for(mean: T::Real) -> T::Real {
@@ -244,10 +253,5 @@ impl<T: Element> Fold<T, 3> for CountedDeviations {
         let freedom = count.minus(T::Real::of_count(self.ddof));
         let variance = spread::<T>([sum, squares], count, centre).over(freedom);
         T::Real::ZERO.where_below(freedom, variance, Ieee::NOT_A_NUMBER)
-    }
-
-    #[inline(always)]
-    fn doubts([.., count]: [T::Real; 3], variance: T::Real) -> bool {
-        !variance.is_bounded() & (count > Ieee::ZERO)
     }
 }

@@ -6,7 +6,7 @@
 use alloc::vec::Vec;
 
 use super::reduce::by_outputs;
-use crate::element::{Arith, Element, Monoid};
+use crate::element::{Arith, Element, Monoid, Number};
 use crate::nest::{self, Loop};
 use crate::reduce::arg::Candidate;
 use crate::reduce::cascade::{self, Cascade};
@@ -64,7 +64,7 @@ impl Executor for ByLeaves {
             }
             let mut total = cascade.finish().cast::<[F::Total; P]>();
             nest::each(plan.kept, plan.first, |[_, dst]| {
-                plan.doubtful |= fold.write(total.read(), dst);
+                plan.doubtful |= !fold.write(total.read(), dst).is_bounded();
                 total = total.add(1);
             });
         }

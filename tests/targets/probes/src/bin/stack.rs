@@ -62,7 +62,7 @@ fn run() -> bool {
         & report("concat", &[concat::<u8>(), concat::<u64>()])
         & report("pad", &[pad::<u8>(), pad::<u64>()])
         & report("cast", &[cast::<f32, u8>(), cast::<u64, f32>(), cast::<f64, i64>()])
-        & report("affine", &[quantize(), dequantize()])
+        & report("affine", &affine())
         & report("Min", &reduction!(Min))
         & report("Max", &reduction!(Max))
         & report("ArgMin", &reduction!(ArgMin))
@@ -95,11 +95,12 @@ fn report(operation: &str, depths: &[Depth]) -> bool {
 
 /// Measures `call` on each layout. Its destination has length 1 on the axes that it `reduces`.
 ///
-/// The bytes of the source are 0, and then 0x7F, which makes floats so large that outputs are redone.
+/// The source is bytes of 0x3F, and then of 0x7F, which make floats so large that outputs are redone.
+/// Zeros would take short cuts through the soft-float routines.
 #[inline(never)]
 fn deepest<T: Pod, U: Zeroable + Copy>(reduces: bool, call: &dyn Call<T, U>) -> Depth {
     let (mut src, mut dst) = ([T::zeroed(); LEN], [U::zeroed(); LEN]);
-    let cases = LAYOUTS.iter().flat_map(|&layout| [(0, layout), (0x7F, layout)]);
+    let cases = LAYOUTS.iter().flat_map(|&layout| [(0x3F, layout), (0x7F, layout)]);
     let depths = cases.map(|(byte, (mut shape, strides, axes))| {
         cast_slice_mut::<T, u8>(&mut src).fill(byte);
         let src = View::strided(&src, shape, strides, 0).unwrap();
@@ -161,20 +162,20 @@ fn cast<T: Element, U: Element>() -> Depth {
     deepest::<T, U>(false, &|src, dst, _| src.cast_into(dst))
 }
 
-fn quantize() -> Depth {
-    deepest::<f32, u8>(false, &|src, dst, _| {
-        let len = src.shape()[7];
-        src.quantize_into(dst, black_box(0.5), 0)?;
-        src.quantize_axis_into(dst, 7, &[0.5; 64][..len], &[0; 64][..len])
-    })
-}
-
-fn dequantize() -> Depth {
-    deepest::<i8, f32>(false, &|src, dst, _| {
-        let len = src.shape()[7];
-        src.dequantize_into(dst, black_box(0.5), 0)?;
-        src.dequantize_axis_into(dst, 7, &[0.5; 64][..len], &[0; 64][..len])
-    })
+fn affine() -> [Depth; 4] {
+    let (scales, scale) = (&[0.3; 64], black_box(0.3));
+    [
+        deepest::<f32, u8>(false, &|src, dst, _| src.quantize_into(dst, scale, 0)),
+        deepest::<f32, u8>(false, &|src, dst, _| {
+            let len = src.shape()[7];
+            src.quantize_axis_into(dst, 7, &scales[..len], &[0; 64][..len])
+        }),
+        deepest::<i8, f32>(false, &|src, dst, _| src.dequantize_into(dst, scale, 0)),
+        deepest::<i8, f32>(false, &|src, dst, _| {
+            let len = src.shape()[7];
+            src.dequantize_axis_into(dst, 7, &scales[..len], &[0; 64][..len])
+        }),
+    ]
 }
 
 fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
