@@ -125,8 +125,39 @@ static void no_elements_give_the_identity(void) {
     CHECK(isnan(reduce_floats(NULL, 0, STRIDEKIT_REDUCE_MEAN)));
 }
 
+static bool near(double actual, double expected) {
+    return fabs(actual - expected) <= 1e-4 * fabs(expected);
+}
+
+/* In the kernel's build, this also measures the stack of the second pass. */
+static void a_result_that_fits_is_given(void) {
+    float x[64];
+    for (int i = 0; i < 64; i++) x[i] = i;
+    CHECK(reduce_floats(x, 64, STRIDEKIT_REDUCE_PROD) == 0);
+    for (int i = 0; i < 32; i++) x[i] = i % 2 ? 1.0f / 1024 : 1024;
+    CHECK(reduce_floats(x, 32, STRIDEKIT_REDUCE_PROD) == 1);
+    for (int i = 0; i < 39; i++) x[i] = 1e25f;
+    CHECK(reduce_floats(x, 39, STRIDEKIT_REDUCE_VAR) == 0);
+    CHECK(near(reduce_floats((float[]){1.5e19f, -1.5e19f}, 2, STRIDEKIT_REDUCE_VAR), 2.25e38));
+    CHECK(near(reduce_floats((float[]){2e38f, 2e38f}, 2, STRIDEKIT_REDUCE_MEAN), 2e38));
+    CHECK(near(reduce_floats((float[]){3e38f, 3e38f, -3e38f}, 3, STRIDEKIT_REDUCE_SUM), 3e38));
+}
+
+static void timestamps_keep_their_variance(void) {
+    int64_t times[4];
+    for (int i = 0; i < 4; i++) times[i] = 1800000000000000000 + 10 * i;
+    double variance = -1;
+    stridekit_view src = {times, sizeof times, 1, SHAPE(4), NULL, 0};
+    stridekit_view_mut dst = {.data = &variance, .size = sizeof variance};
+    CHECK_OK(stridekit_reduce(&dst, STRIDEKIT_TYPE_F64, &src, STRIDEKIT_TYPE_I64,
+                              STRIDEKIT_REDUCE_VAR, 1, 0));
+    CHECK(near(variance, 125));
+}
+
 void reduce_tests(void) {
     RUN(every_reduction_of_every_type_matches_a_plain_loop);
     RUN(nan_wins_and_zeros_are_ordered);
     RUN(no_elements_give_the_identity);
+    RUN(a_result_that_fits_is_given);
+    RUN(timestamps_keep_their_variance);
 }
