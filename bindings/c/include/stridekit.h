@@ -4,7 +4,7 @@
  *
  * Every function checks its arguments first, and writes nothing unless it returns STRIDEKIT_OK.
  * None allocates, blocks or keeps a pointer, and any may run on several threads at once.
- * In user space a call may use about 80 KiB of stack.
+ * In user space a call takes at most 48 KiB of stack.
  * Only elements are read and written, never the padding between them.
  *
  * The rules that cannot be checked:
