@@ -2,11 +2,12 @@
 
 from PIL import Image
 
-COLOURS = [(200, 40, 40), (40, 200, 40), (40, 40, 200), (220, 220, 60), (30, 30, 30), (60, 200, 220)]
+TOP = [(200, 40, 40), (40, 200, 40), (40, 40, 200)]
+BOTTOM = [(220, 220, 60), (30, 30, 30), (60, 200, 220)]
 
 # Two rows of three squares, each of 16 pixels a side.
 card = Image.new("RGB", (3, 2))
-card.putdata(COLOURS)
+card.putdata(TOP + BOTTOM)
 card = card.resize((48, 32), Image.Resampling.NEAREST)
 
 card.save("baseline.jpg", quality=90, optimize=True)
@@ -16,5 +17,6 @@ card.convert("L").save("grey.jpg", quality=90, optimize=True)
 
 # Unlike Pillow's own conversion, this one uses the black ink.
 inks = Image.new("CMYK", card.size)
-inks.putdata([(*(255 - 255 * v // max(p) for v in p), 255 - max(p)) for p in zip(*[iter(card.tobytes())] * 3)])
+pixels = zip(*[iter(card.tobytes())] * 3, strict=True)
+inks.putdata([(*(255 - 255 * v // max(p) for v in p), 255 - max(p)) for p in pixels])
 inks.save("cmyk.jpg", quality=90, optimize=True)
