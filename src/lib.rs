@@ -59,6 +59,8 @@ pub mod simd;
 
 mod copy;
 
+mod stage;
+
 mod assemble;
 
 mod map;

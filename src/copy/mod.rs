@@ -22,6 +22,7 @@ use crate::nest::{Loop, Pointers, bind};
 use crate::simd::{self, CACHED, Kernel, Simd};
 use crate::view::{Destination, Target, ViewOf};
 
+pub(crate) use select::copy as run_untyped;
 pub(crate) use transpose::FEW_COLUMNS;
 
 /// Up to this many elements take less time to copy than to plan for.

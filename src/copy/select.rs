@@ -14,6 +14,8 @@ const LONG_SIDE: usize = 1 << MOST_LOOPS;
 /// From this size on, long runs bypass the cache. They use it better than a transposition does.
 const STREAMED_RUNS: usize = 16 << 20;
 
+/// Copies `size` bytes at each iteration of a nest that steps `[destination, source]`.
+///
 /// # Safety
 /// The copy contract, for elements of `size` bytes, which is not 0.
 pub unsafe fn copy(nest: &mut [Loop<2>], mut first: Pointers<2>, size: usize) {

@@ -8,12 +8,10 @@ use super::compiled::{Home, Value};
 use super::expr::Op;
 use super::float::Float;
 use super::frame::{Frame, Part};
+use crate::Error;
 use crate::nest::{Block, Loop};
-use crate::simd::{HAS_VECTORS, HOSTED};
-use crate::{Error, copy};
+use crate::stage::{self, Tile};
 
-/// Whether elements that the vector kernels cannot take are first copied to where they can.
-const STAGES: bool = HOSTED && HAS_VECTORS;
 /// Up to this many elements take less time as scalars than to stage.
 const TINY_BLOCK: usize = 32;
 /// Rows shorter than this are staged to make one long row.
@@ -21,7 +19,7 @@ const SHORT_ROW: usize = 32;
 
 /// Room for one block.
 #[repr(align(64))]
-struct Stage(MaybeUninit<[u8; if STAGES { BLOCK_BYTES } else { 0 }]>);
+struct Stage(MaybeUninit<[u8; if stage::ENABLED { BLOCK_BYTES } else { 0 }]>);
 
 /// One value's elements in a block: the first, and the steps along a row and across rows.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +63,8 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                 let (offset, step) = blocks.locate(dims);
                 Operand { first: first.wrapping_offset(offset), step }
             };
-            let staged = STAGES && len.wrapping_mul(rows) > TINY_BLOCK;
+            let tile = |Operand { first, step }| Tile { first, sides, step, size: size_of::<T>() };
+            let staged = stage::ENABLED && len.wrapping_mul(rows) > TINY_BLOCK;
             let joined = staged && len < SHORT_ROW;
             let suits = |operand: Operand| match operand.step {
                 _ if !staged => true,
@@ -87,7 +86,7 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                         Some(if suits(operand) {
                             operand
                         } else {
-                            transfer::<T>(sides, dense(stage), operand)
+                            dense(tile(operand).gather(stage).first)
                         })
                     };
                     let target = match value.home {
@@ -103,8 +102,8 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                         if joined { [len.wrapping_mul(rows), 1] } else { sides },
                         [result, a, b],
                     );
-                    if result != target {
-                        transfer::<T>(sides, target, result);
+                    if staged && result != target {
+                        tile(target).scatter(result.first);
                     }
                 }
             }
@@ -125,18 +124,4 @@ unsafe fn apply<C: Capacity>(value: &Value<C>, [len, rows]: [usize; 2], [to, a, 
         // SAFETY: passed on from the caller.
         unsafe { formula.run(&Block { first: [to.first, a.first, b.first], inner, cross }) }
     }
-}
-
-/// Copies a block, and returns `to`.
-///
-/// # Safety
-/// The copy contract, over these `sides`.
-#[inline]
-unsafe fn transfer<T: Float>(sides: [usize; 2], to: Operand, from: Operand) -> Operand {
-    if STAGES {
-        let mut nest = [0, 1].map(|at| Loop::new(sides[at], [to.step[at], from.step[at]]));
-        // SAFETY: passed on from the caller.
-        unsafe { copy::run::<T>(&mut nest, [to.first, from.first]) };
-    }
-    to
 }
