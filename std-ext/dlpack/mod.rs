@@ -42,5 +42,5 @@ impl Borrowed<'_> {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../tests/dlpack/compile_fail.md")]
+#[doc = include_str!("../../tests/arrays/dlpack/compile_fail.md")]
 struct CompileFail;

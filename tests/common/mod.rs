@@ -11,7 +11,7 @@ pub mod strategy;
 
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use stridekit::simd::Isa;
 
@@ -20,11 +20,16 @@ pub const GUARD: u8 = 0xA5;
 /// The guard bytes after a destination's last element.
 pub const TRAILER: usize = 64;
 
-/// Runs `test` once on each instruction set. The choice is process-wide, so callers take turns.
+/// The choice of instruction set is process-wide, so tests take turns. A turn starts on the best.
+pub fn isa_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs `test` once on each instruction set, ending with the best.
 /// Under Miri it takes only the worst and the best.
 pub fn on_each_isa(mut test: impl FnMut(Isa)) {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = isa_turn();
     let ends = [Isa::available().next(), Isa::available().next_back()];
     for isa in Isa::available().filter(|&isa| !cfg!(miri) || ends.contains(&Some(isa))) {
         assert!(isa.force());

@@ -10,6 +10,7 @@ mod basics;
 mod exact;
 #[cfg(feature = "half")]
 mod halves;
+mod no_alloc;
 mod norms;
 mod options;
 mod range;

@@ -1,0 +1,42 @@
+//! Views and tensors, and arrays that come from other libraries, devices and files.
+//!
+//! Nothing here may force an instruction set, since `views` tests which one is the default.
+#![cfg_attr(target_os = "none", no_std, no_main)]
+#![cfg(not(target_os = "none"))]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod debug;
+#[cfg(feature = "alloc")]
+mod dlpack;
+#[cfg(feature = "alloc")]
+mod dynamic;
+mod errors;
+mod geometry;
+#[cfg(feature = "std")]
+mod managed;
+#[cfg(feature = "ndarray")]
+mod ndarray;
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
+mod photo;
+mod planner;
+mod recipes;
+#[cfg(feature = "alloc")]
+mod tensor;
+mod traits;
+mod views;
+
+// The library's private modules, for `planner`. They look for each other at the crate's root.
+#[allow(dead_code, unused_imports, unfulfilled_lint_expectations, reason = "a part is used")]
+#[path = "../../src"]
+mod private {
+    pub mod error;
+    pub mod layout;
+    pub mod nest;
+}
+use private::error::{self, Error};
+use private::{layout, nest};
+
+#[global_allocator]
+static ALLOCATOR: common::heap::Capped = common::heap::Capped;
