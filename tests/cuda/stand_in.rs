@@ -1,4 +1,4 @@
-//! The CUDA device on the stand-in for the driver, which `tests/cuda/check` builds and supplies.
+//! The CUDA device on the stand-in for the driver, which `.ci/steps/cuda` builds and supplies.
 
 #[macro_use]
 mod scenarios;
@@ -51,7 +51,7 @@ fn with_gpu(test: impl Fn(&Cuda) -> Outcome) -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn the_stand_in_defers_work_hides_its_memory_and_counts() -> Outcome {
     with_gpu(|gpu| {
         let (before, mut values) = (count("live"), [1u8; 4]);
@@ -76,7 +76,7 @@ fn the_stand_in_defers_work_hides_its_memory_and_counts() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn the_host_side_is_pinned_unless_it_was_adopted() -> Outcome {
     with_gpu(|gpu| {
         for (mut array, copies) in
@@ -95,7 +95,7 @@ fn the_host_side_is_pinned_unless_it_was_adopted() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn the_host_waits_neither_for_an_export_nor_on_behalf_of_an_idle_array() -> Outcome {
     with_gpu(|gpu| {
         let (add, other) = (Add::load(gpu)?, gpu.context().new_stream()?);
@@ -115,7 +115,7 @@ fn the_host_waits_neither_for_an_export_nor_on_behalf_of_an_idle_array() -> Outc
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn the_host_does_not_wait_where_a_stream_or_an_event_keeps_the_order() -> Outcome {
     with_gpu(|gpu| {
         let (add, streams) = (Add::load(gpu)?, ordering::streams(gpu)?);
@@ -137,7 +137,7 @@ fn the_host_does_not_wait_where_a_stream_or_an_event_keeps_the_order() -> Outcom
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn memory_that_had_to_be_kept_is_freed_at_the_next_wait() -> Outcome {
     with_gpu(|gpu| {
         let (add, capturing) = (Add::load(gpu)?, gpu.context().new_stream()?);
@@ -158,7 +158,7 @@ fn memory_that_had_to_be_kept_is_freed_at_the_next_wait() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn an_array_works_while_another_gpu_is_current() -> Outcome {
     with_gpu(|gpu| {
         let other = Cuda::new(1 - gpu.context().ordinal())?;
@@ -174,7 +174,7 @@ fn an_array_works_while_another_gpu_is_current() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn an_old_error_in_cudarc_does_not_cut_a_transfer_short() -> Outcome {
     with_gpu(|gpu| {
         let mut array = Managed::from_vec(gpu, vec![1f32; LEN]);
@@ -187,7 +187,7 @@ fn an_old_error_in_cudarc_does_not_cut_a_transfer_short() -> Outcome {
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn a_failure_of_any_driver_call_is_an_error_that_loses_and_leaks_nothing() -> Outcome {
     /// Tries again if the one failure comes here, having checked that nothing is still running.
     fn retry<T>(mut step: impl FnMut() -> Result<T, Error>) -> Result<T, Error> {
@@ -224,7 +224,7 @@ fn a_failure_of_any_driver_call_is_an_error_that_loses_and_leaks_nothing() -> Ou
 }
 
 #[test]
-#[ignore = "needs the stand-in: run tests/cuda/check"]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
 fn no_room_for_an_event_is_an_error() -> Outcome {
     let _turn = turn();
     let gpu = Cuda::new(1)?;

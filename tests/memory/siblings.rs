@@ -1,7 +1,7 @@
 //! Every kernel, from two threads at once, on the halves of split views.
 //!
 //! Each thread writes its half of every source, and then runs the kernel on its halves. Any access
-//! to a byte of the other half is therefore a race, which `tests/memory/races` reports.
+//! to a byte of the other half is therefore a race, which `.ci/steps/races` reports.
 
 use std::thread;
 
@@ -113,9 +113,9 @@ fn check(job: &Job) {
 
 /// Writes one byte in the middle of a source while the widest kernel transposes it.
 #[test]
-#[ignore = "a data race, which tests/memory/races requires the sanitizer to report"]
+#[ignore = "a data race, which .ci/steps/races requires the sanitizer to report"]
 fn planted_race() {
-    assert!(std::env::var_os("TSAN_OPTIONS").is_some(), "run this through tests/memory/races");
+    assert!(std::env::var_os("TSAN_OPTIONS").is_some(), "run this through .ci/steps/races");
     assert!(Isa::available().next_back().unwrap().force());
     let rows = Geometry::dense(4, &[64, 64]);
     let job = copy::<4>(&rows, &rows.permuted(&[1, 0]));
