@@ -36,7 +36,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     let families: Vec<Family> =
-        options.groups.iter().flat_map(|g| g.families(options.seed)).collect();
+        options.groups.iter().flat_map(|&group| groups::families(group, options.seed)).collect();
     let mut all_cases = families.iter().flat_map(|family| &family.cases);
     if !all_cases.any(|case| options.selects(&case.name)) {
         return Err("no case in these groups matches --only".into());

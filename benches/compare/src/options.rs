@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::groups::Group;
-
 pub const USAGE: &str = "\
 Times stridekit against other crates and against the speed of memory.
 
@@ -31,6 +29,41 @@ Options:
   --seed NUMBER       choose other cases for sweep
   --markdown FILE     save the tables of families and cases
   --chart FILE        save an SVG chart of the families' ratios";
+
+/// Families that are asked for together.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    Copy,
+    Map,
+    Reduce,
+    Core,
+    Ttc,
+    Sweep,
+    Scale,
+    Extension,
+    Dlpack,
+    Program,
+    Managed,
+}
+
+impl Group {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "copy" => Self::Copy,
+            "map" => Self::Map,
+            "reduce" => Self::Reduce,
+            "core" => Self::Core,
+            "ttc" => Self::Ttc,
+            "sweep" => Self::Sweep,
+            "scale" => Self::Scale,
+            "extension" => Self::Extension,
+            "dlpack" => Self::Dlpack,
+            "program" => Self::Program,
+            "managed" => Self::Managed,
+            _ => return None,
+        })
+    }
+}
 
 #[derive(Default)]
 pub struct Options {

@@ -3,7 +3,7 @@
 use peers::Layout;
 use stridekit::bytemuck::NoUninit;
 
-use super::joined;
+use super::label::joined;
 use crate::case::Case;
 use crate::data::{Sample, Shifts};
 use crate::family::{Family, Target};

@@ -3,6 +3,7 @@
 mod copy;
 mod dlpack;
 mod extension;
+mod label;
 mod managed;
 mod program;
 mod reduce;
@@ -13,55 +14,21 @@ use peers::Layout;
 use crate::data::Shifts;
 use crate::family::{Family, Target};
 use crate::jobs::{self, reduce::Kind};
+use crate::options::Group;
 
-/// Families that are asked for together.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Group {
-    Copy,
-    Map,
-    Reduce,
-    Core,
-    Ttc,
-    Sweep,
-    Scale,
-    Extension,
-    Dlpack,
-    Program,
-    Managed,
-}
-
-impl Group {
-    pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "copy" => Self::Copy,
-            "map" => Self::Map,
-            "reduce" => Self::Reduce,
-            "core" => Self::Core,
-            "ttc" => Self::Ttc,
-            "sweep" => Self::Sweep,
-            "scale" => Self::Scale,
-            "extension" => Self::Extension,
-            "dlpack" => Self::Dlpack,
-            "program" => Self::Program,
-            "managed" => Self::Managed,
-            _ => return None,
-        })
-    }
-
-    pub fn families(self, seed: u64) -> Vec<Family> {
-        match self {
-            Self::Copy => copy::families(),
-            Self::Map => vec![fused_map()],
-            Self::Reduce => reduce::families(),
-            Self::Core => core(),
-            Self::Ttc => vec![copy::public_suite()],
-            Self::Sweep => sweep::families(seed),
-            Self::Scale => vec![scale()],
-            Self::Extension => extension::families(),
-            Self::Dlpack => dlpack::families(),
-            Self::Program => program::families(),
-            Self::Managed => managed::families(),
-        }
+pub fn families(group: Group, seed: u64) -> Vec<Family> {
+    match group {
+        Group::Copy => copy::families(),
+        Group::Map => vec![fused_map()],
+        Group::Reduce => reduce::families(),
+        Group::Core => core(),
+        Group::Ttc => vec![copy::public_suite()],
+        Group::Sweep => sweep::families(seed),
+        Group::Scale => vec![scale()],
+        Group::Extension => extension::families(),
+        Group::Dlpack => dlpack::families(),
+        Group::Program => program::families(),
+        Group::Managed => managed::families(),
     }
 }
 
@@ -99,9 +66,4 @@ fn scale() -> Family {
     }
     let cases = pairs.into_iter().flatten().map(|case| case.without_peers());
     Family::new("64 MiB to 640 MiB", Target::Growth(1.3), cases)
-}
-
-/// `[2, 3]` with `"x"` is `2x3`.
-fn joined(numbers: &[usize], separator: &str) -> String {
-    numbers.iter().map(usize::to_string).collect::<Vec<_>>().join(separator)
 }

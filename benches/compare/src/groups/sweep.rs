@@ -6,7 +6,7 @@
 use peers::Layout;
 use peers::map::{add_f32, add_f64, scale_u8, scale_u16};
 
-use super::joined;
+use super::label::joined;
 use crate::case::Case;
 use crate::data::{Random, Shifts};
 use crate::family::{Family, Target};

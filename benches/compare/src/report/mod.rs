@@ -8,8 +8,7 @@ use stridekit::simd::Isa;
 
 use crate::case::Outcome;
 use crate::family::{Standing, Target, Verdict};
-use crate::groups::Group;
-use crate::options::Options;
+use crate::options::{Group, Options};
 
 /// The CPU, the instruction set and the peers.
 pub fn setting(options: &Options) -> String {

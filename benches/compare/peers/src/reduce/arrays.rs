@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use ndarray::{Array, ArrayView, Axis, Dim, LinalgScalar, RemoveAxis};
 
-use super::{Input, first_max};
+use super::input::{Input, first_max};
 use crate::{Contender, with_rank};
 
 /// `fold_axis` suits an outer axis and `map_axis` the inner one.

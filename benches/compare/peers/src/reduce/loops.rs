@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 
-use super::{Input, first_max};
+use super::input::{Input, first_max};
 use crate::{Contender, time};
 
 /// The length of the reduced axis and the number of elements inside it, if the source is row-major.

@@ -4,21 +4,15 @@
 //! two zeros or sum accurately.
 
 mod arrays;
+mod input;
 mod loops;
 #[cfg(feature = "all")]
 mod planned;
 
 use argminmax::{ArgMinMax, NaNArgMinMax};
 
-use crate::{Contender, Layout};
-
-/// What to reduce.
-#[derive(Clone, Copy)]
-pub struct Input<'a, T> {
-    pub data: &'a [T],
-    pub layout: &'a Layout,
-    pub axis: usize,
-}
+use crate::Contender;
+pub use input::Input;
 
 macro_rules! float_reductions {
     ($($float:ty: $min:ident, $sum:ident;)*) => {$(
@@ -80,10 +74,4 @@ pub fn argmax_f32(input: Input<'_, f32>) -> Vec<Contender<'_, usize>> {
     #[cfg(feature = "all")]
     all.extend(planned::argmax(input));
     all
-}
-
-fn first_max<'a>(lane: impl IntoIterator<Item = &'a f32>) -> usize {
-    let better =
-        |best: (usize, f32), (at, &x): (usize, &f32)| if x > best.1 { (at, x) } else { best };
-    lane.into_iter().enumerate().fold((0, f32::NEG_INFINITY), better).0
 }

@@ -10,7 +10,7 @@ use strided_basic::{
 use tract_core::internal::{Datum, Tensor};
 use tract_core::ops::nn::Reducer;
 
-use super::Input;
+use super::input::Input;
 use crate::{Contender, Layout, time};
 
 pub fn min<T: Datum + KernelStorageElement>(input: Input<'_, T>) -> Vec<Contender<'_, T>> {
