@@ -177,7 +177,7 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     /// An array over the caller's own buffers, with the contents of `host`. Nothing is allocated.
     ///
     /// Dropping the array moves what the device has written back to `host`. A drop cannot report a
-    /// transfer that fails, and [`finish`](Self::finish) does.
+    /// transfer that fails, or that the array has grown past `host`. [`finish`](Self::finish) does.
     ///
     /// # Errors
     ///
@@ -209,8 +209,10 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
 
     /// Ends the array, leaving its contents in the `host` of [`from_buffers`](Self::from_buffers).
     ///
-    /// After an error, what the device wrote may be missing or spoilt there. To keep the array for
-    /// another try, borrow it with [`host`](Self::host), which moves the same elements.
+    /// An array that has been resized past the end of `host` is [`Error::OutOfBounds`], and `host`
+    /// gets the elements that fit. After any other error, what the device wrote may be missing or
+    /// spoilt there. To keep the array for another try, borrow it with [`host`](Self::host), which
+    /// moves the same elements.
     ///
     /// ```
     /// use stridekit::managed::{Device, Managed};
@@ -228,8 +230,14 @@ impl<'a, T: Pod, D: Device> Managed<T, &'a D> {
     /// ```
     pub fn finish(mut self) -> Result<(), Error> {
         self.write_back()?;
-        self.home = None;
-        Ok(())
+        let Some(Home(home)) = self.home.take() else { return Ok(()) };
+        match home.len().checked_div(size_of::<T>()) {
+            Some(len) if len < self.len => {
+                let (unit, axis) = (Unit::Elements, NO_AXIS);
+                Err(Error::OutOfBounds { unit, axis, start: 0, end: self.len, len })
+            }
+            _ => Ok(()),
+        }
     }
 }
 

@@ -53,12 +53,30 @@ fn the_caller_gets_them_after_an_eviction_or_a_resize() {
     }
     leaves([0, 4, 30, 20], |array| {
         array.resize(5)?;
-        array.device_mut().map(|all| all.reverse())
+        array.device_mut()?.reverse();
+        array.resize(4)
     });
     leaves([20, 1, 30, 4], |array| {
         array.resize(2)?;
         array.device_mut().map(|all| all.reverse())
     });
+}
+
+#[test]
+fn an_array_that_has_outgrown_the_callers_buffer_cannot_finish() -> Result<(), Error> {
+    for finish in [true, false] {
+        let (device, mut host) = (Strict::default(), [0; 4]);
+        let mut array = written(&device, &mut host)?;
+        array.resize(5)?;
+        array.device_mut()?.reverse();
+        if finish {
+            assert!(matches!(array.finish(), Err(Error::OutOfBounds { end: 5, len: 4, .. })));
+        } else {
+            assert_eq!(array.into_vec().unwrap(), [0, 4, 30, 20, 1]);
+        }
+        assert_eq!(host, [0, 4, 30, 20]);
+    }
+    Ok(())
 }
 
 #[test]
