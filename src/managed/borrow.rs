@@ -156,6 +156,11 @@ impl<'a, T: Pod, D: Device> Part<'a, T, D> {
         // The array's size fits `isize`, so nothing wraps.
         let start = self.start.wrapping_mul(size_of::<T>());
         let bytes = start..start.wrapping_add(self.len.wrapping_mul(size_of::<T>()));
+        // First, so that a failure leaves nothing marked as overwritten.
+        if let (Side::Device, Some(buffer)) = (side, &self.array.mirror.memory.buffer) {
+            let ready = self.array.device.before_lending(buffer, access != Access::Read);
+            ready.map_err(|fault| fault.error(side, bytes.len()))?;
+        }
         self.array.mirror.prepare(&self.array.device, side, access, bytes.clone())?;
         Ok(bytes)
     }

@@ -169,6 +169,14 @@ pub unsafe trait Device {
     fn is_held(&self, buffer: &Self::Buffer) -> bool {
         self.is_exported(buffer)
     }
+
+    /// Comes before each borrow of an array that has `buffer`, on the device side. It is for a wait
+    /// that may fail, and the borrow returns its error. By default it does nothing.
+    #[inline]
+    fn before_lending(&self, buffer: &Self::Buffer, writes: bool) -> Result<(), Fault> {
+        let _ = (buffer, writes);
+        Ok(())
+    }
 }
 
 /// The start and length of each `STEP` of `bytes`.
@@ -231,6 +239,11 @@ macro_rules! forward {
 
         fn is_held(&self, buffer: &D::Buffer) -> bool {
             D::is_held($inner(self), buffer)
+        }
+
+        #[inline]
+        fn before_lending(&self, buffer: &D::Buffer, writes: bool) -> Result<(), Fault> {
+            D::before_lending($inner(self), buffer, writes)
         }
 
         forward! {

@@ -62,13 +62,13 @@ impl CudaBuffer {
     }
 
     pub(super) fn lend(&self) -> (&CudaSlice<u8>, &Order) {
-        self.order().lend();
+        self.order().lend(false);
         (&self.memory.0.slice, self.order())
     }
 
     pub(super) fn lend_mut(&mut self) -> (&mut CudaSlice<u8>, &Order) {
         let Allocation { slice, order } = &mut *self.memory.0;
-        order.lend();
+        order.lend(true);
         (slice, order)
     }
 

@@ -10,12 +10,13 @@ use bytemuck::Pod;
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result, sys};
 
 use super::buffer::free_kept;
+use super::capture;
 use super::context::{self, Restore};
 use super::driver::{self, error, fault};
 use super::stream::Stream;
 use super::{CudaBuffer, DeviceView, DeviceViewMut};
 use crate::Error;
-use crate::managed::{Device, Fault, Manager};
+use crate::managed::{Device, Fault, Managed, Manager};
 
 /// The least alignment of the driver's device memory.
 const ALIGN: usize = 256;
@@ -33,8 +34,8 @@ const MISALIGNED: Fault = Fault::Failed {
 /// waits for **all** work in the contexts that have used it. An array that has not been lent waits
 /// only for [`stream`](Self::stream).
 ///
-/// Work is queued while a borrow lasts, and so is the replay of a graph. A graph that has captured
-/// an array keeps its memory alive.
+/// Work is queued while a borrow lasts. The replay of a graph takes a borrow of its own. A graph that
+/// has captured an array keeps its memory alive.
 ///
 /// The driver is slow to allocate, pinned memory above all, so most programs want a [`Manager`]
 /// around this. No call leaves the thread's current context changed.
@@ -47,6 +48,7 @@ struct OwnStream(ManuallyDrop<Arc<CudaStream>>);
 impl Drop for OwnStream {
     fn drop(&mut self) {
         let _restore = Restore::enter(self.0.context());
+        capture::forget_ended();
         free_kept(self.0.context());
         // SAFETY: the field is not used again.
         unsafe { ManuallyDrop::drop(&mut self.0) }
@@ -137,6 +139,10 @@ unsafe impl Device for Cuda {
         buffer.order().is_held()
     }
 
+    fn before_lending(&self, buffer: &CudaBuffer, writes: bool) -> Result<(), Fault> {
+        buffer.order().before_lending(writes).map_err(fault("work queued earlier"))
+    }
+
     unsafe fn upload(&self, src: &[u8], dst: &mut CudaBuffer, at: usize) -> Result<(), Fault> {
         // SAFETY: the caller keeps within the buffer, and `src` outlasts the copy.
         self.transfer("a CUDA upload", [dst], |stream| unsafe {
@@ -221,6 +227,17 @@ unsafe impl Device for Cuda {
         // SAFETY: it came from `allocate_host`, and every transfer is over. An error means that
         // the context is dead, and the memory goes with it.
         let _ = self.within(|| unsafe { result::free_host(start.as_ptr().cast()) });
+    }
+}
+
+impl<T: Pod, D: Device<Buffer = CudaBuffer>> Managed<T, D> {
+    /// Waits for all work on the array, and moves nothing.
+    ///
+    /// No result depends on this. It is for the start of a capture, in which no wait is possible,
+    /// of an array that another graph already holds.
+    pub fn synchronize(&mut self) -> Result<(), Error> {
+        let Some(buffer) = &self.mirror.memory.buffer else { return Ok(()) };
+        buffer.order().settle().map(drop).map_err(error("work queued earlier"))
     }
 }
 

@@ -20,6 +20,7 @@ const SYMBOLS: &[&str] = &[
     "cuDeviceGet",
     "cuDeviceGetAttribute",
     "cuDeviceGetCount",
+    "cuDevicePrimaryCtxGetState",
     "cuDevicePrimaryCtxRetain",
     "cuDevicePrimaryCtxRelease_v2",
     "cuCtxGetCurrent",
@@ -60,7 +61,7 @@ pub struct Graphs {
     pub capture_info: unsafe extern "C" fn(
         CUstream,
         *mut sys::CUstreamCaptureStatus,
-        *mut c_void,
+        *mut u64,
         *mut CUgraph,
         *mut c_void,
         *mut c_void,

@@ -28,6 +28,7 @@
 //! ```
 
 mod buffer;
+mod capture;
 mod context;
 mod device;
 mod driver;

@@ -2,6 +2,9 @@
 //!
 //! A stream is left to cudarc's events wherever those suffice. Otherwise, and before a transfer or
 //! a free of what has been lent, the host waits for every context that may have work on the buffer.
+//!
+//! The replay of a graph cannot be seen. So while a graph holds the buffer, each borrow counts as
+//! one, and waits before it starts.
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -10,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use cudarc::driver::{CudaContext, CudaStream, DriverError, result, sys};
 
+use super::capture;
 use super::context::{self, Restore};
 use super::stream::{Lane, Stream};
 use super::uses::{Use, Uses};
@@ -34,10 +38,25 @@ struct State {
     /// Whether a DLPack consumer, or a graph, has had the memory. Their work cannot be seen.
     consumed: bool,
     captured: bool,
+    /// The captures that have made the graphs.
+    captures: Captures,
+    /// The earlier borrows in which a graph may have been replayed.
+    replays: Uses,
+    /// The latest such borrow, and whether it writes. It may outlast a wait, or prove to be a capture.
+    loan: Option<bool>,
     /// The lane of the last consumer that named a stream.
     consumer: Option<Option<Lane>>,
     /// The contexts of the users, apart from the buffer's own.
     others: Vec<Arc<CudaContext>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Captures {
+    #[default]
+    None,
+    /// That of this number. The driver runs the replays of one graph in order.
+    One(u64),
+    Several,
 }
 
 /// Counts those who keep the buffer's address. Each has a clone of the `Arc`.
@@ -85,8 +104,36 @@ impl Order {
         context == self.own.context().cu_ctx()
     }
 
-    pub fn lend(&self) {
-        self.lock().lent = true;
+    /// Waits for what a replay in the next borrow would conflict with. The last borrow must be over.
+    pub fn before_lending(&self, writes: bool) -> Result<(), DriverError> {
+        if !self.graphs.any() {
+            return Ok(());
+        }
+        let mut state = self.lock();
+        if let Some(writes) = state.loan.take() {
+            state.replays.add(Use { lane: None, writes, tracked: false });
+        }
+        let conflict = state.consumed
+            || state.uses.conflict(writes)
+            || (state.captures == Captures::Several && state.replays.conflict(writes));
+        if !conflict || capture::is_open_here() {
+            return Ok(());
+        }
+        let _restore = Restore::enter(self.own.context())?;
+        if !Stream::of(&self.own).is_capturing()? {
+            self.wait(&mut state)?;
+            state.uses.clear();
+        }
+        Ok(())
+    }
+
+    /// Notes the start of a borrow.
+    pub fn lend(&self, writes: bool) {
+        // An array has done this and had the error, unless its device wraps ours and did not pass
+        // that call on.
+        let _ = self.before_lending(writes);
+        let mut state = self.lock();
+        (state.lent, state.loan) = (true, self.graphs.any().then_some(writes));
     }
 
     /// Waits for all work that may use the buffer, which must not be borrowed. Says whether there
@@ -98,6 +145,7 @@ impl Order {
         }
         self.wait(&mut state)?;
         state.uses.clear();
+        state.loan = None;
         if !(state.consumed || state.captured) {
             state.lent = false;
             // Dropping a context makes it current.
@@ -112,6 +160,10 @@ impl Order {
         let (consumed, captured) = (self.consumers.any(), self.graphs.any());
         let _restore = Restore::enter(self.own.context())?;
         Stream::of(&self.own).require_running()?;
+        // The driver would refuse too, and spoil the capture.
+        if state.others.iter().chain([self.own.context()]).any(|other| capture::is_open_in(other)) {
+            return Err(DriverError(sys::CUresult::CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
+        }
         let others = state.others.iter().map(|other| {
             let _restore = Restore::enter(other)?;
             result::ctx::synchronize()
@@ -119,6 +171,7 @@ impl Order {
         // One context's failure is no reason to leave another running.
         others.fold(result::ctx::synchronize(), Result::and)?;
         (state.consumed, state.captured) = (consumed, captured);
+        state.replays.clear();
         state.consumer = state.consumer.filter(|_| consumed);
         Ok(())
     }
@@ -140,25 +193,36 @@ impl Order {
     }
 
     /// Sees to it that what is queued next on `stream` comes after all that it conflicts with.
-    /// `None` is a stream of the buffer's context about which nothing is known.
-    pub fn admit(&self, stream: Option<Stream>, writes: bool) -> Result<(), DriverError> {
+    /// Says whether it goes into a graph instead.
+    pub fn admit(&self, stream: Stream, writes: bool) -> Result<bool, DriverError> {
         let mut state = self.lock();
-        let mut next = Use { lane: None, writes, tracked: false };
-        if let Some(stream) = stream {
-            // SAFETY: a `Stream`'s context is alive.
-            let _restore = unsafe {
-                self.include(&mut state, stream.context)?;
-                Restore::enter_raw(stream.context)?
-            };
-            if stream.is_capturing()? {
-                state.captured = true;
-                stream.give_to_graph(Arc::clone(&self.graphs.0));
-                return Ok(());
-            }
-            next = self.use_of(stream, writes);
+        // SAFETY: a `Stream`'s context is alive.
+        let _restore = unsafe {
+            self.include(&mut state, stream.context)?;
+            Restore::enter_raw(stream.context)?
+        };
+        if stream.is_capturing()? {
+            return self.capture(&mut state, stream).map(|()| true);
         }
         let unseen = state.consumed || state.captured;
-        self.follow(&mut state, next, unseen)
+        self.follow(&mut state, self.use_of(stream, writes), unseen).map(|()| false)
+    }
+
+    /// Has the graph of a capturing stream hold the buffer. The stream's context must be current.
+    fn capture(&self, state: &mut State, stream: Stream) -> Result<(), DriverError> {
+        if !self.graphs.any() {
+            // A graph lets go only once its replays have finished.
+            state.captures = Captures::None;
+            state.replays.clear();
+        }
+        (state.captured, state.loan) = (true, None);
+        let id = stream.give_to_graph(Arc::clone(&self.graphs.0))?;
+        state.captures = match (state.captures, id) {
+            (Captures::None, Some(id)) => Captures::One(id),
+            (Captures::One(first), Some(id)) if first == id => Captures::One(id),
+            _ => Captures::Several,
+        };
+        capture::watch(stream, id)
     }
 
     /// The stream's context must be current.
@@ -176,18 +240,22 @@ impl Order {
         Ok(())
     }
 
-    /// Admits work on a stream that is not known, in the buffer's context or in `context`.
-    ///
-    /// # Safety
-    /// The context must be alive.
-    pub unsafe fn admit_peer(
+    /// Admits work on a stream that is not known, in any of `contexts`.
+    pub fn admit_peers(
         &self,
-        context: sys::CUcontext,
+        contexts: &[Arc<CudaContext>],
         writes: bool,
     ) -> Result<(), DriverError> {
-        // SAFETY: by the caller's promise.
-        unsafe { self.include(&mut self.lock(), context) }?;
-        self.admit(None, writes)
+        if contexts.is_empty() {
+            return Ok(());
+        }
+        let mut state = self.lock();
+        for context in contexts {
+            // SAFETY: the `Arc` keeps it alive.
+            unsafe { self.include(&mut state, context.cu_ctx()) }?;
+        }
+        let unseen = state.consumed || state.captured;
+        self.follow(&mut state, Use { lane: None, writes, tracked: false }, unseen)
     }
 
     /// Admits a consumer that works in `context`, which must be current, and gives the token that

@@ -64,6 +64,10 @@ impl Stream {
         Some(Self { handle, context, tracked: streams > 0 && tracking })
     }
 
+    pub fn handle(self) -> sys::CUstream {
+        self.handle
+    }
+
     fn is_legacy(self) -> bool {
         self.handle.addr() <= 1
     }
@@ -103,28 +107,36 @@ impl Stream {
     }
 
     /// Gives `token` to the graph that is being captured. The driver drops it when that graph and
-    /// all that were made from it are gone, and have finished. If it cannot, the token is leaked.
-    pub fn give_to_graph(self, token: Arc<()>) -> Option<()> {
+    /// all that were made from it are gone, and have finished. Gives the number of the capture.
+    ///
+    /// A driver that is too old for either gives `None`, and the token is leaked.
+    pub fn give_to_graph(self, token: Arc<()>) -> Result<Option<u64>, DriverError> {
         unsafe extern "C" fn release(token: *mut c_void) {
             // SAFETY: this is the pointer from `into_raw`, which the driver passes once.
             drop(unsafe { Arc::<()>::from_raw(token.cast()) });
         }
 
-        let token = Arc::into_raw(token).cast_mut().cast();
-        let graphs = driver::newer()?.graphs.as_ref()?;
-        let mut status = CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
+        let Some(graphs) = driver::newer().and_then(|newer| newer.graphs.as_ref()) else {
+            core::mem::forget(token);
+            return Ok(None);
+        };
+        let (mut status, mut id) = (CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE, 0);
         let (mut graph, mut object, none) = (ptr::null_mut(), ptr::null_mut(), ptr::null_mut());
+        // SAFETY: the stream is alive, and the results that are not wanted may be null.
+        unsafe { (graphs.capture_info)(self.handle, &mut status, &mut id, &mut graph, none, none) }
+            .result()?;
+        if status != CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE {
+            return Err(DriverError(sys::CUresult::CUDA_ERROR_STREAM_CAPTURE_INVALIDATED));
+        }
+        let token = Arc::into_raw(token).cast_mut().cast();
         let no_sync = sys::CUuserObject_flags::CU_USER_OBJECT_NO_DESTRUCTOR_SYNC as u32;
         let moved = sys::CUuserObjectRetain_flags::CU_GRAPH_USER_OBJECT_MOVE as u32;
-        // SAFETY: the stream is alive, the results that are not wanted may be null, and an active
-        // capture has a graph. `release` calls nothing of the driver's, as it must not.
+        // SAFETY: an active capture has a graph. `release` calls nothing of the driver's, as it
+        // must not.
         unsafe {
-            (graphs.capture_info)(self.handle, &mut status, none, &mut graph, none, none)
-                .result()
-                .ok()
-                .filter(|()| status == CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_ACTIVE)?;
-            (graphs.create_object)(&mut object, token, Some(release), 1, no_sync).result().ok()?;
-            (graphs.retain_object)(graph, object, 1, moved).result().ok()
+            (graphs.create_object)(&mut object, token, Some(release), 1, no_sync).result()?;
+            (graphs.retain_object)(graph, object, 1, moved).result()?;
         }
+        Ok(Some(id))
     }
 }

@@ -44,6 +44,11 @@ impl Uses {
         })
     }
 
+    /// Whether a use that nothing orders would conflict with any of these.
+    pub fn conflict(&self, writes: bool) -> bool {
+        !self.precede(Use { lane: None, writes, tracked: false })
+    }
+
     pub fn add(&mut self, new: Use) {
         if self.0.contains(&new) {
             return;

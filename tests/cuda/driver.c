@@ -3,7 +3,8 @@
  * Queued work runs only when something waits for it, and then as late and as little as the rules
  * allow. Device addresses cannot be read by the host. A call in the wrong context, or one that
  * touches memory that it does not own, aborts the process. GPU 1 has no stream-ordered allocator.
- * One stream at a time can capture a graph, which the calls that cuda.h forbids then spoil.
+ * One stream at a time can capture a graph, which the calls that cuda.h forbids then spoil. Others
+ * may join it through an event, but add no work.
  *
  * The names come from cuda.h, whose macros add the suffixes that the real library has. */
 #define _DEFAULT_SOURCE
@@ -37,9 +38,15 @@ struct work {
   CUgraph graph;
 };
 
-struct CUstream_st { CUcontext context; bool destroyed; struct work *queue; size_t queued, done; };
-struct CUctx_st { int retains, gpu; struct CUstream_st legacy, per_thread; };
-struct CUevent_st { CUcontext context; struct mark mark; bool captured; };
+/* `capture` is the number of the last capture that it has joined, or that it was recorded in. */
+struct CUstream_st {
+  CUcontext context;
+  bool destroyed;
+  struct work *queue;
+  size_t queued, done, capture;
+};
+struct CUctx_st { int retains, gpu; bool faulted; struct CUstream_st legacy, per_thread; };
+struct CUevent_st { CUcontext context; struct mark mark; size_t capture; bool rejoins; };
 struct CUuserObject_st { CUhostFn destroy; void *argument; CUuserObject next; };
 /* It is its own executable form. That, and each replay that has not run, is one more user. */
 struct CUgraph_st { struct CUstream_st nodes; int users; CUuserObject objects; };
@@ -53,7 +60,7 @@ static bool started;
 /* The primary contexts, and then those that have been created. */
 static struct CUctx_st contexts[MAX_CONTEXTS];
 static size_t context_count = GPUS;
-static struct { CUstream stream; CUgraph graph; bool spoilt; } capture;
+static struct { CUstream stream; CUgraph graph; bool spoilt; size_t number, away; } capture;
 static _Thread_local CUstreamCaptureMode capture_mode;
 static _Thread_local CUcontext current;
 static struct CUstream_st streams[MAX_STREAMS];
@@ -154,6 +161,10 @@ static CUstream own(CUstream stream) {
   return stream;
 }
 
+static bool is_capturing(CUstream stream) {
+  return capture.stream && stream->capture == capture.number;
+}
+
 static void append(CUstream stream, struct work work) {
   stream->queue = realloc(stream->queue, (stream->queued + 1) * sizeof work);
   stream->queue[stream->queued++] = work;
@@ -161,8 +172,11 @@ static void append(CUstream stream, struct work work) {
 
 static CUresult enqueue(CUstream stream, struct work work) {
   if (work.kind <= FILL && work.bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (work.kind <= FILL && (!work.device || (work.kind == COPY && !work.source)))
+    return CUDA_ERROR_INVALID_VALUE;
   stream = own(stream);
-  if (stream == capture.stream) {
+  if (is_capturing(stream)) {
+    REQUIRE(stream == capture.stream, "work on a stream that has joined a capture is not modelled");
     REQUIRE(work.kind != ALLOCATE && work.kind != FREE, "a graph's own memory is not modelled");
     if (capture.spoilt) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
     append(&capture.graph->nodes, work);
@@ -190,6 +204,7 @@ static void run_until(struct mark mark) {
   for (CUstream s = mark.stream; s && s->done < mark.count;) {
     struct work w = s->queue[s->done++];
     CUcontext to = w.to ? w.to : s->context;
+    if (w.kind == ADD && w.bytes && !w.device) s->context->faulted = true, w.bytes = 0;
     char *data = w.kind <= ADD && w.bytes ? resolve(w.device, w.bytes, to) : NULL;
     pending -= w.kind <= ADD;
     switch (w.kind) {
@@ -262,6 +277,12 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active) {
+  ENTER();
+  *flags = 0, *active = contexts[device].retains > 0;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
   ENTER();
   REQUIRE(contexts[device].retains-- > 0, "not retained");
@@ -284,9 +305,30 @@ CUresult cuCtxDestroy(CUcontext context) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuCtxGetDevice(CUdevice *out) { ENTER_CONTEXT(); *out = current->gpu; return CUDA_SUCCESS; }
+CUresult cuCtxGetDevice(CUdevice *out) {
+  ENTER();
+  REQUIRE(current, "no context is current");
+  if (current->retains == 0) return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+  *out = current->gpu;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuCtxGetCurrent(CUcontext *out) { ENTER(); *out = current; return CUDA_SUCCESS; }
-CUresult cuCtxSetCurrent(CUcontext context) { ENTER(); current = context; return CUDA_SUCCESS; }
+
+/* The handle of a primary context outlasts its release. */
+CUresult cuCtxSetCurrent(CUcontext context) {
+  ENTER();
+  REQUIRE(!context || context < contexts + GPUS || context->retains > 0, "a destroyed context");
+  current = context;
+  return CUDA_SUCCESS;
+}
+
+/* A kernel's fault is reported once. The real one ends the context. */
+static CUresult take_fault(void) {
+  bool faulted = current->faulted;
+  current->faulted = false;
+  return faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
 
 /* A wait that a capture forbids waits for nothing. One that fails on request does so as after a
  * faulty kernel: with nothing left running. */
@@ -296,16 +338,16 @@ CUresult cuCtxSynchronize(void) {
            CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   drain_context(current);
   OR_FAIL(CUDA_ERROR_LAUNCH_FAILED);
-  return CUDA_SUCCESS;
+  return take_fault();
 }
 
 CUresult cuStreamSynchronize(CUstream stream) {
   ENTER_CONTEXT();
-  SPOIL_IF(own(stream) == capture.stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  SPOIL_IF(is_capturing(own(stream)), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   UNSAFE_IN_CAPTURE();
   drain(own(stream));
   OR_FAIL(CUDA_ERROR_LAUNCH_FAILED);
-  return CUDA_SUCCESS;
+  return take_fault();
 }
 
 CUresult cuStreamCreate(CUstream *out, unsigned flags) {
@@ -327,6 +369,7 @@ CUresult cuStreamGetId(CUstream stream, unsigned long long *out) {
 /* Its work stays queued. */
 CUresult cuStreamDestroy(CUstream stream) {
   ENTER_CONTEXT();
+  REQUIRE(!is_capturing(own(stream)), "a stream that is capturing");
   own(stream)->destroyed = true;
   live--;
   return CUDA_SUCCESS;
@@ -336,8 +379,14 @@ CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   ENTER_CONTEXT();
   REQUIRE(flags == CU_EVENT_WAIT_DEFAULT, "unknown flags");
   OR_FAIL(CUDA_ERROR_UNKNOWN);
-  SPOIL_IF(own(stream) == capture.stream && event->mark.stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
-  if (event->captured && own(stream) != capture.stream) return CUDA_ERROR_INVALID_VALUE;
+  SPOIL_IF(is_capturing(own(stream)) && event->mark.stream, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
+  if (event->capture) {
+    if (!capture.stream || event->capture != capture.number) return CUDA_ERROR_INVALID_VALUE;
+    capture.away += !is_capturing(own(stream));
+    capture.away -= event->rejoins && own(stream) == capture.stream;
+    own(stream)->capture = capture.number;
+    return CUDA_SUCCESS;
+  }
   return enqueue(stream, (struct work){WAIT, .mark = event->mark});
 }
 
@@ -356,8 +405,9 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   ENTER_CONTEXT();
   REQUIRE(event->context == current, "an event of another context");
   OR_FAIL(CUDA_ERROR_UNKNOWN);
-  event->captured = own(stream) == capture.stream;
-  event->mark = (struct mark){event->captured ? NULL : own(stream), own(stream)->queued};
+  event->capture = is_capturing(own(stream)) ? capture.number : 0;
+  event->rejoins = own(stream) != capture.stream;
+  event->mark = (struct mark){event->capture ? NULL : own(stream), own(stream)->queued};
   return CUDA_SUCCESS;
 }
 
@@ -461,14 +511,15 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
   ENTER_CONTEXT();
   REQUIRE(!capture.stream && mode == CU_STREAM_CAPTURE_MODE_GLOBAL, "not modelled");
-  capture.stream = own(stream), capture.spoilt = false;
+  capture.stream = own(stream), capture.spoilt = false, capture.away = 0;
+  capture.stream->capture = ++capture.number;
   (capture.graph = calloc(1, sizeof *capture.graph))->users = 1;
   live++;
   return CUDA_SUCCESS;
 }
 
 static CUstreamCaptureStatus status_of(CUstream stream) {
-  if (own(stream) != capture.stream) return CU_STREAM_CAPTURE_STATUS_NONE;
+  if (!is_capturing(own(stream))) return CU_STREAM_CAPTURE_STATUS_NONE;
   return capture.spoilt ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
 }
 
@@ -481,7 +532,8 @@ CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
 CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
                                    CUgraph *graph, const CUgraphNode **last, size_t *count) {
   ENTER_CONTEXT();
-  REQUIRE(!id && !last && !count, "not modelled");
+  REQUIRE(!last && !count, "not modelled");
+  *id = capture.number;
   if ((*status = status_of(stream)) == CU_STREAM_CAPTURE_STATUS_ACTIVE) *graph = capture.graph;
   return CUDA_SUCCESS;
 }
@@ -489,6 +541,7 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *out) {
   ENTER_CONTEXT();
   REQUIRE(own(stream) == capture.stream, "not capturing");
+  REQUIRE(capture.spoilt || !capture.away, "a stream has not rejoined the capture");
   capture.stream = NULL;
   *out = capture.spoilt ? NULL : capture.graph;
   if (!capture.spoilt) return CUDA_SUCCESS;

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use stridekit::Error;
 use stridekit::cuda::Cuda;
-use stridekit::cuda::cudarc::driver::{CudaGraph, CudaStream, sys};
+use stridekit::cuda::cudarc::driver::{CudaGraph, CudaStream, DevicePtrMut, result, sys};
 use stridekit::managed::{Managed, Manager, Side};
 
 use crate::kernel::Add;
-use crate::ordering::{Worker, ones, untracked};
+use crate::ordering::{Worker, assert_refused, ones, streams, untracked};
 use crate::scenarios::{Outcome, assert_all};
 use crate::{LEN, with_gpu};
 
@@ -54,6 +54,93 @@ scenarios! {
         while array.resize(1).is_err() {
             assert!(start.elapsed() < Duration::from_secs(10), "the array is still held");
         }
+        Ok(())
+    }
+
+    fn a_replay_waits_for_work_on_any_stream(gpu) {
+        let (add, stream, mut array) = (Add::load(gpu)?, untracked(gpu)?, ones(gpu)?);
+        let mut workers = streams(gpu)?.iter().map(Worker::new).collect::<Outcome<Vec<_>>>()?;
+        // Still queued during the capture, whose second borrow must not wait for it.
+        workers[0].stall()?;
+        gpu.stream().memset_zeros(&mut array.device_mut()?)?;
+        let graph = capture(&stream, || {
+            add.launch(&stream, array.device_mut()?, 1.0)?;
+            Ok(add.launch(&stream, array.device_mut()?, 2.0)?)
+        })?;
+        let replay = |array: &mut Managed<f32, _>| -> Outcome {
+            array.device_mut()?;
+            graph.launch()?;
+            Ok(stream.synchronize()?)
+        };
+        replay(&mut array)?;
+        assert_eq!(array.get(0)?, 3.0);
+        for worker in &mut workers {
+            let mut borrow = array.device_mut()?;
+            // Taking the address waits for the context, so the stall comes after that.
+            let (address, record) = borrow.device_ptr_mut(&worker.stream);
+            drop(record);
+            worker.stall()?;
+            // SAFETY: the borrow lasts, and has that many bytes.
+            unsafe { result::memset_d8_async(address, 0, 4 * LEN, worker.stream.cu_stream()) }?;
+            replay(&mut array)?;
+            assert_eq!(array.get(0)?, 3.0);
+        }
+        Ok(())
+    }
+
+    fn graphs_on_several_streams_take_turns(gpu) {
+        let (add, mut array) = (Add::load(gpu)?, ones(gpu)?);
+        let [mut first, second, mut third] = [(); 3].map(|()| Worker::new(&untracked(gpu).unwrap()).unwrap());
+        let clear = capture(&first.stream, || Ok(first.stream.memset_zeros(&mut array.device_mut()?)?))?;
+        // One graph's replays need no wait, so they do not stand in the way of the next capture.
+        array.device_mut()?;
+        clear.launch()?;
+        let raise = capture(&second.stream, || Ok(add.launch(&second.stream, array.device_mut()?, 5.0)?))?;
+        array.synchronize()?;
+        let read = capture(&third.stream.clone(), || third.copy(array.device()?))?;
+
+        array.device_mut()?;
+        first.stall()?;
+        clear.launch()?;
+        array.device_mut()?;
+        raise.launch()?;
+        second.stream.synchronize()?;
+        array.device()?;
+        third.stall()?;
+        read.launch()?;
+        array.device_mut()?;
+        raise.launch()?;
+        second.stream.synchronize()?;
+        third.assert_copied(5.0);
+        assert_eq!(array.get(0)?, 10.0);
+        Ok(())
+    }
+
+    fn a_borrow_that_cannot_wait_is_refused_and_changes_nothing(gpu) {
+        let (add, stream) = (Add::load(gpu)?, untracked(gpu)?);
+        let (mut held, mut other) = (ones(gpu)?, ones(gpu)?);
+        let _graph = capture(&stream, || Ok(add.launch(&stream, held.device_mut()?, 1.0)?))?;
+        add.launch(gpu.stream(), held.device_mut()?, 1.0)?;
+        capture(&stream, || {
+            add.launch(&stream, other.device_mut()?, 1.0)?;
+            let borrow = || held.device_overwrite().map(drop);
+            let refused = std::thread::scope(|scope| scope.spawn(borrow).join().unwrap());
+            assert!(matches!(refused, Err(Error::DeviceFailed { code: 900, .. })));
+            Ok(())
+        })?;
+        assert_eq!(held.get(0)?, 2.0);
+        Ok(())
+    }
+
+    fn a_copy_that_cannot_wait_during_a_capture_is_refused(gpu) {
+        let (add, stream, beside) = (Add::load(gpu)?, untracked(gpu)?, untracked(gpu)?);
+        let (mut array, mut other) = (ones(gpu)?, ones(gpu)?);
+        add.launch(gpu.stream(), array.device_mut()?, 1.0)?;
+        capture(&stream, || {
+            add.launch(&stream, other.device_mut()?, 1.0)?;
+            assert_refused(&beside, &mut array)
+        })?;
+        assert_eq!(array.get(0)?, 2.0);
         Ok(())
     }
 

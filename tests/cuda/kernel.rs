@@ -7,7 +7,7 @@ use stridekit::cuda::cudarc::driver::{
 };
 use stridekit::cuda::{Cuda, DeviceViewMut};
 
-pub struct Add(CudaFunction);
+pub struct Add(pub CudaFunction);
 
 impl Add {
     pub fn load(gpu: &Cuda) -> Result<Self, DriverError> {

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use stridekit::cuda::cudarc::driver::{CudaContext, CudaSlice, CudaStream, sys};
+use stridekit::cuda::cudarc::driver::{CudaContext, CudaSlice, CudaStream, result, sys};
 use stridekit::cuda::{ConsumerStream, Cuda, DeviceView};
 use stridekit::dlpack::Versioned;
 use stridekit::managed::{Managed, Manager, Side};
@@ -36,7 +36,7 @@ pub fn untracked(gpu: &Cuda) -> Outcome<Arc<CudaStream>> {
 }
 
 /// A context on the same GPU that is not the primary one.
-fn created(gpu: &Cuda) -> Outcome<Arc<CudaContext>> {
+pub fn created(gpu: &Cuda) -> Outcome<Arc<CudaContext>> {
     let (mut raw, primary) = (std::ptr::null_mut(), gpu.context());
     // SAFETY: the context is new, and the result is its only owner.
     unsafe {
@@ -72,13 +72,13 @@ impl Worker {
         Ok((0..200).try_for_each(|_| self.stream.memset_zeros(self.memory.as_mut().unwrap()))?)
     }
 
-    fn copy(&mut self, source: DeviceView<'_, f32>) -> Outcome {
+    pub fn copy(&mut self, source: DeviceView<'_, f32>) -> Outcome {
         Ok(self.stream.memcpy_dtod(&source, self.memory.as_mut().unwrap())?)
     }
 
     /// Waits for this stream alone, and checks both ends of what it has copied.
     #[track_caller]
-    fn assert_copied(&self, expected: f32) {
+    pub fn assert_copied(&self, expected: f32) {
         for at in [0, LEN - 100] {
             let part = self.memory.as_ref().unwrap().slice(at..at + 100);
             let values = self.stream.clone_dtoh(&part).unwrap();
@@ -102,6 +102,22 @@ pub fn ones(gpu: &Cuda) -> Outcome<Managed<f32, &Cuda>> {
     Add::load(gpu)?.launch(gpu.stream(), array.device_mut()?, 1.0)?;
     array.get(0)?;
     Ok(array)
+}
+
+/// Checks that each of cudarc's copies between `array` and the host fails on `stream`.
+pub fn assert_refused(stream: &Arc<CudaStream>, array: &mut Managed<f32, &Cuda>) -> Outcome {
+    let mut values = [9.0];
+    for copy in 0..3 {
+        let mut first = array.range(..1)?.device_mut()?;
+        let outcome = match copy {
+            0 => stream.memset_zeros(&mut first),
+            1 => stream.memcpy_htod(&values, &mut first),
+            _ => stream.memcpy_dtoh(&first, &mut values),
+        };
+        assert!(outcome.is_err(), "copy {copy}");
+        assert!(stream.context().check_err().is_err(), "the reason is left with the context");
+    }
+    Ok(())
 }
 
 scenarios! {
@@ -208,12 +224,44 @@ scenarios! {
         Ok(())
     }
 
+    fn a_copy_from_a_plain_slice_of_another_context_is_waited_for(gpu) {
+        for context in elsewhere(gpu)? {
+            let other = Cuda::from_context(&context)?;
+            // An object that has made no stream does not bind its context when it lends a slice.
+            let plain = CudaContext::new(gpu.context().ordinal())?;
+            let mut source = Worker::new(&plain.default_stream())?;
+            for stream in [context.default_stream(), context.per_thread_stream()] {
+                let mut array = ones(&other)?;
+                source.stall()?;
+                stream.memcpy_dtod(source.memory.as_ref().unwrap(), &mut array.device_mut()?)?;
+                assert_all(array.host()?.as_slice().unwrap(), 0.0);
+            }
+        }
+        Ok(())
+    }
+
+    fn a_context_that_ends_with_its_array_is_not_made_current_again(gpu) {
+        let context = created(gpu)?;
+        let mut array = Managed::<u8, _>::new_on(Cuda::from_context(&context)?, 9, Side::Device)?;
+        array.device_mut()?;
+        drop(context);
+        drop(array);
+        assert_eq!(result::ctx::get_current()?, None);
+
+        let context = created(gpu)?;
+        std::thread::spawn(|| drop(context)).join().unwrap();
+        Managed::<u8, _>::new_on(gpu, 9, Side::Device)?;
+        assert_eq!(result::ctx::get_current()?, None);
+        Ok(())
+    }
+
     fn a_kernel_in_another_context_takes_its_turn_or_is_refused(gpu) {
         let context = created(gpu)?;
         let (here, there) = (Add::load(gpu)?, Add::load_in(&context)?);
         let (mut array, mut guest) = (ones(gpu)?, Worker::new(&context.new_stream()?)?);
         assert!(there.launch(&guest.stream, array.device_mut()?, 1.0).is_err());
         assert!(guest.copy(array.device()?).is_err());
+        assert_refused(&guest.stream, &mut array)?;
         guest.assert_copied(0.0);
         assert_eq!(array.get(0)?, 1.0);
 

@@ -12,7 +12,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use kernel::Add;
 use scenarios::{Outcome, assert_all, consume};
 use stridekit::Error;
-use stridekit::cuda::cudarc::driver::{DevicePtr, DriverError, result, sys};
+use stridekit::cuda::cudarc::driver::{
+    DevicePtr, DriverError, LaunchConfig, PushKernelArg, result, sys,
+};
 use stridekit::cuda::{ConsumerStream, Cuda};
 use stridekit::dlpack::Versioned;
 use stridekit::managed::{Managed, Side};
@@ -132,6 +134,49 @@ fn the_host_does_not_wait_where_a_stream_or_an_event_keeps_the_order() -> Outcom
             assert_eq!(count("pending"), 60);
             assert_all(&copy.to_vec()?, 40.0);
         }
+        Ok(())
+    })
+}
+
+#[test]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
+fn the_host_waits_neither_between_the_replays_of_one_graph_nor_between_readers() -> Outcome {
+    with_gpu(|gpu| {
+        let (add, stream) = (Add::load(gpu)?, ordering::untracked(gpu)?);
+        let (mut array, mut weights) = (ordering::ones(gpu)?, ordering::ones(gpu)?);
+        let mut reader = ordering::Worker::new(&stream)?;
+        let raise =
+            graphs::capture(&stream, || Ok(add.launch(&stream, array.device_mut()?, 1.0)?))?;
+        let mut read = || graphs::capture(&stream, || reader.copy(weights.device()?));
+        let reads = [read()?, read()?];
+        stream.synchronize()?;
+        for read in reads.iter().cycle().take(10) {
+            array.device_mut()?;
+            raise.launch()?;
+            weights.device()?;
+            read.launch()?;
+        }
+        assert_eq!(count("pending"), 20);
+        assert_eq!(array.get(0)?, 11.0);
+        Ok(())
+    })
+}
+
+/// On a GPU, the fault would end the context.
+#[test]
+#[ignore = "needs the stand-in: run .ci/steps/cuda"]
+fn a_refused_launch_that_is_queued_all_the_same_cannot_reach_the_array() -> Outcome {
+    with_gpu(|gpu| {
+        let (mut array, context) = (ordering::ones(gpu)?, ordering::created(gpu)?);
+        let (add, stream) = (Add::load_in(&context)?, context.new_stream()?);
+        let mut data = array.device_mut()?;
+        let mut launch = stream.launch_builder(&add.0);
+        launch.arg(&mut data).arg(&1u32).arg(&1f32);
+        launch.record_kernel_launch(sys::CUevent_flags::CU_EVENT_DISABLE_TIMING);
+        // SAFETY: these are the kernel's parameters, and it keeps within the length.
+        unsafe { launch.launch(LaunchConfig::for_num_elems(1)) }?;
+        assert!(stream.synchronize().is_err());
+        assert_eq!(array.get(0)?, 1.0);
         Ok(())
     })
 }
