@@ -63,6 +63,7 @@ fn ask(process: u32) {
             Err(error) => error.source().is_none() && !alone,
         };
         if may_answer {
+            // This panics if the user's own try at the pool has failed. Rayon shows that in no other way.
             rayon::join(|| (), || ());
             ANSWERED.store(process, Relaxed);
         }

@@ -33,7 +33,7 @@ in_new_processes! {
     the_global_pool_is_started_and_used with &[];
     a_global_pool_that_the_user_built_is_used with &[];
     without_threads_the_caller_does_the_work with super::NO_THREADS;
-    a_global_pool_that_failed_to_start_is_left_alone with super::NO_THREADS;
+    a_global_pool_that_failed_to_start_is_left_alone with &[];
     a_child_does_without_the_pool_of_an_earlier_call with &[];
     a_child_does_without_a_pool_that_only_rayon_used with &[];
     a_child_of_a_pool_thread_does_without_the_others with &[];
@@ -121,8 +121,22 @@ fn without_threads_the_caller_does_the_work() {
 }
 
 fn a_global_pool_that_failed_to_start_is_left_alone() {
-    assert!(ThreadPoolBuilder::new().build_global().is_err());
-    assert!(!run_all());
+    assert!(ThreadPoolBuilder::new().stack_size(usize::MAX / 16 * 15).build_global().is_err());
+    // A process of one thread has no pool, so rayon is not asked.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    in_child(|| assert!(!run_all()));
+    assert!(pool(2).install(run_all));
+
+    // Otherwise rayon panics, though not on the caller's thread.
+    if cfg!(panic = "unwind") {
+        let (caller, report) = (thread::current().id(), std::panic::take_hook());
+        std::panic::set_hook(Box::new(move |panic| {
+            if thread::current().id() == caller {
+                report(panic);
+            }
+        }));
+        assert!(!run_all());
+    }
 }
 
 fn a_child_does_without_the_pool_of_an_earlier_call() {
