@@ -39,6 +39,9 @@ impl Array {
     /// # Safety
     ///
     /// Nothing may write to the elements while one of those views lives.
+    ///
+    /// If the array came from PyTorch, its storage must not have been moved since the import, as
+    /// `resize_` and `share_memory_` do, nor be moved while such a view lives.
     pub unsafe fn descriptor(&self) -> &Descriptor {
         &self.handle
     }
@@ -49,6 +52,9 @@ impl Array {
     ///
     /// Nothing may write to the elements while the view lives: no Python code, no other thread,
     /// and no other view.
+    ///
+    /// If the array came from PyTorch, its storage must not have been moved since the import, as
+    /// `resize_` and `share_memory_` do, nor be moved while the view lives.
     pub unsafe fn view<T: Viewable>(&self) -> PyResult<DynView<'_, T>> {
         self.handle.view().map_err(|error| match error {
             Error::TypeMismatch { expected, .. } => {
@@ -66,6 +72,9 @@ impl Array {
     /// # Safety
     ///
     /// Nothing else may read or write the elements while the view lives.
+    ///
+    /// If the array came from PyTorch, its storage must not have been moved since the import, as
+    /// `resize_` and `share_memory_` do, nor be moved while the view lives.
     pub unsafe fn view_mut<T: Viewable>(&self) -> PyResult<DynViewMut<'_, T>> {
         self.check_writable()?;
         // SAFETY: passed on from the caller.

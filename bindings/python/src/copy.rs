@@ -17,6 +17,9 @@ impl Array {
     /// # Safety
     ///
     /// Nothing may write to the elements during the call.
+    ///
+    /// If the array came from PyTorch, its storage must not have been moved since the import, nor be
+    /// moved during the call.
     pub unsafe fn copy(&self) -> PyResult<Self> {
         // SAFETY: passed on from the caller.
         let mut bytes = unsafe { self.bytes() }?.to_tensor().map_err(to_py_err)?;
@@ -39,6 +42,9 @@ impl Array {
     /// # Safety
     ///
     /// During the call, nothing else may write to this array's elements or use those of `out`.
+    ///
+    /// If either array came from PyTorch, its storage must not have been moved since the import, nor be
+    /// moved during the call.
     pub unsafe fn copy_into(&self, out: &Self) -> PyResult<()> {
         if out.dtype() != self.dtype() {
             let (actual, expected) = (out.dtype_name(), self.dtype_name());

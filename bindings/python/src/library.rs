@@ -33,7 +33,12 @@ impl Library {
 
     /// `result` as a plain `ndarray`, a plain `Tensor`, or otherwise the [`Array`] that it is.
     /// Only PyTorch gets a copy, and only where a stride is negative.
+    ///
+    /// If the memory is that of a PyTorch tensor which has since moved it, this is a `BufferError`.
     pub fn wrap(self, py: Python<'_>, result: Array) -> PyResult<Bound<'_, PyAny>> {
+        if self != Self::Other {
+            result.prepare_to_lend(py, None)?;
+        }
         match self {
             Self::NumPy => numpy::share(py, result),
             Self::PyTorch => torch::share(py, &result),
