@@ -406,7 +406,8 @@ pub enum Error {
     /// An export's elements have another owner, and a DLPack consumer may write to them.
     #[non_exhaustive]
     SharedOwner,
-    /// A caller's own code refused, with [`Error::custom`].
+    /// A caller's own code refused, with [`Error::custom`]. A program that finds its own plan
+    /// inconsistent reports that here too, with a reason that calls it a bug in this crate.
     #[non_exhaustive]
     Custom {
         /// Why it did.

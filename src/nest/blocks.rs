@@ -7,7 +7,7 @@ const SHORT: usize = 8;
 /// The most times that a block is repeated for the short loops taken out of it.
 const MOST_REPEATS: usize = 64;
 /// A block of fewer elements costs more to start than to run.
-const SMALL_BLOCK: usize = 128;
+pub const SMALL_BLOCK: usize = 128;
 /// Elements in a block that must stay in cache. It fits L1 for the usual widths.
 const BLOCK_ELEMENTS: usize = 2048;
 /// A block's sides when each inner iteration reads another cache line.

@@ -12,7 +12,7 @@ mod blocks;
 mod simplify;
 
 pub use bind::{Output, over};
-pub use blocks::{Block, each_block, fineness};
+pub use blocks::{Block, SMALL_BLOCK, each_block, fineness};
 pub use simplify::{bring_forward, simplify, sort_by_key};
 
 /// The current address in each of `K` operands.

@@ -1,18 +1,25 @@
 //! Programs kept by the layouts of their inputs, with no allocator.
+//!
+//! An LRU crate would not serve here. Most need the heap, and a key that is built and hashed on every
+//! call. This cache holds a few programs of kilobytes each, which must not move on a hit. They are
+//! their own keys, and the comparison that finds one is the check that lets it run.
 #![forbid(unsafe_code)]
 
 use core::fmt;
 use core::ops::Deref;
 
-use super::Build;
 use super::capacity::{Bounded, Capacity};
 use super::compiled::Program;
 use super::float::Float;
-use super::graph::Graph;
+use super::graph::{Graph, Node};
 use super::input::{AsLayout, Input, LayoutRef};
-use super::node::Node;
+use super::ir::at_mut;
 use crate::Error;
 use crate::view::Destination;
+
+/// A build function as a plain pointer, which lets a cache's type be named in a field or a static.
+pub type Build<T, C = Bounded> =
+    for<'g> fn(&'g Graph<T, C>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>;
 
 /// What a cache has done since it was made.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -112,7 +119,7 @@ where
     ) -> Result<(), Error> {
         if const { PROGRAMS == 0 } {
             let mut program = Program::unplanned();
-            self.missed(&mut program, inputs)?;
+            self.plan_missing(&mut program, inputs)?;
             return program.run(inputs, dst, scratch);
         }
         self.build_and_keep(inputs)?.run(inputs, dst, scratch)
@@ -127,12 +134,12 @@ where
         let Some(at) = self.position(layouts) else {
             if const { PROGRAMS == 0 } {
                 let mut program = Program::unplanned();
-                self.missed(&mut program, layouts)?;
+                self.plan_missing(&mut program, layouts)?;
                 return Ok(ProgramRef(Found::Passing(program)));
             }
             return Ok(ProgramRef(Found::Cached(self.build_and_keep(layouts)?)));
         };
-        let entry = self.entries.get_mut(at).ok_or(Error::ForeignNode)?;
+        let entry = at_mut(&mut self.entries, at)?;
         entry.used = self.stats.hit();
         Ok(ProgramRef(Found::Cached(&entry.program)))
     }
@@ -141,12 +148,12 @@ where
     #[inline(never)] // The program has left the stack before it runs.
     fn build_and_keep(&mut self, layouts: &[impl AsLayout]) -> Result<&Program<T, C>, Error> {
         let mut program = Program::unplanned();
-        self.missed(&mut program, layouts)?;
+        self.plan_missing(&mut program, layouts)?;
         self.admit(&mut program).ok_or(Error::Capacity { what: "programs", capacity: PROGRAMS })
     }
 
     /// Counts a miss, and plans an unplanned `program`.
-    fn missed(
+    fn plan_missing(
         &mut self,
         program: &mut Program<T, C>,
         layouts: &[impl AsLayout],

@@ -3,13 +3,11 @@
 use core::marker::PhantomData;
 
 use super::capacity::{AXES, Bounded, Capacity, INPUTS, List};
-use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, require_layout};
+use super::compile::{self, Plan};
+use super::exec::Frame;
 use super::float::Float;
-use super::frame::Frame;
 use super::input::{AsLayout, Elements, Input, LayoutRef};
-use super::scratch::Room;
-use super::slabs::Slabs;
-use super::{fuse, resolve, scratch, slabs};
+use super::ir::{Expr, Id, OwnedDims, Recorded, at, require_layout};
 use crate::Error;
 use crate::layout::Dims;
 use crate::nest::bind;
@@ -38,104 +36,21 @@ use crate::view::{Destination, Target};
 #[derive(Clone)]
 pub struct Program<T, C: Capacity = Bounded> {
     inputs: C::Inputs<OwnedDims<C>>,
-    pub(super) values: C::Nodes<Value<C>>,
-    pub(super) output: Id,
-    pub(super) slabs: Slabs,
-    pub(super) room: Room,
+    pub(super) plan: Plan<C>,
     element: PhantomData<T>,
-}
-
-/// An expression, and its part in the plan.
-///
-/// A **step** makes one value in full. A step that is a map also makes the **chain** of maps that
-/// only it needs, a block at a time.
-#[derive(Clone)]
-pub struct Value<C: Capacity> {
-    pub expr: Expr<C>,
-    pub home: Home,
-    /// For a step, the first value of its chain, which ends with the step itself.
-    pub first: Id,
-    /// The next value of the same chain.
-    pub next: Id,
-    /// Whether this is a step that is repeated for each slab.
-    pub sliced: bool,
-    /// Whether this is a step whose every operand is row-major in its shape, or is one element.
-    pub flat: bool,
-    /// Whether this is a product in a chain, of two values outside it, that only sums read. They
-    /// may then each make it themselves.
-    pub term: bool,
-}
-
-/// Where a value is written. Offsets count bytes of the scratch.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Home {
-    /// It is not computed, or not needed.
-    Nowhere,
-    /// It is in a chain, and the current block of it is here.
-    Block(usize),
-    /// It is a step, and all of it or the current slab is here.
-    Scratch(usize),
-    /// It is the last step, and goes straight to the destination.
-    Output,
-}
-
-impl<C: Capacity> Value<C> {
-    pub fn new(expr: Expr<C>, next: Id) -> Self {
-        Self {
-            expr,
-            home: Home::Nowhere,
-            first: NONE,
-            next,
-            sliced: false,
-            flat: false,
-            term: false,
-        }
-    }
-
-    #[inline]
-    pub fn dims(&self) -> Dims<'_> {
-        self.expr.layout.dims()
-    }
-
-    #[inline]
-    pub fn is_step(&self) -> bool {
-        matches!(self.home, Home::Scratch(_) | Home::Output)
-    }
-
-    /// The values that this step makes, in order.
-    #[inline]
-    pub fn chain<'a>(&self, values: &'a [Self]) -> impl Iterator<Item = &'a Self> + use<'a, C> {
-        core::iter::successors(values.get(self.first), |value| values.get(value.next))
-    }
-
-    /// The operands of this step's chain that are not in it, once for each use.
-    #[inline]
-    pub fn reads<'a>(&self, values: &'a [Self]) -> impl Iterator<Item = &'a Self> + use<'a, C> {
-        let operands = self.chain(values).flat_map(|value| value.expr.operands);
-        operands.filter_map(|id| values.get(id)).filter(|read| !matches!(read.home, Home::Block(_)))
-    }
-}
-
-/// The value whose memory the one at `id` lies in.
-#[inline]
-pub fn base_of<C: Capacity>(values: &[Value<C>], id: Id) -> Id {
-    match values.get(id).map(|value| &value.expr) {
-        Some(&Expr { op: Op::View(_), operands: [base, _], .. }) => base,
-        _ => id,
-    }
 }
 
 impl<T: Float, C: Capacity> Program<T, C> {
     /// The shape of the result.
     #[inline]
     pub fn output_shape(&self) -> &[usize] {
-        self.values.get(self.output).map_or(&[], |output| output.dims().shape)
+        self.plan.values.get(self.plan.output).map_or(&[], |output| output.dims().shape)
     }
 
     /// The number of `T`s of scratch that [`run`](Self::run) needs. It differs between targets.
     #[inline]
     pub fn scratch_len(&self) -> usize {
-        self.room.bytes.div_ceil(size_of::<T>())
+        self.plan.room.bytes.div_ceil(size_of::<T>())
     }
 
     /// The layouts that the inputs must have.
@@ -226,41 +141,30 @@ impl<T: Float, C: Capacity> Program<T, C> {
             return Ok(());
         }
         let output = (dst.first, Dims { shape, strides: &strides });
-        let frame = Frame::new(&self.values, inputs, self.room.start(scratch.cast()), output);
+        let frame =
+            Frame::new(&self.plan.values, inputs, self.plan.room.start(scratch.cast()), output);
         // SAFETY: the scratch is long enough, and `bind` has checked that `output` reaches each of
         // `dst`'s elements once. The caller vouches for the rest.
-        unsafe { frame.run(self.slabs, self.output) }
+        unsafe { frame.make_all(self.plan.slabs, self.plan.output) }
     }
 
     /// A program that must not run until [`plan`](Self::plan) has succeeded. Planning it where it
     /// lies spares a small stack the copies that returning it would make.
     #[inline]
     pub(crate) fn unplanned() -> Self {
-        Self {
-            inputs: Default::default(),
-            values: Default::default(),
-            output: NONE,
-            slabs: Slabs::NONE,
-            room: Room::default(),
-            element: PhantomData,
-        }
+        Self { inputs: Default::default(), plan: Plan::empty(), element: PhantomData }
     }
 
     pub(super) fn plan(
         &mut self,
-        graph: &[Expr<C>],
+        graph: &[Expr<C, Recorded>],
         output: Id,
         layouts: &[impl AsLayout],
     ) -> Result<(), Error> {
         for layout in layouts {
             self.inputs.add(INPUTS, OwnedDims::copy_of(layout.as_layout().dims())?)?;
         }
-        let size = size_of::<T>();
-        self.output = resolve::resolve(graph, output, &self.inputs, size, &mut self.values)?;
-        fuse::fuse(&mut self.values, self.output, size)?;
-        self.slabs = slabs::choose(&mut self.values, self.output, size)?;
-        self.room = scratch::place(&mut self.values, self.output, self.slabs, size)?;
-        Ok(())
+        compile::compile(&mut self.plan, graph, output, &self.inputs, size_of::<T>())
     }
 
     pub(super) fn inputs(&self) -> &[OwnedDims<C>] {
@@ -268,10 +172,10 @@ impl<T: Float, C: Capacity> Program<T, C> {
     }
 
     pub(super) fn exprs(&self) -> impl Iterator<Item = &Expr<C>> {
-        self.values.iter().map(|value| &value.expr)
+        self.plan.values.iter().map(|value| &value.expr)
     }
 
     pub(super) fn output(&self) -> Result<(Id, &Expr<C>), Error> {
-        Ok((self.output, &at(&self.values, self.output)?.expr))
+        Ok((self.plan.output, &at(&self.plan.values, self.plan.output)?.expr))
     }
 }

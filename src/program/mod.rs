@@ -25,54 +25,40 @@
 //! same as any other. Nothing is reassociated or folded, and `+ 0.0` is not dropped. An input, or a
 //! view of one, is reduced as that view, and a computed value as if it lay in row-major order.
 
-// Describing.
-pub(crate) mod capacity;
-mod expr;
-mod float;
-mod graph;
-pub(crate) mod input;
-mod node;
-mod operators;
-mod reducer;
+// So that a new kind of operation has to be considered at every match.
+#![deny(clippy::wildcard_enum_match_arm)]
 
-// Compiling.
+// A module imports only from those above it, as do the files in each folder.
+pub(crate) mod capacity;
+mod float;
+pub(crate) mod input;
+
+mod kernel;
+
+mod ir;
+
+mod compile;
+
+mod exec;
+
 mod compiled;
 mod display;
-mod fuse;
-mod resolve;
-mod scratch;
-mod slabs;
 
-// Running.
-mod blocks;
+mod graph;
+
 mod cache;
-mod chain;
-mod flat;
-mod formula;
-mod frame;
-mod kernel;
-mod products;
-mod select;
 
-pub use cache::{CacheStats, ProgramCache, ProgramRef};
+pub use cache::{Build, CacheStats, ProgramCache, ProgramRef};
 pub use capacity::{Bounded, Capacity};
 pub use compiled::Program;
 pub use float::Float;
-pub use graph::Graph;
+pub use graph::{Graph, Node, Operand};
 pub use input::{AsLayout, Input, LayoutRef};
-pub use node::Node;
-pub use operators::Operand;
-pub use reducer::Reducer;
+pub use kernel::reducer::Reducer;
 
 pub use crate::error::Mismatch;
 #[cfg(feature = "std")]
 pub use crate::std_ext::program::{SharedCache, Unbounded};
-
-use crate::Error;
-
-/// A build function as a plain pointer, which lets a cache's type be named in a field or a static.
-pub type Build<T, C = Bounded> =
-    for<'g> fn(&'g Graph<T, C>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../tests/program/compile_fail.md")]

@@ -7,42 +7,15 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
-use super::capacity::Capacity;
-use super::compiled::{Home, Value, base_of};
-use super::expr::{Id, NONE, Op, at, at_mut};
+use super::plan::{Home, Slabs, Value, base_of, domain, row_axis};
 use crate::Error;
 use crate::layout::Dims;
+use crate::program::capacity::Capacity;
+use crate::program::ir::{Id, NONE, Op, at, at_mut};
 use crate::simd::HOSTED;
 
 /// The most bytes of a value in one slab, unless a single row has more.
 const SLAB_BYTES: usize = if HOSTED { 64 * 1024 } else { 256 };
-
-/// Every sliced step has `total` rows, and makes `rows` of them at a time.
-#[derive(Clone, Copy)]
-pub struct Slabs {
-    pub total: usize,
-    pub rows: usize,
-}
-
-impl Slabs {
-    pub const NONE: Self = Self { total: 0, rows: 0 };
-}
-
-/// The axis that counts a layout's rows: the first whose length is not 1. With its length and stride.
-#[inline]
-pub fn row_axis(dims: Dims<'_>) -> (usize, usize, isize) {
-    dims.axes().find(|&(_, len, _)| len != 1).unwrap_or((0, 1, 0))
-}
-
-/// The layout whose positions a step visits: a reduction's operand, or else the step's own.
-#[inline]
-pub fn domain<'a, C: Capacity>(values: &'a [Value<C>], step: &'a Value<C>) -> Dims<'a> {
-    let [source, _] = step.expr.operands;
-    match step.expr.op {
-        Op::Map(_) => step.dims(),
-        _ => values.get(source).unwrap_or(step).dims(),
-    }
-}
 
 /// Sets `sliced`. Afterwards a sliced step is read only by others that are, and row `i` of such a
 /// reader lies within its row `i`.
@@ -66,7 +39,8 @@ pub fn choose<C: Capacity>(
             && dims.count() != 0
             && match step.expr.op {
                 Op::Reduce(_, axes) => !axes.has(axis),
-                op => op != Op::Copy,
+                Op::Map(_) => true,
+                Op::Copy | Op::Input(_) | Op::Scalar(_) | Op::View(_) => false,
             }
             && step.reads(values).all(|read| keeps_rows_together(read.dims(), rank, axis));
         if sliced && id != output {

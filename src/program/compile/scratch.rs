@@ -6,12 +6,10 @@
 use core::iter::repeat_n;
 use core::ops::Range;
 
-use super::blocks::BLOCK_BYTES;
-use super::capacity::{Capacity, List, NODES};
-use super::compiled::{Home, Value, base_of};
-use super::expr::{Id, NONE, at, at_mut};
-use super::slabs::{Slabs, row_axis};
+use super::plan::{BLOCK_BYTES, Home, Room, Slabs, Value, base_of, row_axis};
 use crate::Error;
+use crate::program::capacity::{Capacity, List, NODES};
+use crate::program::ir::{Id, NONE, at_mut};
 use crate::simd::{HOSTED, LINE};
 
 /// With a value of this many bytes, it is worth starting each one on a cache line.
@@ -19,23 +17,6 @@ const ALIGNED_FROM: usize = 1024;
 
 /// The free ranges that are remembered. Forgetting more wastes room, but keeps planning linear.
 const GAPS: usize = if HOSTED { 16 } else { 4 };
-
-/// The scratch that a program needs.
-#[derive(Clone, Copy, Default)]
-pub struct Room {
-    /// It saturates, and is then more than any slice has.
-    pub bytes: usize,
-    /// One less than what the start is aligned to. `bytes` allows for that.
-    mask: usize,
-}
-
-impl Room {
-    /// The address that offsets count from.
-    #[inline]
-    pub fn start(self, scratch: *mut u8) -> *mut u8 {
-        scratch.wrapping_add(scratch.addr().wrapping_neg() & self.mask)
-    }
-}
 
 /// The steps in the order in which they run: those that run once, and then the sliced ones.
 fn schedule(len: usize) -> impl Iterator<Item = (bool, Id)> {
@@ -62,10 +43,11 @@ pub fn place<C: Capacity>(
                 };
                 *last = match read.home {
                     Home::Block(_) => member,
-                    // Each slab reads it again.
-                    _ if read.sliced != sliced => NONE,
-                    // Each block of the step does.
-                    _ => id,
+                    // Each block of the step reads it.
+                    Home::Scratch(_) if read.sliced == sliced => id,
+                    // Each slab does.
+                    Home::Scratch(_) => NONE,
+                    Home::Nowhere | Home::Output => continue,
                 };
             }
             member = value.next;
@@ -79,7 +61,7 @@ pub fn place<C: Capacity>(
             row_axis(value.dims()).2.unsigned_abs().saturating_mul(slabs.rows)
         }
         Home::Scratch(_) => value.dims().count().saturating_mul(size),
-        _ => 0,
+        Home::Nowhere | Home::Output => 0,
     };
     let aligned = HOSTED && values.iter().any(|value| bytes(value) >= ALIGNED_FROM);
     let mask = if aligned { LINE.wrapping_sub(1) } else { 0 };
@@ -110,7 +92,9 @@ pub fn place<C: Capacity>(
                         Home::Scratch(offset) if *last == id && whole => {
                             arena.give(offset, bytes(read))
                         }
-                        _ => continue,
+                        Home::Block(_) | Home::Scratch(_) | Home::Nowhere | Home::Output => {
+                            continue;
+                        }
                     }
                     *last = NONE;
                 }
@@ -127,7 +111,7 @@ pub fn place<C: Capacity>(
 
 /// The first value that `id` makes, if it is a step that is `sliced` or not as given.
 fn first_of<C: Capacity>(values: &[Value<C>], id: Id, sliced: bool) -> Id {
-    at(values, id).ok().filter(|step| step.sliced == sliced).map_or(NONE, |step| step.first)
+    values.get(id).filter(|step| step.sliced == sliced).map_or(NONE, |step| step.first)
 }
 
 /// Hands out ranges of bytes. Everything from `top` on is free, and so is each gap.

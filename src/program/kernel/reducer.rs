@@ -3,7 +3,7 @@
 
 use core::hash::{Hash, Hasher};
 
-use super::float::{Constant, Float};
+use crate::program::float::{Constant, Float};
 use crate::reduce::plan::{Kind, Plan};
 use crate::reduce::run::Serial;
 use crate::reduce::{self, Initial, Reduction, SkipNan, Std, Var};

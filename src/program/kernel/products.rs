@@ -3,9 +3,9 @@
 //! Scaling with an offset, interpolation and rotation are all such sums. As three maps, they take a
 //! quarter longer than memory needs.
 
-use super::float::Float;
-use super::kernel::{FETCH_AHEAD, Lanewise};
+use super::rows::{FETCH_AHEAD, Lanewise, holds_floats, same_or_apart};
 use crate::element::{Real, Registers, Scalar, Vector};
+use crate::program::float::Float;
 use crate::simd::{self, LINE};
 
 /// Where `[p, q, r, s]` start, and whether each is adjacent elements or one that does not move.
@@ -28,15 +28,19 @@ pub unsafe fn products<T: Float, F: Lanewise, S: Registers>(
     factors: &Factors,
     len: usize,
 ) {
+    debug_assert!(holds_floats::<T>(result));
+    debug_assert!(factors.iter().flatten().all(|&(first, moves)| {
+        holds_floats::<T>(first) && same_or_apart::<T>(result, len, first, moves)
+    }));
     // SAFETY: passed on from the caller. The two calls share the iterations out.
     unsafe {
         let (simd, whole) = (S::assume_available(), len & !(LINE / size_of::<T>() - 1));
         simd.inside(
             #[inline(always)]
-            move || run::<T, F, T::Reals<S>>(simd, result.cast(), factors, 0, whole),
+            move || join_products::<T, F, T::Reals<S>>(simd, result.cast(), factors, 0, whole),
         );
         if whole != len {
-            run::<T, F, T::Reals<Scalar>>(Scalar, result.cast(), factors, whole, len);
+            join_products::<T, F, T::Reals<Scalar>>(Scalar, result.cast(), factors, whole, len);
         }
     }
 }
@@ -45,7 +49,7 @@ pub unsafe fn products<T: Float, F: Lanewise, S: Registers>(
 /// As [`Products`] needs, for the iterations from `start` to `end`, which for vectors fill
 /// whole cache lines.
 #[inline(always)]
-unsafe fn run<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
+unsafe fn join_products<T: Float, F: Lanewise, V: Vector<Lane = T> + Real>(
     token: V::Token,
     result: *mut T,
     factors: &Factors,

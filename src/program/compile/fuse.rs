@@ -4,11 +4,11 @@
 
 use core::iter::repeat_n;
 
-use super::capacity::{Capacity, List, NODES};
-use super::compiled::{Home, Value};
-use super::expr::{Id, NONE, Op, at, at_mut};
-use super::kernel::Role;
+use super::plan::{Home, Value};
 use crate::Error;
+use crate::program::capacity::{Capacity, List, NODES};
+use crate::program::ir::{Id, NONE, Op, at, at_mut};
+use crate::program::kernel::rows::Role;
 use crate::reduce::plan::Kind;
 
 /// A map joins a chain if all that read it are maps in that chain, and have as many elements.
@@ -54,11 +54,13 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
             let next = core::mem::replace(&mut at_mut(values, step)?.first, id);
             let value = at_mut(values, id)?;
             value.next = next;
-            value.home = match op {
-                _ if step != id => Home::Block(0),
+            value.home = if step != id {
+                Home::Block(0)
+            } else if id == output && matches!(op, Op::Map(_) | Op::Reduce(..)) {
                 // A copy may reshape, which only a row-major destination would allow.
-                Op::Map(_) | Op::Reduce(..) if id == output => Home::Output,
-                _ => Home::Scratch(0),
+                Home::Output
+            } else {
+                Home::Scratch(0)
             };
         }
     }
@@ -70,8 +72,7 @@ pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Re
             .reads(values)
             .map(Value::dims)
             .all(|read| read.count() == 1 || (read.count() == count && read.is_row_major(size)));
-        let in_chain =
-            |id: Id| values.get(id).is_some_and(|value| matches!(value.home, Home::Block(_)));
+        let in_chain = |id: Id| values.get(id).is_some_and(Value::is_block);
         let term = step.term && in_chain(id) && !step.expr.operands.into_iter().any(in_chain);
         let value = at_mut(values, id)?;
         (value.flat, value.term) = (flat, term);

@@ -6,18 +6,18 @@
 use core::hash::{Hash, Hasher};
 use core::iter::repeat_n;
 
-use super::capacity::{AXES, Capacity, List, NODES};
-use super::compiled::Value;
-use super::expr::{Expr, Id, NONE, Op, OwnedDims, at, at_mut, require_layout};
+use super::plan::Value;
 use crate::Error;
 use crate::layout::{Dims, DimsMut, Slice, check, transform};
+use crate::program::capacity::{AXES, Capacity, List, NODES};
+use crate::program::ir::{Expr, Id, NONE, Op, OwnedDims, Recorded, at, at_mut, require_layout};
 
 /// Fills `values` with what `output` needs, for elements of `size` bytes, and returns its place there.
 ///
 /// Afterwards every view lies within the value under it, and the operands of each map broadcast to
 /// its shape.
 pub fn resolve<C: Capacity>(
-    graph: &[Expr<C>],
+    graph: &[Expr<C, Recorded>],
     output: Id,
     inputs: &[OwnedDims<C>],
     size: usize,
@@ -54,8 +54,43 @@ struct Resolver<'a, C: Capacity> {
 }
 
 impl<C: Capacity> Resolver<'_, C> {
-    fn value_of(&mut self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
+    fn value_of(&mut self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
         let ([source, _], size, shape) = (operands, self.size, list.shape);
+        match op {
+            Recorded::Op(op) => self.lay_out(op, operands, list),
+            Recorded::Permute => {
+                self.view(source, list, |old, new| transform::permute(old, new, shape))
+            }
+            Recorded::Broadcast => {
+                self.view(source, list, |old, new| transform::broadcast(old, new, shape, size))
+            }
+            Recorded::Reshape => {
+                match self.view(source, list, |old, new| transform::reshape(old, new, shape, size))
+                {
+                    Err(Error::NeedsCopy { .. }) => self.lay_out(Op::Copy, operands, list),
+                    result => result,
+                }
+            }
+            Recorded::Slice { axis, rank, slice } => {
+                let old = at(self.values, source)?.expr.layout.clone();
+                check::same_rank(old.dims().rank(), rank)?;
+                let mut slices = C::Local::default();
+                slices.add_all(
+                    AXES,
+                    (0..rank).map(|at| if at == axis { slice } else { Slice::ALL }),
+                )?;
+                self.view(source, old.dims(), |old, new| transform::slice(old, new, &slices))
+            }
+            Recorded::Expect(input) => {
+                require_layout(input, list, self.dims(source)?).map(|()| source)
+            }
+            Recorded::After => Ok(source),
+        }
+    }
+
+    /// The value of an operation that a program keeps, with the layout of its result.
+    fn lay_out(&mut self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
+        let ([source, _], size) = (operands, self.size);
         let layout = match op {
             Op::Input(index) => {
                 let (expected, actual) = (index.saturating_add(1), self.inputs.len());
@@ -72,41 +107,8 @@ impl<C: Capacity> Resolver<'_, C> {
                 OwnedDims::new(new, &[])?.row_major(size)?
             }
             Op::Copy => OwnedDims::copy_of(list)?.row_major(size)?,
-
             // A called program's view. Its `Expect`s have shown that it fits the operand here too.
             Op::View(offset) => return self.view(source, list, |_, _| Ok(offset)),
-            Op::Permute => {
-                return self.view(source, list, |old, new| transform::permute(old, new, shape));
-            }
-            Op::Broadcast => {
-                return self
-                    .view(source, list, |old, new| transform::broadcast(old, new, shape, size));
-            }
-            Op::Reshape => {
-                match self.view(source, list, |old, new| transform::reshape(old, new, shape, size))
-                {
-                    Err(Error::NeedsCopy { .. }) => {}
-                    result => return result,
-                }
-                let layout = OwnedDims::copy_of(list)?.row_major(size)?;
-                return self.intern(Expr { op: Op::Copy, operands, layout });
-            }
-            Op::Slice { axis, rank, slice } => {
-                let old = at(self.values, source)?.expr.layout.clone();
-                check::same_rank(old.dims().rank(), rank)?;
-                let mut slices = C::Local::default();
-                slices.add_all(
-                    AXES,
-                    (0..rank).map(|at| if at == axis { slice } else { Slice::ALL }),
-                )?;
-                return self
-                    .view(source, old.dims(), |old, new| transform::slice(old, new, &slices));
-            }
-            Op::Expect(input) => {
-                let given = at(self.values, source)?.expr.layout.dims();
-                return require_layout(input, list, given).map(|()| source);
-            }
-            Op::After => return Ok(source),
         };
         self.intern(Expr { op, operands, layout })
     }
@@ -117,7 +119,7 @@ impl<C: Capacity> Resolver<'_, C> {
 
     fn broadcast_together(&self, [a, b]: [Id; 2]) -> Result<OwnedDims<C>, Error> {
         let a = self.dims(a)?;
-        let b = self.dims(b).unwrap_or(a);
+        let b = self.values.get(b).map_or(a, Value::dims);
         let rank = a.rank().max(b.rank());
         let mut new = OwnedDims::new(repeat_n(1, rank), &[])?;
         for (axis, len) in (0..rank).zip(new.dims_mut().shape).rev() {
@@ -146,11 +148,11 @@ impl<C: Capacity> Resolver<'_, C> {
     ) -> Result<Id, Error> {
         let DimsMut { shape, strides } = layout.dims_mut();
         let occupied = check::normalise(shape, strides);
-        let (base, offset) = match at(self.values, source)?.expr {
-            Expr { op: Op::View(inner), operands: [base, _], .. } => {
-                (base, inner.wrapping_add(offset))
-            }
-            _ => (source, offset),
+        let Expr { op, operands: [under, _], .. } = at(self.values, source)?.expr;
+        let (base, offset) = if let Op::View(inner) = op {
+            (under, inner.wrapping_add(offset))
+        } else {
+            (source, offset)
         };
         let offset = if occupied { offset } else { 0 };
         if offset == 0 && layout.dims().difference(self.dims(base)?).is_none() {

@@ -4,15 +4,22 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::expr::{AxisSet, Id, NONE, Op};
-use super::float::{Constant, Float};
-use super::formula::{self, Formula};
-use super::graph::{NO_LIST, Record};
-use super::kernel::Lanewise;
-use super::operators::Operand;
-use super::reducer::{Erased, Reducer};
 use crate::Error;
 use crate::layout::{Dims, Slice};
+use crate::program::float::{Constant, Float};
+use crate::program::ir::{AxisSet, Id, NONE, Op, Recorded};
+use crate::program::kernel::formula::{self, Formula};
+use crate::program::kernel::reducer::{Erased, Reducer};
+use crate::program::kernel::rows::Lanewise;
+
+/// A graph with its capacity erased.
+pub(crate) trait Record {
+    /// Adds an operation with its list of numbers, which need have no strides.
+    fn record(&self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error>;
+}
+
+/// The list of an operation that has none.
+pub const NO_LIST: Dims<'_> = Dims { shape: &[], strides: &[] };
 
 /// A value in a [`Graph`](super::Graph).
 ///
@@ -33,7 +40,7 @@ use crate::layout::{Dims, Slice};
 #[derive(Clone, Copy)]
 #[must_use = "a node does nothing until it is compiled and run"]
 pub struct Node<'g, T> {
-    pub(super) graph: &'g dyn Record,
+    graph: &'g dyn Record,
     id: Result<Id, Error>,
     element: PhantomData<T>,
 }
@@ -86,14 +93,15 @@ impl<'g, T: Float> Node<'g, T> {
 
     /// Reorders the axes, as [`ViewOf::permute`](crate::ViewOf::permute) does.
     pub fn permute(self, axes: &[usize]) -> Self {
-        self.with_list(Op::Permute, axes)
+        self.with_list(Recorded::Permute, axes)
     }
 
     /// Selects along every axis, as [`ViewOf::slice`](crate::ViewOf::slice) does. It takes a node
     /// for each axis that is not [`Slice::ALL`], and at least one.
     pub fn slice(self, slices: &[Slice]) -> Self {
         let rank = slices.len();
-        let cut = |node: Self, (axis, slice)| node.with_list(Op::Slice { axis, rank, slice }, &[]);
+        let cut =
+            |node: Self, (axis, slice)| node.with_list(Recorded::Slice { axis, rank, slice }, &[]);
         let mut cuts = (0..rank).zip(slices.iter().copied()).filter(|cut| cut.1 != Slice::ALL);
         let first = cut(self, cuts.next().unwrap_or((0, Slice::ALL)));
         cuts.fold(first, cut)
@@ -102,12 +110,12 @@ impl<'g, T: Float> Node<'g, T> {
     /// Gives the elements, in row-major order, another shape. Where
     /// [`ViewOf::reshape`](crate::ViewOf::reshape) would need a copy, the program makes one.
     pub fn reshape(self, shape: &[usize]) -> Self {
-        self.with_list(Op::Reshape, shape)
+        self.with_list(Recorded::Reshape, shape)
     }
 
     /// Repeats the elements to fill `shape`, as [`ViewOf::broadcast`](crate::ViewOf::broadcast) does.
     pub fn broadcast(self, shape: &[usize]) -> Self {
-        self.with_list(Op::Broadcast, shape)
+        self.with_list(Recorded::Broadcast, shape)
     }
 
     /// Reduces all the elements to one, of rank 0.
@@ -136,7 +144,7 @@ impl<'g, T: Float> Node<'g, T> {
 
     /// A constant in the same graph.
     pub(super) fn scalar(self, value: T) -> Self {
-        let op = Op::Scalar(Constant::new(value));
+        let op = Recorded::Op(Op::Scalar(Constant::new(value)));
         Self::new(self.graph, self.graph.record(op, [NONE; 2], NO_LIST))
     }
 
@@ -145,19 +153,46 @@ impl<'g, T: Float> Node<'g, T> {
     }
 
     pub(super) fn map<F: Lanewise>(self, second: Result<Id, Error>) -> Self {
-        self.then(|id| self.graph.record(Op::Map(Formula::of::<T, F>()), [id, second?], NO_LIST))
+        let op = Recorded::Op(Op::Map(Formula::of::<T, F>()));
+        self.then(|id| self.graph.record(op, [id, second?], NO_LIST))
     }
 
     fn reduced(self, op: Erased, axes: Result<AxisSet, Error>) -> Self {
-        self.then(|id| self.graph.record(Op::Reduce(op, axes?), [id, NONE], NO_LIST))
+        self.then(|id| self.graph.record(Recorded::Op(Op::Reduce(op, axes?)), [id, NONE], NO_LIST))
     }
 
-    fn with_list(self, op: Op, list: &[usize]) -> Self {
+    fn with_list(self, op: Recorded, list: &[usize]) -> Self {
         self.then(|id| self.graph.record(op, [id, NONE], Dims { shape: list, strides: &[] }))
     }
 
     fn then(self, record: impl FnOnce(Id) -> Result<Id, Error>) -> Self {
         Self::new(self.graph, self.id.and_then(record))
+    }
+}
+
+/// The other operand of an operation on a node: a [`Node`] of the same graph, or a `T`. This trait
+/// is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
+pub trait Operand<T>: ToNode<T> {}
+
+impl<T: Float> Operand<T> for T {}
+impl<T: Float> Operand<T> for Node<'_, T> {}
+
+/// The private half of [`Operand`].
+pub(crate) trait ToNode<T> {
+    /// The operand's id in `first`'s graph, to which a scalar is added.
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error>;
+}
+
+impl<T: Float> ToNode<T> for T {
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
+        first.scalar(self).beside(first)
+    }
+}
+
+impl<T: Float> ToNode<T> for Node<'_, T> {
+    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
+        self.id_in(first.graph)
     }
 }
 

@@ -1,8 +1,8 @@
 //! One elementwise operation on one block.
 
-use super::float::Float;
 use crate::element::{Four, Real, Registers, Scalar, Vector};
 use crate::nest::{Block, Loop};
+use crate::program::float::Float;
 use crate::simd::{self, HAS_VECTORS, LINE};
 
 /// How far ahead long rows are prefetched. On a million elements in L3, it saves 12 to 18%.
@@ -26,6 +26,23 @@ pub(crate) trait Lanewise {
     fn apply<V: Real>(operands: [V; 2]) -> V;
 }
 
+/// Whether `T`s may start at `first`.
+#[inline]
+pub fn holds_floats<T: Float>(first: *mut u8) -> bool {
+    !first.is_null() && first.cast::<T>().is_aligned()
+}
+
+/// Whether none of `len` adjacent results is another iteration's operand. That is as many adjacent
+/// elements if it `moves`, or else one.
+#[inline]
+pub fn same_or_apart<T>(result: *mut u8, len: usize, operand: *mut u8, moves: bool) -> bool {
+    let end = |first: *mut u8, len| first.cast::<T>().wrapping_add(len).cast::<u8>();
+    let read = if moves { len } else { 1 };
+    (operand == result && read == len)
+        || end(operand, read) <= result
+        || end(result, len) <= operand
+}
+
 /// Applies `F` at each iteration of a block that steps `[result, a, b]`.
 ///
 /// # Safety
@@ -34,6 +51,7 @@ pub(crate) trait Lanewise {
 #[inline(never)] // One copy serves every instruction set.
 pub unsafe fn scalars<T: Float, F: Lanewise>(block: &Block<3>) {
     let Block { first, inner, cross } = *block;
+    debug_assert!(first.iter().all(|&first| holds_floats::<T>(first)));
     for row in 0..cross.len {
         let mut at = cross.moved(first, row);
         for _ in 0..inner.len {
@@ -72,7 +90,7 @@ pub unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: b
     /// As a `Row` needs, for the iterations from `whole` to `len`.
     #[cold]
     #[inline(never)]
-    unsafe fn end<T: Float, F: Lanewise>(
+    unsafe fn remainder<T: Float, F: Lanewise>(
         first: [*mut u8; 3],
         fixed: [bool; 3],
         whole: usize,
@@ -85,10 +103,13 @@ pub unsafe fn row<T: Float, F: Lanewise, S: Registers, const A: bool, const B: b
             scalars::<T, F>(&Block { first: inner.moved(first, whole), inner, cross: Loop::ONCE })
         };
     }
+    debug_assert!(len != 0 && [result, a, b].into_iter().all(holds_floats::<T>));
+    debug_assert!(same_or_apart::<T>(result, len, a, !A));
+    debug_assert!(!F::BINARY || same_or_apart::<T>(result, len, b, !B));
     let whole = len & !(T::Reals::<S>::LANES - 1);
     if whole != len {
         // SAFETY: these are the iterations of the row that fill no vector.
-        unsafe { end::<T, F>([result, a, b], [false, A, B], whole, len) };
+        unsafe { remainder::<T, F>([result, a, b], [false, A, B], whole, len) };
     }
 
     // SAFETY: the caller vouches for the CPU.

@@ -5,8 +5,8 @@ use core::hash::{Hash, Hasher};
 
 use super::capacity::{AXES, Capacity, List};
 use super::float::Constant;
-use super::formula::Formula;
-use super::reducer::Erased;
+use super::kernel::formula::Formula;
+use super::kernel::reducer::Erased;
 use crate::error::{Error, Mismatch};
 use crate::layout::{Dims, DimsMut, Slice, check};
 
@@ -16,27 +16,38 @@ pub type Id = usize;
 /// An [`Id`] that no list has.
 pub const NONE: Id = Id::MAX;
 
-/// The item at `id`. An id that the list lacks can only have come from another graph.
+/// The error for a state that only a bug here can reach. An optimised build returns it rather than
+/// link a panic.
+#[inline]
+pub fn inconsistent() -> Error {
+    const REASON: &str = "a bug in stridekit: a program is inconsistent";
+    debug_assert!(false, "{REASON}");
+    Error::custom(REASON)
+}
+
+/// The item at `id`, which the list must have. A node of another graph is refused before its id is used.
 #[inline]
 pub fn at<X>(list: &[X], id: Id) -> Result<&X, Error> {
-    list.get(id).ok_or(Error::ForeignNode)
+    list.get(id).ok_or_else(inconsistent)
 }
 
 #[inline]
 pub fn at_mut<X>(list: &mut [X], id: Id) -> Result<&mut X, Error> {
-    list.get_mut(id).ok_or(Error::ForeignNode)
+    list.get_mut(id).ok_or_else(inconsistent)
 }
 
 /// An operation, with the operands that it has and then [`NONE`].
 #[derive(Clone)]
-pub struct Expr<C: Capacity> {
-    pub op: Op,
+pub struct Expr<C: Capacity, O = Op> {
+    /// An [`Op`] in a program, and a [`Recorded`] in a graph.
+    pub op: O,
     pub operands: [Id; 2],
     /// In a program, the result's layout, which is row-major if it is computed. In a graph, the
     /// operation's own list of numbers.
     pub layout: OwnedDims<C>,
 }
 
+/// How a program comes by a value.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Op {
     Input(usize),
@@ -48,8 +59,12 @@ pub enum Op {
     Reduce(Erased, AxisSet),
     /// The operand's elements in row-major order, under the layout's shape.
     Copy,
+}
 
-    // Only graphs have the others.
+/// What a graph records. Compiling leaves only [`Op`]s.
+#[derive(Clone, Copy)]
+pub enum Recorded {
+    Op(Op),
     Permute,
     Reshape,
     Broadcast,
@@ -68,7 +83,10 @@ impl Op {
     /// Whether it makes new elements.
     #[inline]
     pub fn computes(&self) -> bool {
-        matches!(self, Self::Map(_) | Self::Reduce(..) | Self::Copy)
+        match self {
+            Self::Map(_) | Self::Reduce(..) | Self::Copy => true,
+            Self::Input(_) | Self::Scalar(_) | Self::View(_) => false,
+        }
     }
 }
 

@@ -5,14 +5,14 @@ use core::cell::RefCell;
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::capacity::{Bounded, Capacity, INPUTS, List, NODES};
-use super::compiled::Program;
-use super::expr::{Expr, Id, NONE, Op, OwnedDims, at};
-use super::float::{Constant, Float};
-use super::input::{AsLayout, LayoutRef};
-use super::node::Node;
+use super::node::{NO_LIST, Node, Record};
 use crate::Error;
 use crate::layout::Dims;
+use crate::program::capacity::{Bounded, Capacity, INPUTS, List, NODES};
+use crate::program::compiled::Program;
+use crate::program::float::{Constant, Float};
+use crate::program::input::{AsLayout, LayoutRef};
+use crate::program::ir::{Expr, Id, NONE, Op, OwnedDims, Recorded, at, inconsistent};
 
 /// A record of operations on inputs whose layouts are not known yet.
 ///
@@ -37,22 +37,13 @@ use crate::layout::Dims;
 /// ```
 pub struct Graph<T, C: Capacity = Bounded> {
     // Never borrowed while a caller's code runs.
-    exprs: RefCell<C::Nodes<Expr<C>>>,
+    exprs: RefCell<C::Nodes<Expr<C, Recorded>>>,
     element: PhantomData<T>,
 }
 
-/// A graph with its capacity erased.
-pub(crate) trait Record {
-    /// Adds an operation with its list of numbers, which need have no strides.
-    fn record(&self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error>;
-}
-
-/// The list of an operation that has none.
-pub const NO_LIST: Dims<'_> = Dims { shape: &[], strides: &[] };
-
 impl<T, C: Capacity> Record for Graph<T, C> {
-    fn record(&self, op: Op, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
-        let mut exprs = self.exprs.try_borrow_mut().map_err(|_| Error::ForeignNode)?;
+    fn record(&self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
+        let mut exprs = self.exprs.try_borrow_mut().map_err(|_| inconsistent())?;
         let id = exprs.len();
         exprs.add(NODES, Expr { op, operands, layout: OwnedDims::copy_of(list)? })?;
         Ok(id)
@@ -75,12 +66,15 @@ impl<T: Float, C: Capacity> Default for Graph<T, C> {
 impl<T: Float, C: Capacity> Graph<T, C> {
     /// The input at `index` of the list that a program is compiled for and run on.
     pub fn input(&self, index: usize) -> Node<'_, T> {
-        Node::new(self, self.record(Op::Input(index), [NONE; 2], NO_LIST))
+        Node::new(self, self.record(Recorded::Op(Op::Input(index)), [NONE; 2], NO_LIST))
     }
 
     /// A constant of rank 0. Operators also take a plain `T`.
     pub fn scalar(&self, value: T) -> Node<'_, T> {
-        Node::new(self, self.record(Op::Scalar(Constant::new(value)), [NONE; 2], NO_LIST))
+        Node::new(
+            self,
+            self.record(Recorded::Op(Op::Scalar(Constant::new(value))), [NONE; 2], NO_LIST),
+        )
     }
 
     /// The result of `program` on `arguments`, with the bits that [`Program::run`] would give.
@@ -109,24 +103,26 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         // The checks are consecutive nodes, each of which needs the one before.
         let (mut first, mut last) = (NONE, NONE);
         for ((input, argument), layout) in (0..actual).zip(arguments).zip(program.inputs()) {
-            last = self.record(Op::Expect(input), [argument.id_in(self)?, last], layout.dims())?;
+            last =
+                self.record(Recorded::Expect(input), [argument.id_in(self)?, last], layout.dims())?;
             first = first.min(last);
         }
         let mut ids = P::Nodes::<Id>::default();
         for Expr { op, operands, layout } in program.exprs() {
             let operands = operands.map(|id| ids.get(id).copied().unwrap_or(NONE));
-            let id = match *op {
-                Op::Input(input) => first.wrapping_add(input),
-                op => self.record(op, operands, layout.dims())?,
+            let id = if let Op::Input(input) = *op {
+                first.wrapping_add(input)
+            } else {
+                self.record(Recorded::Op(*op), operands, layout.dims())?
             };
             ids.add(NODES, id)?;
         }
         let (output, expr) = program.output()?;
         let mut result = *at(&ids, output)?;
         if !expr.op.computes() {
-            result = self.record(Op::Copy, [result, NONE], expr.layout.dims())?;
+            result = self.record(Recorded::Op(Op::Copy), [result, NONE], expr.layout.dims())?;
         }
-        self.record(Op::After, [result, last], NO_LIST)
+        self.record(Recorded::After, [result, last], NO_LIST)
     }
 
     /// Plans the work for `output`, on inputs that have exactly `layouts`.
@@ -158,7 +154,7 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         output: Node<'_, T>,
         layouts: &[impl AsLayout],
     ) -> Result<(), Error> {
-        let exprs = self.exprs.try_borrow().map_err(|_| Error::ForeignNode)?;
+        let exprs = self.exprs.try_borrow().map_err(|_| inconsistent())?;
         program.plan(&exprs, output.id_in(self)?, layouts)
     }
 

@@ -3,37 +3,10 @@
 
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::expr::{Id, NONE};
-use super::float::Float;
-use super::formula;
-use super::node::Node;
-use crate::Error;
-
-/// The other operand of an operation on a node: a [`Node`] of the same graph, or a `T`. This trait
-/// is sealed.
-#[expect(private_bounds, reason = "so that only this crate can call its methods")]
-pub trait Operand<T>: ToNode<T> {}
-
-impl<T: Float> Operand<T> for T {}
-impl<T: Float> Operand<T> for Node<'_, T> {}
-
-/// The private half of [`Operand`].
-pub(crate) trait ToNode<T> {
-    /// The operand's id in `first`'s graph, to which a scalar is added.
-    fn beside(self, first: Node<'_, T>) -> Result<Id, Error>;
-}
-
-impl<T: Float> ToNode<T> for T {
-    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
-        first.scalar(self).beside(first)
-    }
-}
-
-impl<T: Float> ToNode<T> for Node<'_, T> {
-    fn beside(self, first: Node<'_, T>) -> Result<Id, Error> {
-        self.id_in(first.graph)
-    }
-}
+use super::node::{Node, Operand};
+use crate::program::float::Float;
+use crate::program::ir::NONE;
+use crate::program::kernel::formula;
 
 impl<T: Float> Neg for Node<'_, T> {
     type Output = Self;

@@ -2,9 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::float::Float;
-use super::kernel::{Lanewise, Role, Row, row};
 use super::products::{Products, products};
+use super::rows::{Lanewise, Role, Row, row};
+use crate::program::float::Float;
 use crate::simd::{self, Kernel, Simd};
 
 /// An operation's vector kernels. With scalars in use there are none.

@@ -1,15 +1,15 @@
-//! Running a chain of maps, each block through all of them in turn.
+//! Running a chain over any layouts, each block through all of its maps in turn.
 
 use core::mem::MaybeUninit;
 
-use super::blocks::{BLOCK_BYTES, Blocks};
-use super::capacity::Capacity;
-use super::compiled::{Home, Value};
-use super::expr::Op;
-use super::float::Float;
+use super::blocks::Blocks;
 use super::frame::{Frame, Part};
 use crate::Error;
 use crate::nest::{Block, Loop};
+use crate::program::capacity::Capacity;
+use crate::program::compile::plan::{BLOCK_BYTES, Home, Value};
+use crate::program::float::Float;
+use crate::program::ir::Op;
 use crate::stage::{self, Tile};
 
 /// Up to this many elements take less time as scalars than to stage.
@@ -31,23 +31,9 @@ struct Operand {
 impl<T: Float, C: Capacity> Frame<'_, T, C> {
     /// # Safety
     /// The frame contract. The step is a map that is not empty, and those before it have been made.
-    #[inline]
-    pub unsafe fn map(&self, step: &Value<C>) -> Result<(), Error> {
-        let part = self.part(step.dims());
-        let (first, dims) = self.destination(step, part);
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if step.flat && dims.is_row_major(size_of::<T>()) && self.flat(step, part, first) {
-                return Ok(());
-            }
-            self.strided(step, part)
-        }
-    }
-
-    /// # Safety
-    /// As for [`map`](Self::map).
+    /// `part` is its part in this slab.
     #[inline(never)] // A flat chain should not pay for its frame.
-    unsafe fn strided(&self, step: &Value<C>, part: Part<'_>) -> Result<(), Error> {
+    pub unsafe fn chain_strided(&self, step: &Value<C>, part: Part<'_>) -> Result<(), Error> {
         let (dst, dst_dims) = self.destination(step, part);
         let size = size_of::<T>().cast_signed();
         let mut blocks = Blocks::<C>::default();
@@ -57,6 +43,7 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
 
         loop {
             let sides @ [len, rows] = blocks.sides();
+            debug_assert!(len * rows * size_of::<T>() <= BLOCK_BYTES);
             let dense =
                 |first| Operand { first, step: [size, size.wrapping_mul(len.cast_signed())] };
             let locate = |first: *mut u8, dims| {
@@ -81,7 +68,9 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                         let read = self.values.get(id)?;
                         let operand = match read.home {
                             Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
-                            _ => locate(self.source(read, part), read.dims()),
+                            Home::Nowhere | Home::Scratch(_) | Home::Output => {
+                                locate(self.source(read, part), read.dims())
+                            }
                         };
                         Some(if suits(operand) {
                             operand
@@ -91,7 +80,7 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                     };
                     let target = match value.home {
                         Home::Block(offset) => dense(self.scratch.wrapping_add(offset)),
-                        _ => locate(dst, dst_dims),
+                        Home::Nowhere | Home::Scratch(_) | Home::Output => locate(dst, dst_dims),
                     };
                     let result = if suits(target) { target } else { dense(stages[0]) };
                     let [first, second] = value.expr.operands;
@@ -118,10 +107,11 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
 /// `value` is a map, and its kernel's needs are met for `[result, a, b]` over these `sides`.
 #[inline(always)]
 unsafe fn apply<C: Capacity>(value: &Value<C>, [len, rows]: [usize; 2], [to, a, b]: [Operand; 3]) {
+    debug_assert!(matches!(value.expr.op, Op::Map(_)));
     if let Op::Map(formula) = value.expr.op {
         let inner = Loop::new(len, [to.step[0], a.step[0], b.step[0]]);
         let cross = Loop::new(rows, [to.step[1], a.step[1], b.step[1]]);
         // SAFETY: passed on from the caller.
-        unsafe { formula.run(&Block { first: [to.first, a.first, b.first], inner, cross }) }
+        unsafe { formula.apply_to(&Block { first: [to.first, a.first, b.first], inner, cross }) }
     }
 }

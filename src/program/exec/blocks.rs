@@ -5,18 +5,13 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
-use super::capacity::{AXES, Capacity, List};
 use super::frame::Part;
 use crate::Error;
 use crate::layout::Dims;
-use crate::nest::{bring_forward, sort_by_key};
+use crate::nest::{SMALL_BLOCK, bring_forward, sort_by_key};
+use crate::program::capacity::{AXES, Capacity, List};
+use crate::program::compile::plan::BLOCK_BYTES;
 use crate::simd::{HOSTED, LINE};
-
-/// The most bytes of one value in a block.
-pub const BLOCK_BYTES: usize = if HOSTED { 4096 } else { 64 };
-
-/// A block of fewer elements costs more to start than to run.
-const SMALL_BLOCK: usize = 128;
 
 /// One loop over the axis, and over the outer axes that continue it in every operand.
 #[derive(Clone, Copy)]

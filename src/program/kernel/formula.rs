@@ -3,11 +3,11 @@
 
 use core::hash::{Hash, Hasher};
 
-use super::float::Float;
-use super::kernel::{self, Lanewise, Role};
+use super::rows::{self, Lanewise, Role};
 use super::select::{Vectors, select};
 use crate::element::{Real, math};
 use crate::nest::Block;
+use crate::program::float::Float;
 use crate::simd::HAS_VECTORS;
 
 /// A shorter row does not repay selecting a kernel.
@@ -18,7 +18,7 @@ pub struct Formula {
     /// A word, or the sign of a binary operator.
     pub name: &'static str,
     pub role: Role,
-    /// [`kernel::scalars`] for the operation and the type.
+    /// [`rows::scalars`] for the operation and the type.
     pub scalars: unsafe fn(&Block<3>),
     /// [`select`] for them.
     pub select: fn([isize; 3]) -> Vectors,
@@ -26,12 +26,12 @@ pub struct Formula {
 
 impl Formula {
     #[inline]
-    pub(super) fn of<T: Float, F: Lanewise>() -> &'static Self {
+    pub(crate) fn of<T: Float, F: Lanewise>() -> &'static Self {
         const {
             &Self {
                 name: F::NAME,
                 role: F::ROLE,
-                scalars: kernel::scalars::<T, F>,
+                scalars: rows::scalars::<T, F>,
                 select: select::<T, F>,
             }
         }
@@ -40,9 +40,9 @@ impl Formula {
     /// Applies the operation to a block, with vectors if its steps allow.
     ///
     /// # Safety
-    /// As for [`kernel::scalars`], with the formula's type.
+    /// As for [`rows::scalars`], with the formula's type.
     #[inline]
-    pub unsafe fn run(&self, block: &Block<3>) {
+    pub unsafe fn apply_to(&self, block: &Block<3>) {
         let Block { first, inner, cross } = *block;
         let vectors = HAS_VECTORS && inner.len >= FEWEST_FOR_VECTORS;
         // SAFETY: passed on from the caller, and the row kernel was selected for these steps.

@@ -1,0 +1,10 @@
+//! Describing an expression.
+#![forbid(unsafe_code)]
+
+mod node;
+
+mod operators;
+mod recorder;
+
+pub use node::{Node, Operand};
+pub use recorder::Graph;
