@@ -38,6 +38,7 @@ macro_rules! operators {
         impl<'g> $op<Node<'g, $float>> for $float {
             type Output = Node<'g, $float>;
 
+            #[inline] // It is not generic, so every build of the crate would compile its kernels.
             fn $method(self, node: Node<'g, $float>) -> Node<'g, $float> {
                 node.scalar(self).zip::<formula::$op>(node)
             }
