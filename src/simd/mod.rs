@@ -6,16 +6,15 @@
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
 // items: `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
 // `stores_need_prefetch` and `binary16_row`.
-#[cfg_attr(target_feature = "sse2", path = "x86.rs")]
-#[cfg_attr(
-    any(
-        all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
-        all(target_arch = "wasm32", target_feature = "simd128")
-    ),
-    path = "baseline.rs"
-)]
-mod backend;
 mod bytes;
+#[allow(dead_code, reason = "a target with vectors uses a part, or none")]
+mod scalar;
+#[cfg(any(
+    target_feature = "sse2",
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+))]
+mod vector;
 mod x87;
 
 use core::fmt;
@@ -25,6 +24,18 @@ pub(crate) use backend::{
 };
 pub(crate) use bytes::{BLOCK, Bytes};
 
+#[cfg(not(any(
+    target_feature = "sse2",
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+)))]
+use self::scalar as backend;
+#[cfg(any(
+    target_feature = "sse2",
+    all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
+    all(target_arch = "wasm32", target_feature = "simd128")
+))]
+use self::vector::backend;
 use crate::element::Registers;
 
 /// Whether the target has an operating system that leaves room on the stack for buffers and tables.

@@ -1,11 +1,9 @@
 //! The back end of a target with no vector unit that the kernels know.
+//!
+//! Other back ends take items from here for the instructions that they lack. `vector/x86.rs` says what
+//! each item means.
 
-#[path = "absent.rs"]
-mod absent;
-
-pub use absent::{binary16_row, prefetch, stores_need_prefetch};
-
-use super::{Isa, Kernel};
+use super::{Binary16Row, Isa, Kernel};
 
 pub const HAS_VECTORS: bool = false;
 
@@ -33,4 +31,17 @@ pub unsafe fn dispatch(kernel: impl Kernel) {
 #[inline(always)]
 pub fn widest(body: impl FnOnce(bool)) {
     body(false);
+}
+
+#[inline(always)]
+pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
+    None
+}
+
+#[inline(always)]
+pub fn prefetch(_: *const u8) {}
+
+#[inline(always)]
+pub fn stores_need_prefetch() -> bool {
+    false
 }

@@ -3,7 +3,7 @@
 
 use core::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::available;
+use super::backend::available;
 use crate::simd::Isa;
 
 const UNDECIDED: u8 = u8::MAX;

@@ -1,12 +1,5 @@
 //! The back end for NEON and simd128, which a target has or lacks at compile time.
 
-#[path = "absent.rs"]
-mod absent;
-#[path = "choice.rs"]
-mod choice;
-#[path = "portable.rs"]
-mod portable;
-
 #[cfg(target_arch = "aarch64")]
 use {
     core::arch::aarch64::{vminq_f32 as min_f32, vminq_f64 as min_f64},
@@ -18,12 +11,12 @@ use {
     fearless_simd::WasmSimd128 as Token,
 };
 
-pub use absent::{binary16_row, prefetch, stores_need_prefetch};
-pub use choice::{active, force};
 use fearless_simd::{Select, SimdFloat, SimdInto, f32x4, f64x2};
-use portable::{Float, OneBlock, Set};
 
-use super::{Isa, Kernel};
+pub use super::choice::{active, force};
+use super::portable::{Float, OneBlock, Set};
+pub use crate::simd::scalar::{binary16_row, prefetch, stores_need_prefetch};
+use crate::simd::{Isa, Kernel};
 
 pub const HAS_VECTORS: bool = true;
 

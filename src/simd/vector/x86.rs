@@ -1,12 +1,5 @@
 //! The back end for x86: SSE2 always, and on x86-64 AVX2 where the CPU reports it.
 
-#[path = "choice.rs"]
-mod choice;
-#[path = "f16c.rs"]
-mod f16c;
-#[path = "portable.rs"]
-mod portable;
-
 #[cfg(target_arch = "x86")]
 use core::arch::x86::*;
 #[cfg(target_arch = "x86_64")]
@@ -14,10 +7,10 @@ use core::arch::x86_64::*;
 
 use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4, u8x16};
 
-pub use choice::{active, force};
-use portable::{Float, OneBlock, Set};
-
-use super::{BLOCK, Binary16Row, Bytes, Isa, Kernel};
+pub use super::choice::{active, force};
+use super::f16c;
+use super::portable::{Float, OneBlock, Set};
+use crate::simd::{BLOCK, Binary16Row, Bytes, Isa, Kernel};
 
 // Everything that `Avx2::assume_supported` asks for.
 cpufeatures::new!(
