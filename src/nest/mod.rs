@@ -13,7 +13,7 @@ mod simplify;
 
 pub use bind::{Output, over};
 pub use blocks::{Block, SMALL_BLOCK, each_block, fineness};
-pub use simplify::{bring_forward, simplify, sort_by_key};
+pub use simplify::{Level, bring_forward, merge, simplify, sort_by_key};
 
 /// The current address in each of `K` operands.
 pub type Pointers<const K: usize> = [*mut u8; K];

@@ -18,24 +18,54 @@ pub fn simplify<'a, const K: usize>(
     }
     // A step of 0 wraps to the top, so that repeats of the same memory are outermost.
     sort_by_key(nest, |level| lead(level).cast_unsigned().wrapping_sub(1));
+    let kept = merge(nest, continues);
+    nest.get_mut(..kept).unwrap_or_default()
+}
 
+/// A loop, however it keeps its operands' steps.
+pub trait Level: Copy {
+    fn len_mut(&mut self) -> &mut usize;
+
+    /// A copy that has not been walked. A plain one compiles to a `memmove` call, which costs
+    /// 1.5 KB of flash.
+    fn fresh(&self) -> Self;
+}
+
+impl<const K: usize> Level for Loop<K> {
+    #[inline(always)]
+    fn len_mut(&mut self) -> &mut usize {
+        &mut self.len
+    }
+
+    #[inline(always)]
+    fn fresh(&self) -> Self {
+        self.with_len(self.len)
+    }
+}
+
+/// Drops the loops that run once, and joins each to the one inside it if it `continues` that.
+/// Returns how many remain, at the front.
+#[inline(always)]
+pub fn merge<L: Level>(nest: &mut [L], continues: impl Fn(&L, &L) -> bool) -> usize {
     let mut kept = 0usize;
     for next in 0..nest.len() {
-        let Some(&outer) = nest.get(next).filter(|level| level.len > 1) else { continue };
+        let Some(mut outer) = nest.get(next).copied() else { continue };
+        let repeats = *outer.len_mut();
         match nest.get_mut(kept.wrapping_sub(1)) {
+            _ if repeats <= 1 => {}
             Some(inner) if continues(inner, &outer) => {
-                inner.len = inner.len.wrapping_mul(outer.len)
+                let len = inner.len_mut();
+                *len = len.wrapping_mul(repeats);
             }
             _ => {
                 if let Some(slot) = nest.get_mut(kept) {
-                    // A plain assignment compiles to a `memmove` call, which costs 1.5 KB of flash.
-                    *slot = outer.with_len(outer.len);
+                    *slot = outer.fresh();
                 }
                 kept = kept.wrapping_add(1);
             }
         }
     }
-    nest.get_mut(..kept).unwrap_or_default()
+    kept
 }
 
 #[inline]

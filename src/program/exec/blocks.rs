@@ -1,14 +1,16 @@
 //! Cutting the positions of a step into blocks, for any number of operands.
 //!
-//! A [`Loop`](crate::nest::Loop) holds the strides of a fixed number of operands. A chain may have
-//! any number, so its loops name an axis instead, and each operand looks its own stride up.
+//! Loops are sorted and merged by [`nest`]'s own code. Two things differ from a map's plan. A
+//! [`Loop`](nest::Loop) holds the strides of a fixed number of operands, but a chain may have any
+//! number, so its loops name an axis and each operand looks its own stride up. And a map's blocks
+//! only suit the cache, while a chain's must fit [`BLOCK_BYTES`] of scratch.
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
 use super::frame::Part;
 use crate::Error;
 use crate::layout::Dims;
-use crate::nest::{SMALL_BLOCK, bring_forward, sort_by_key};
+use crate::nest::{self, SMALL_BLOCK, bring_forward, sort_by_key};
 use crate::program::capacity::{AXES, Capacity, List};
 use crate::program::compile::plan::BLOCK_BYTES;
 use crate::simd::{HOSTED, LINE};
@@ -22,6 +24,18 @@ struct Level {
     piece: usize,
     /// The first iteration of the current block.
     at: usize,
+}
+
+impl nest::Level for Level {
+    #[inline(always)]
+    fn len_mut(&mut self) -> &mut usize {
+        &mut self.len
+    }
+
+    #[inline(always)]
+    fn fresh(&self) -> Self {
+        Self { axis: self.axis, len: self.len, piece: 1, at: 0 }
+    }
 }
 
 /// The blocks of a step, one of which is current. A block runs along the first loop, and its rows
@@ -56,19 +70,7 @@ impl<C: Capacity> Blocks<C> {
                 .chain([dst])
                 .all(|dims| stride(dims, inner).wrapping_mul(len) == stride(dims, outer))
         };
-        let mut used = 0usize;
-        for next in 0..self.levels.len() {
-            let Some(&outer) = self.levels.get(next) else { break };
-            match self.levels.get_mut(used.wrapping_sub(1)..) {
-                Some([inner, ..]) if continues(inner, &outer) => {
-                    inner.len = inner.len.wrapping_mul(outer.len);
-                }
-                _ => {
-                    self.levels.get_mut(used).into_iter().for_each(|slot| *slot = outer);
-                    used = used.wrapping_add(1);
-                }
-            }
-        }
+        let used = nest::merge(&mut self.levels, continues);
         (self.used, self.rank) = (used, rank);
 
         let Some([inner, rest @ ..]) = self.levels.get_mut(..used) else { return Ok(()) };
