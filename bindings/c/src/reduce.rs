@@ -102,6 +102,9 @@ fn insert_axis(region: &mut Region, axis: usize) {
 type Run = unsafe fn(&Region, &Region, &[usize], usize) -> Result<(), Status>;
 
 /// One reduction of one type.
+///
+/// The crate has no table of these, since naming a pair compiles it: each interface lists the pairs
+/// that it offers, under its own codes. The types of the results come from [`ops::Reduction`].
 struct Kernel {
     src_size: usize,
     dst_size: usize,

@@ -56,6 +56,9 @@ impl Region {
     }
 
     /// Requires the address ranges that two valid regions span, gaps included, to be disjoint.
+    ///
+    /// The header promises this rule, which a caller can apply in their head. Python's exact search
+    /// would need an allocator, and has no bound on its time that suits a kernel.
     pub fn apart_from(&self, other: &Self) -> Result<(), Status> {
         if self.is_empty() || other.is_empty() {
             return Ok(());

@@ -3,6 +3,9 @@
 //! Comparing their ranges would refuse the two halves of an image, or two of its channels. Instead,
 //! count the steps of one view up from its lowest byte, and those of the other down from its
 //! highest. They meet if some such steps add up to the distance between those two bytes.
+//!
+//! `Descriptor::may_overlap` and the C interface do compare only ranges: they have no allocator, and
+//! their callers can prove more for themselves. A Python caller has no way round a refusal.
 
 use std::cmp::Reverse;
 

@@ -2,6 +2,9 @@
 //!
 //! These take minutes to compile. They are a crate of their own, with no pyo3, so that a change to
 //! the bindings or to the interpreter does not compile them again.
+//!
+//! The C interface has a table like this one, but shares no entry with it. These follow the array
+//! libraries: they add booleans and 16-bit floats, give positions as `i64`, and allocate the result.
 
 use stridekit::dlpack::{DLDataType, DLDevice, Descriptor, Metadata, Scalar, Versioned};
 use stridekit::half::{bf16, f16};
