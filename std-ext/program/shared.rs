@@ -1,12 +1,12 @@
 //! A cache of programs that threads share.
 #![forbid(unsafe_code)]
 
-use alloc::collections::BTreeMap;
+use alloc::boxed::Box;
 use alloc::sync::Arc;
 use core::fmt;
-use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use lru::LruCache;
 use smallvec::SmallVec;
 
 use super::unbounded::Unbounded;
@@ -41,19 +41,9 @@ pub struct SharedCache<T, F = Build<T, Unbounded>> {
 }
 
 struct State<T> {
-    entries: HashMap<Arc<[usize]>, Entry<T>>,
-    /// Each entry's key, by its `queued`. A hit does not touch this: an entry that has been used
-    /// since is moved only when it reaches the front.
-    queue: BTreeMap<u64, Arc<[usize]>>,
-    /// Counts every use.
-    clock: u64,
+    /// It has no bound of its own, since it would allocate for all of that at once.
+    programs: LruCache<Box<[usize]>, Arc<Program<T, Unbounded>>>,
     stats: CacheStats,
-}
-
-struct Entry<T> {
-    program: Arc<Program<T, Unbounded>>,
-    used: u64,
-    queued: u64,
 }
 
 /// Each layout's rank, lengths and strides.
@@ -73,8 +63,8 @@ where
 {
     /// An empty cache that keeps the `capacity` programs used last. With 0, it builds one for each call.
     pub fn lru(capacity: usize, build: F) -> Self {
-        let (entries, queue, stats) = Default::default();
-        Self { build, capacity, state: Mutex::new(State { entries, queue, clock: 0, stats }) }
+        let state = State { programs: LruCache::unbounded(), stats: CacheStats::default() };
+        Self { build, capacity, state: Mutex::new(state) }
     }
 
     /// An empty cache that keeps every program.
@@ -128,27 +118,22 @@ where
 impl<T, F> SharedCache<T, F> {
     /// Whether there is a program for these layouts or views. This does not count as a use.
     pub fn contains(&self, layouts: &[impl AsLayout]) -> bool {
-        self.state().entries.contains_key(&*key(layouts))
+        self.state().programs.contains(&*key(layouts))
     }
 
     /// Takes out the program for these layouts or views.
     pub fn remove(&self, layouts: &[impl AsLayout]) -> Option<Arc<Program<T, Unbounded>>> {
-        let mut state = self.state();
-        let entry = state.entries.remove(&*key(layouts))?;
-        state.queue.remove(&entry.queued);
-        Some(entry.program)
+        self.state().programs.pop(&*key(layouts))
     }
 
     /// Drops every program. The [`stats`](Self::stats) stay.
     pub fn clear(&self) {
-        let mut state = self.state();
-        state.entries.clear();
-        state.queue.clear();
+        self.state().programs.clear();
     }
 
     /// The number of programs held.
     pub fn len(&self) -> usize {
-        self.state().entries.len()
+        self.state().programs.len()
     }
 
     /// Whether no program is held.
@@ -169,10 +154,7 @@ impl<T, F> SharedCache<T, F> {
 
 impl<T> State<T> {
     fn touch(&mut self, key: &[usize]) -> Option<Arc<Program<T, Unbounded>>> {
-        let entry = self.entries.get_mut(key)?;
-        self.clock += 1;
-        entry.used = self.clock;
-        Some(Arc::clone(&entry.program))
+        self.programs.get(key).cloned()
     }
 
     /// Adds a program whose key is new, and returns it.
@@ -182,21 +164,13 @@ impl<T> State<T> {
         program: Arc<Program<T, Unbounded>>,
         capacity: usize,
     ) -> Arc<Program<T, Unbounded>> {
-        while self.entries.len() >= capacity {
-            let Some((queued, oldest)) = self.queue.pop_first() else { return program };
-            if let Some(entry) = self.entries.get_mut(&oldest).filter(|entry| entry.used != queued)
-            {
-                entry.queued = entry.used;
-                self.queue.insert(entry.used, oldest);
-            } else {
-                self.entries.remove(&oldest);
-                self.stats.evictions += 1;
+        if self.programs.len() == capacity {
+            if self.programs.pop_lru().is_none() {
+                return program;
             }
+            self.stats.evictions += 1;
         }
-        self.clock += 1;
-        let (key, now) = (Arc::<[usize]>::from(key), self.clock);
-        self.queue.insert(now, Arc::clone(&key));
-        self.entries.insert(key, Entry { program: Arc::clone(&program), used: now, queued: now });
+        self.programs.put(key.into(), Arc::clone(&program));
         program
     }
 }

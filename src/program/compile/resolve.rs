@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 #![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
-use core::hash::{Hash, Hasher};
+use core::hash::Hash;
 use core::iter::repeat_n;
+
+use hash32::{FnvHasher, Hasher};
 
 use super::plan::Value;
 use crate::Error;
@@ -49,7 +51,8 @@ struct Resolver<'a, C: Capacity> {
     inputs: &'a [OwnedDims<C>],
     size: usize,
     values: &'a mut C::Nodes<Value<C>>,
-    /// A hash table of the values, chained through their `next`.
+    /// A hash table of the values, chained through their `next`. heapless's maps would store each
+    /// key again, and take only powers of two as capacities.
     buckets: C::Nodes<Id>,
 }
 
@@ -163,9 +166,11 @@ impl<C: Capacity> Resolver<'_, C> {
 
     /// The value that equals `expr`, which is added if there is none.
     fn intern(&mut self, expr: Expr<C>) -> Result<Id, Error> {
-        let mut hash = Fnv(0x811c_9dc5);
-        expr.hash(&mut hash);
-        let bucket = (hash.0 as usize).checked_rem(self.buckets.len()).unwrap_or(0);
+        let mut hasher = FnvHasher::default();
+        expr.hash(&mut hasher);
+        // FNV's low bits mix poorly, so the high ones are folded in.
+        let hash = hasher.finish32() ^ hasher.finish32() >> 16;
+        let bucket = (hash as usize).checked_rem(self.buckets.len()).unwrap_or(0);
         let head = at_mut(&mut self.buckets, bucket)?;
         let mut id = *head;
         while let Some(value) = self.values.get(id) {
@@ -177,20 +182,5 @@ impl<C: Capacity> Resolver<'_, C> {
         let next = core::mem::replace(head, self.values.len());
         self.values.add(NODES, Value::new(expr, next))?;
         Ok(*head)
-    }
-}
-
-/// FNV-1a, since `core` has no hasher. Its high bits are folded in, as the low ones mix poorly.
-struct Fnv(u32);
-
-impl Hasher for Fnv {
-    fn write(&mut self, bytes: &[u8]) {
-        let mix = |hash: u32, &byte: &u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-        let hash = bytes.iter().fold(self.0, mix);
-        self.0 = hash ^ hash >> 16;
-    }
-
-    fn finish(&self) -> u64 {
-        self.0.into()
     }
 }
