@@ -1,5 +1,6 @@
 //! Between interleaved channels and planes: transpositions with one side of 2 to 8.
 
+use super::route::Vectors;
 use super::shuffle::{gather, riffle, transposing};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{BLOCK, LINE, Simd, prefetch};
@@ -19,21 +20,18 @@ pub struct Channels<'a> {
     pub first: Pointers<2>,
 }
 
-/// Whether there is a kernel for `count` channels of `pixels` elements of `width` bytes.
-#[inline]
-pub fn suits<S: Simd>(width: usize, count: usize, pixels: usize) -> bool {
-    match (width, count) {
-        (1 | 2 | 4 | 8, 2..=4) => pixels * width >= BLOCK,
-        (1 | 2 | 4, 5..=8) => S::SHUFFLES && pixels * width >= S::SIZE,
-        _ => false,
-    }
-}
-
 /// # Safety
-/// The copy contract, for a job that [`suits`] and elements of `width` bytes.
+/// The copy contract, for a job that passes [`Vectors::interleave`], and elements of `width` bytes.
 pub unsafe fn copy<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
+    let Channels { channels, pixels, merges, .. } = job;
+    debug_assert!(Vectors::of::<S>().interleave(width, channels.len, pixels.len));
+    debug_assert!({
+        let (dense, planar) = (usize::from(!merges), usize::from(merges));
+        [channels.step[dense], pixels.step[dense], pixels.step[planar]]
+            == [width, channels.len * width, width].map(usize::cast_signed)
+    });
     if S::BLOCKS > 1 && job.pixels.len * width < S::SIZE {
-        // SAFETY: `suits` has seen a block in each plane.
+        // SAFETY: `interleave` has seen a block in each plane.
         return unsafe { by_size(simd.narrow(), job, width) };
     }
     // SAFETY: each plane has a register's worth.

@@ -1,23 +1,13 @@
 //! Reversed rows, such as an image flipped left to right.
 
+use super::route::Vectors;
 use super::shuffle::{gather, reversing};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{BLOCK, Simd};
 
-/// Whether there is a kernel for rows of `len` elements of `width` bytes.
-#[inline]
-pub fn suits<S: Simd>(width: usize, len: usize) -> bool {
-    S::SHUFFLES
-        && match width {
-            1 | 2 | 4 | 8 => len * width >= S::SIZE,
-            3 | 6 | 12 => len * width >= 3 * S::SIZE,
-            _ => false,
-        }
-}
-
 /// # Safety
-/// The copy contract, for rows that [`suits`] and that `outer` repeats. Along a row the destination
-/// steps by `width`, and the source by `-width`.
+/// The copy contract, for rows that pass [`Vectors::mirror`] and that `outer` repeats. Along a row the
+/// destination steps by `width`, and the source by `-width`.
 pub unsafe fn copy<S: Simd>(
     simd: S,
     len: usize,
@@ -25,6 +15,7 @@ pub unsafe fn copy<S: Simd>(
     first: Pointers<2>,
     width: usize,
 ) {
+    debug_assert!(Vectors::of::<S>().mirror(width, len));
     macro_rules! kernels {
         ($($w:literal => $k:literal),*) => {
             match width {

@@ -3,6 +3,7 @@
 mod channels;
 mod mirror;
 mod offsets;
+mod route;
 mod rows;
 mod scalar;
 mod select;
@@ -16,17 +17,15 @@ use core::mem::MaybeUninit;
 
 use bytemuck::NoUninit;
 
+use self::route::TINY;
 use crate::Error;
 use crate::layout::Rank;
-use crate::nest::{Loop, Pointers, bind};
+use crate::nest::{self, Loop, Pointers, bind};
 use crate::simd::{self, CACHED, Kernel, Simd};
 use crate::view::{Destination, Target, ViewOf};
 
 pub(crate) use select::copy as run_untyped;
 pub(crate) use transpose::FEW_COLUMNS;
-
-/// Up to this many elements take less time to copy than to plan for.
-const TINY: usize = 64;
 
 impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     /// Copies each element to the same position of `dst`, whatever the two layouts.
@@ -129,6 +128,7 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
 #[inline]
 pub(crate) unsafe fn run<T: NoUninit>(nest: &mut [Loop<2>], first: Pointers<2>) {
     if size_of::<T>() != 0 {
+        debug_assert!(nest::is_aligned(nest, first, [align_of::<T>(); 2]));
         // SAFETY: passed on from the caller.
         unsafe { simd::dispatch(Job::<T> { nest, first, element: PhantomData }) }
     }

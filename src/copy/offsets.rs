@@ -3,10 +3,8 @@
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
+use super::route::MOST_LOOPS;
 use crate::nest::Loop;
-
-/// The most loops in a side.
-pub const MOST_LOOPS: usize = 12;
 
 /// One operand's offsets over as many iterations as a table holds, of a nest of up to [`MOST_LOOPS`].
 pub struct Offsets<'a> {
@@ -28,6 +26,7 @@ impl<'a> Offsets<'a> {
     /// for the same range again costs nothing.
     #[inline]
     pub fn of(&mut self, range: Range<usize>) -> &[isize] {
+        debug_assert!(range.len() <= self.table.len() && self.nest.len() <= MOST_LOOPS);
         let len = range.len().min(self.table.len());
         let table = &mut self.table[..len];
         if range != self.range {

@@ -38,6 +38,7 @@ pub(super) use with_mover;
 /// The copy contract. `width` is at least `C`, and below `2 * C` unless `C` is 32.
 #[inline(always)]
 pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize) {
+    debug_assert!(width >= C && (C == 32 || width < 2 * C));
     // SAFETY: each chunk starts at `width - C` or before, so it lies within the element.
     unsafe {
         if C == 32 && width >= MEMCPY_WIDTH {

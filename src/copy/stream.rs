@@ -10,8 +10,6 @@ use super::tiles::{self, Hints, Panel, halves, square};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{BLOCK, LINE, Simd, prefetch};
 
-/// Wider elements are long runs already, and gain nothing from a buffer.
-pub const LONG_RUN: usize = 1024;
 /// The hardware has long found a run by this many bytes into it.
 const FORESEEN: usize = 16 * 1024;
 
@@ -71,6 +69,7 @@ impl<'a> Lookahead<'a> {
 /// cache line's worth of bytes between its seams. The caller fences before anything else touches
 /// the bytes written.
 pub unsafe fn staged<S: Simd>(simd: S, panel: &Panel<'_>, seams: Seams, mut ahead: Lookahead<'_>) {
+    debug_assert!((LINE..=STAGE_BYTES).contains(&(panel.rows.len() * panel.width)));
     simd.enter(
         #[inline(always)]
         move || {
@@ -134,6 +133,8 @@ pub fn suits_direct<S: Simd>(width: usize, columns: usize) -> bool {
 /// element of a cache line. The caller fences before anything else touches the bytes written.
 pub unsafe fn direct<S: Simd>(simd: S, panel: &Panel<'_>, ahead: Lookahead<'_>) {
     let (rows, width) = (panel.rows.len(), panel.width);
+    debug_assert!(suits_direct::<S>(width, panel.columns.len()));
+    debug_assert!(panel.columns.iter().all(|column| column.unsigned_abs().is_multiple_of(LINE)));
     // SAFETY: the panel has an element. Its three parts do not overlap, and the middle one is
     // whole lines.
     unsafe {
@@ -197,6 +198,7 @@ unsafe fn lines<S: Simd, const W: usize, const N: usize>(
 /// # Safety
 /// The copy contract, for elements of `width` bytes, which is at least a cache line.
 pub unsafe fn runs<S: Simd>(simd: S, nest: &mut [Loop<2>], mut next: Pointers<2>, width: usize) {
+    debug_assert!(width >= LINE);
     simd.enter(
         #[inline(always)]
         move || {
@@ -230,6 +232,7 @@ unsafe fn write<S: Simd>(
     let line_start = |offset: usize| offset - (to.addr() + offset) % LINE;
     let (start, end) =
         (seams.above.map_or(to.addr().wrapping_neg() % LINE, line_start), line_start(len));
+    debug_assert!(start <= end && end <= len);
     // SAFETY: there is a line's worth of bytes, so `start <= end <= len`. Both are line starts, which
     // aligns the streaming stores, and the ordinary ones do not overlap those.
     unsafe {

@@ -69,17 +69,6 @@ pub struct Hints {
     pub prefetch: bool,
 }
 
-/// Whether a matrix of this size repays its tables, and has room for any register tile.
-#[inline]
-pub fn suits(width: usize, rows: usize, columns: usize) -> bool {
-    let shortest = match width {
-        1 | 2 | 4 | 8 => BLOCK / width,
-        LINE.. => return true,
-        _ => 4,
-    };
-    rows.min(columns) >= shortest && rows * columns >= 64
-}
-
 /// Copies a panel of any size.
 ///
 /// # Safety
@@ -129,6 +118,8 @@ unsafe fn squares<S: Simd, const W: usize, const N: usize>(
     panel: &Panel<'_>,
     hints: Hints,
 ) {
+    debug_assert!(panel.width == W && panel.rows.len() * W >= S::SIZE);
+    debug_assert!(panel.columns.len() >= N * halves::<S, W>());
     simd.enter(
         #[inline(always)]
         move || {
@@ -233,6 +224,8 @@ const SPILL: usize = 2;
 /// # Safety
 /// The copy contract, for a panel of width 3 with room for one tile and the [`SPILL`] on each side.
 unsafe fn triples<S: Simd>(simd: S, panel: &Panel<'_>) {
+    debug_assert!(panel.width == 3 && panel.rows.len() >= 4 * S::BLOCKS + SPILL);
+    debug_assert!(panel.columns.len() >= 4 + SPILL);
     const X: u8 = 0x80;
     const WIDEN: [u8; BLOCK] = [0, 1, 2, X, 3, 4, 5, X, 6, 7, 8, X, 9, 10, 11, X];
     const NARROW: [u8; BLOCK] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, X, X, X, X];

@@ -4,15 +4,14 @@ use core::mem::MaybeUninit;
 use core::ops::Range;
 
 use super::offsets::Offsets;
+use super::route::{LONG_RUN, repays_tiles};
 use super::stream::{self, Lookahead, Seams};
 use super::tiles::{self, Hints, Panel};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{self, HOSTED, LINE, Simd};
+use crate::simd::{self, LINE, Simd};
 
 /// From this size on, the destination is prefetched: it has outgrown L2.
 const PREFETCH_BYTES: usize = 2 << 20;
-/// From this size on, the destination bypasses the cache: the two sides outgrow a core's share of L3.
-const STREAM_BYTES: usize = 5 << 20;
 /// Shorter columns would write too many partial lines, unless a buffer joins them.
 const DIRECT_COLUMN: usize = 192;
 
@@ -54,7 +53,7 @@ const _: () = {
         // Where a line holds whole elements, so does a piece hold whole lines.
         assert!(height.is_multiple_of(LINE) && FEWEST_ROWS.is_power_of_two());
         // A column fits the buffer, with an end taken in and the rows repeated at its seam.
-        let widest = stream::LONG_RUN;
+        let widest = LONG_RUN;
         assert!(height + FEWEST_ROWS * widest + 2 * (LINE + widest) <= stream::STAGE_BYTES);
         i += 1;
     }
@@ -72,10 +71,17 @@ pub struct Transposition<'a> {
 }
 
 impl Transposition<'_> {
-    /// Whether this is faster than a copy row by row, and the target has the stack for it.
-    #[inline]
-    pub fn suits(&self) -> bool {
-        HOSTED && tiles::suits(self.width, nest::count(self.rows), nest::count(self.columns))
+    /// Whether the matrix is large enough for its tiles, and its sides step as they should.
+    fn is_sound(&self) -> bool {
+        let adjacent = |side: &[Loop<2>], operand: usize| {
+            let next = |bytes: usize, level: &Loop<2>| {
+                (level.step[operand] == bytes.cast_signed()).then(|| bytes * level.len)
+            };
+            side.iter().try_fold(self.width, next).is_some()
+        };
+        adjacent(self.rows, 0)
+            && adjacent(self.columns, 1)
+            && repays_tiles(self.width, nest::count(self.rows), nest::count(self.columns))
     }
 
     /// Whether every column starts at the same element of a cache line.
@@ -116,29 +122,23 @@ impl Cuts {
     }
 }
 
+/// Transposes through the cache.
+///
 /// # Safety
-/// The copy contract, for a job that suits.
+/// The copy contract, for a job that [is sound](Transposition::is_sound).
 pub unsafe fn copy<S: Simd>(simd: S, job: Transposition<'_>) {
+    debug_assert!(job.is_sound());
     let bytes =
         nest::count(job.rows) * nest::count(job.columns) * nest::count(job.outer) * job.width;
-    let column_bytes = nest::count(job.rows) * job.width;
-    // SAFETY: passed on from the caller.
+    // Lines a multiple of 1 KiB apart would evict each other before they are written.
+    let aliases = job.columns.first().is_some_and(|level| level.step[0] % 1024 == 0);
+    let prefetch = bytes >= PREFETCH_BYTES && !aliases && simd::stores_need_prefetch();
+    // SAFETY: passed on from the caller, and the table is chosen by the columns.
     unsafe {
-        if S::STREAMS
-            && bytes >= STREAM_BYTES
-            && job.width <= stream::LONG_RUN
-            && column_bytes >= LINE
-        {
-            streamed(simd, job);
+        if nest::count(job.columns) <= FEW_COLUMNS {
+            with_table::<S, FEW_COLUMNS>(simd, job, prefetch);
         } else {
-            // Lines a multiple of 1 KiB apart would evict each other before they are written.
-            let aliases = job.columns.first().is_some_and(|level| level.step[0] % 1024 == 0);
-            let prefetch = bytes >= PREFETCH_BYTES && !aliases && simd::stores_need_prefetch();
-            if nest::count(job.columns) <= FEW_COLUMNS {
-                with_table::<S, FEW_COLUMNS>(simd, job, prefetch);
-            } else {
-                with_table::<S, TABLE_COLUMNS>(simd, job, prefetch);
-            }
+            with_table::<S, TABLE_COLUMNS>(simd, job, prefetch);
         }
     }
 }
@@ -200,10 +200,14 @@ unsafe fn cached<S: Simd>(
     });
 }
 
+/// Transposes past the cache.
+///
 /// # Safety
-/// As for [`copy`], with elements of at most [`stream::LONG_RUN`] and columns of at least a line.
+/// As for [`copy`], with elements of at most [`LONG_RUN`] and columns of at least a line.
 #[inline(never)]
-unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
+pub unsafe fn streamed<S: Simd>(simd: S, job: Transposition<'_>) {
+    debug_assert!(job.is_sound());
+    debug_assert!(job.width <= LONG_RUN && nest::count(job.rows) * job.width >= LINE);
     let aligned = job.aligned_alike();
     let Transposition { rows, columns, outer, first, width } = job;
     let aliased = rows.first().is_some_and(|level| level.step[1] % ALIASING == 0);

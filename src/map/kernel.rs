@@ -58,6 +58,7 @@ fn plan<const K: usize>(
     mut first: Pointers<K>,
     kernel: &mut dyn FnMut(&Block<K>),
 ) {
+    debug_assert!(nest.iter().all(|level| level.len != 0));
     let nest = nest::simplify(nest, &mut first);
     nest::each_block::<K, CACHED>(nest, first, kernel);
 }

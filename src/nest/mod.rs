@@ -96,6 +96,16 @@ pub fn count<const K: usize>(nest: &[Loop<K>]) -> usize {
     nest.iter().fold(1, |count, level| count.wrapping_mul(level.len))
 }
 
+/// Whether a nest has iterations, and each operand is a multiple of its `align` at all of them.
+#[inline]
+pub fn is_aligned<const K: usize>(nest: &[Loop<K>], first: Pointers<K>, align: [usize; K]) -> bool {
+    (0..K).all(|operand| {
+        let fits = |bytes: usize| bytes.is_multiple_of(align[operand]);
+        let keeps = |level: &Loop<K>| level.len == 1 || fits(level.step[operand].unsigned_abs());
+        fits(first[operand].addr()) && nest.iter().all(|level| level.len != 0 && keeps(level))
+    })
+}
+
 /// Moves `pointers` to the nest's next iteration. After the last one it returns `false`, with the
 /// nest and the pointers back at the first.
 #[inline(always)]

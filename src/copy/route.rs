@@ -1,0 +1,206 @@
+//! Which kernel takes a copy, on a target with vectors. Nothing here follows a pointer.
+#![forbid(unsafe_code)]
+
+use crate::nest::{self, Loop, Pointers, fineness};
+use crate::simd::{BLOCK, Bytes, HOSTED, LINE};
+
+/// Up to this many elements take less time to copy than to plan for.
+pub const TINY: usize = 64;
+/// The most loops in a side of a transposition.
+pub const MOST_LOOPS: usize = 12;
+/// A side takes in further axes until it is this many bytes long. Each at least doubles it, which
+/// bounds their number.
+const LONG_SIDE: usize = 1 << MOST_LOOPS;
+/// Wider elements are long runs already, and gain nothing from a buffer.
+pub const LONG_RUN: usize = 1024;
+/// From this size on, a transposition bypasses the cache: the two sides outgrow a core's share of L3.
+const STREAMED_TRANSPOSITION: usize = 5 << 20;
+/// The same for long runs, which use the cache better.
+const STREAMED_RUNS: usize = 16 << 20;
+
+/// What the choice depends on of an instruction set. See [`Bytes`].
+#[derive(Clone, Copy)]
+pub struct Vectors {
+    size: usize,
+    shuffles: bool,
+    streams: bool,
+}
+
+impl Vectors {
+    #[inline(always)]
+    pub fn of<S: Bytes>() -> Self {
+        Self { size: S::SIZE, shuffles: S::SHUFFLES, streams: S::STREAMS }
+    }
+
+    /// Whether there is a kernel that reverses rows of `len` elements of `width` bytes.
+    #[inline(always)]
+    pub fn mirror(self, width: usize, len: usize) -> bool {
+        self.shuffles
+            && match width {
+                1 | 2 | 4 | 8 => len * width >= self.size,
+                3 | 6 | 12 => len * width >= 3 * self.size,
+                _ => false,
+            }
+    }
+
+    /// Whether there is one for `count` channels of `pixels` elements of `width` bytes.
+    #[inline(always)]
+    pub fn interleave(self, width: usize, count: usize, pixels: usize) -> bool {
+        match (width, count) {
+            (1 | 2 | 4 | 8, 2..=4) => pixels * width >= BLOCK,
+            (1 | 2 | 4, 5..=8) => self.shuffles && pixels * width >= self.size,
+            _ => false,
+        }
+    }
+}
+
+/// Whether a matrix of this size repays its tables, and has room for any register tile.
+#[inline]
+pub fn repays_tiles(width: usize, rows: usize, columns: usize) -> bool {
+    let shortest = match width {
+        1 | 2 | 4 | 8 => BLOCK / width,
+        LINE.. => return true,
+        _ => 4,
+    };
+    rows.min(columns) >= shortest && rows * columns >= 64
+}
+
+/// Simplifies a nest of elements of `size` bytes, and sees a run that both sides share as one wider
+/// element. Returns the loops that remain, and that width.
+#[inline(always)]
+pub fn widen<'a>(
+    nest: &'a mut [Loop<2>],
+    first: &mut Pointers<2>,
+    size: usize,
+) -> (&'a mut [Loop<2>], usize) {
+    let nest = nest::simplify(nest, first);
+    match nest.first() {
+        Some(run) if run.step == [size.cast_signed(); 2] => {
+            let (run, rest) = nest::split_inner(nest);
+            (rest, run.len * size)
+        }
+        _ => (nest, size),
+    }
+}
+
+/// How many elements a widened nest has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Amount {
+    One,
+    /// Too few to [`choose`] for.
+    Few,
+    Many,
+}
+
+#[inline(always)]
+pub fn amount(nest: &[Loop<2>], width: usize) -> Amount {
+    if nest.is_empty() {
+        Amount::One
+    } else if nest::count(nest) <= TINY && nest::count(nest) * width < STREAMED_RUNS {
+        Amount::Few
+    } else {
+        Amount::Many
+    }
+}
+
+/// A kernel, and what it finds at the front of the nest.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Route {
+    /// Elements of over [`LONG_RUN`] bytes, written past the cache.
+    StreamedRuns,
+    /// A loop over adjacent elements, which goes down the source.
+    Mirror,
+    /// A loop over adjacent destinations, and one over adjacent sources. The first is over a dense
+    /// pixel's channels if it `merges`, or else the second is.
+    Channels { merges: bool },
+    /// So many loops over adjacent destinations, and then over adjacent sources. If it is `streamed`,
+    /// an element is at most [`LONG_RUN`] bytes and a column at least a cache line.
+    Transposition { sides: [usize; 2], streamed: bool },
+    /// Any loops, in any order.
+    Rows,
+}
+
+/// Chooses for a widened nest, which it reorders. From the new `first`, that reaches the same pairs
+/// of addresses as before.
+#[inline(always)] // The instruction set's constants and the caller's match fold away.
+pub fn choose(
+    vectors: Vectors,
+    nest: &mut [Loop<2>],
+    first: &mut Pointers<2>,
+    width: usize,
+) -> Route {
+    if vectors.streams && width > LONG_RUN && nest::count(nest) * width >= STREAMED_RUNS {
+        return Route::StreamedRuns;
+    }
+    let [down, rest @ ..] = nest else { return Route::Rows };
+    if down.step == [width.cast_signed(), -width.cast_signed()] && vectors.mirror(width, down.len) {
+        return Route::Mirror;
+    }
+    if down.step[0] != width.cast_signed() || !bring_adjacent(rest, first, 1, width) {
+        return Route::Rows;
+    }
+    let [across, ..] = rest else { return Route::Rows };
+    for (merges, channels, pixels) in [(false, *across, *down), (true, *down, *across)] {
+        let dense = pixels.step[usize::from(!merges)] == (channels.len * width).cast_signed();
+        if dense && vectors.interleave(width, channels.len, pixels.len) {
+            return Route::Channels { merges };
+        }
+    }
+    // Repeating one element along a row is a fill, which is faster by rows.
+    if down.step[1] == 0 && down.len * width >= LINE {
+        return Route::Rows;
+    }
+    let [sides, [rows, columns]] = grow_sides(nest, first, width);
+    // Only a hosted target has the stack for the tables.
+    if !HOSTED || !repays_tiles(width, rows, columns) {
+        return Route::Rows;
+    }
+    let streamed = vectors.streams
+        && width <= LONG_RUN
+        && rows * width >= LINE
+        && nest::count(nest) * width >= STREAMED_TRANSPOSITION;
+    Route::Transposition { sides, streamed }
+}
+
+/// Finds a loop that steps `operand` by `bytes` either way, and makes it the first, and forward.
+fn bring_adjacent(
+    nest: &mut [Loop<2>],
+    first: &mut Pointers<2>,
+    operand: usize,
+    bytes: usize,
+) -> bool {
+    if !nest.iter().any(|level| fineness(level, operand) == bytes) {
+        return false;
+    }
+    nest::bring_forward(nest, |level| usize::from(fineness(level, operand) != bytes));
+    if let [found, ..] = nest
+        && found.step[operand % 2] < 0
+    {
+        found.reverse(first);
+    }
+    true
+}
+
+/// Extends the matrix of the nest's first two loops with loops that continue its rows or columns.
+/// It leaves the rows first, then the columns, and returns the loops in each and their iterations.
+fn grow_sides(nest: &mut [Loop<2>], first: &mut Pointers<2>, width: usize) -> [[usize; 2]; 2] {
+    let mut sides = [1, 1];
+    loop {
+        let (rows, rest) = nest.split_at_mut(sides[0]);
+        let (columns, rest) = rest.split_at_mut(sides[1]);
+        let bytes = [nest::count(rows) * width, nest::count(columns) * width];
+        let order = if bytes[0] <= bytes[1] { [0, 1] } else { [1, 0] };
+        let grows = |&side: &usize| {
+            bytes[side] < LONG_SIDE && bring_adjacent(rest, first, side, bytes[side])
+        };
+        let Some(side) = order.into_iter().find(grows) else { break };
+        if side == 0 {
+            nest[sides[0]..=sides[0] + sides[1]].rotate_right(1);
+        }
+        sides[side] += 1;
+    }
+    let (rows, rest) = nest.split_at_mut(sides[0]);
+    let (columns, outer) = rest.split_at_mut(sides[1]);
+    nest::sort_by_key(outer, |level| fineness(level, 0).min(fineness(level, 1)));
+    [sides, [nest::count(rows), nest::count(columns)]]
+}
