@@ -61,7 +61,11 @@ impl Tile {
 /// The copy contract, for two tiles of the same sides and size.
 #[inline]
 unsafe fn transfer(to: Tile, from: Tile) {
-    let mut nest = [0, 1].map(|at| Loop::new(to.sides[at], [to.step[at], from.step[at]]));
+    debug_assert!(to.sides == from.sides && to.size == from.size);
+    let mut nest = [
+        Loop::new(to.sides[0], [to.step[0], from.step[0]]),
+        Loop::new(to.sides[1], [to.step[1], from.step[1]]),
+    ];
     // SAFETY: passed on from the caller.
     unsafe { copy::run_untyped(&mut nest, [to.first, from.first], to.size) }
 }

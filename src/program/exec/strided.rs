@@ -72,7 +72,7 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                                 locate(self.source(read, part), read.dims())
                             }
                         };
-                        Some(if suits(operand) {
+                        Some(if !stage::ENABLED || suits(operand) {
                             operand
                         } else {
                             dense(tile(operand).gather(stage).first)
@@ -91,7 +91,7 @@ impl<T: Float, C: Capacity> Frame<'_, T, C> {
                         if joined { [len.wrapping_mul(rows), 1] } else { sides },
                         [result, a, b],
                     );
-                    if staged && result != target {
+                    if stage::ENABLED && result != target {
                         tile(target).scatter(result.first);
                     }
                 }
