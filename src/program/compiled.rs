@@ -35,7 +35,6 @@ use crate::view::{Destination, Target};
 /// ```
 #[derive(Clone)]
 pub struct Program<T, C: Capacity = Bounded> {
-    inputs: C::Inputs<OwnedDims<C>>,
     pub(super) plan: Plan<C>,
     element: PhantomData<T>,
 }
@@ -55,7 +54,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
 
     /// The layouts that the inputs must have.
     pub fn input_layouts(&self) -> impl ExactSizeIterator<Item = LayoutRef<'_>> + Clone {
-        self.inputs.iter().map(|input| LayoutRef::new(input.dims()))
+        self.plan.inputs.iter().map(|input| LayoutRef::new(input.dims()))
     }
 
     /// Computes the result from `inputs`, and writes it to `dst`. It allocates nothing.
@@ -94,11 +93,11 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// Requires `inputs` to have the layouts that were compiled for.
     #[inline]
     pub(crate) fn accepts(&self, inputs: &[impl AsLayout]) -> Result<(), Error> {
-        let (expected, actual) = (self.inputs.len(), inputs.len());
+        let (expected, actual) = (self.plan.inputs.len(), inputs.len());
         if expected != actual {
             return Err(Error::InputCount { expected, actual });
         }
-        for ((input, layout), given) in (0..actual).zip(self.inputs.iter()).zip(inputs) {
+        for ((input, layout), given) in (0..actual).zip(self.plan.inputs.iter()).zip(inputs) {
             require_layout(input, layout.dims(), given.as_layout().dims())?;
         }
         Ok(())
@@ -152,7 +151,7 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// lies spares a small stack the copies that returning it would make.
     #[inline]
     pub(crate) fn unplanned() -> Self {
-        Self { inputs: Default::default(), plan: Plan::empty(), element: PhantomData }
+        Self { plan: Plan::empty(), element: PhantomData }
     }
 
     pub(super) fn plan(
@@ -162,13 +161,13 @@ impl<T: Float, C: Capacity> Program<T, C> {
         layouts: &[impl AsLayout],
     ) -> Result<(), Error> {
         for layout in layouts {
-            self.inputs.add(INPUTS, OwnedDims::copy_of(layout.as_layout().dims())?)?;
+            self.plan.inputs.add(INPUTS, OwnedDims::copy_of(layout.as_layout().dims())?)?;
         }
-        compile::compile(&mut self.plan, graph, output, &self.inputs, size_of::<T>())
+        compile::compile(&mut self.plan, graph, output, size_of::<T>())
     }
 
     pub(super) fn inputs(&self) -> &[OwnedDims<C>] {
-        &self.inputs
+        &self.plan.inputs
     }
 
     pub(super) fn exprs(&self) -> impl Iterator<Item = &Expr<C>> {

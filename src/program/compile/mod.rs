@@ -12,19 +12,18 @@ mod verify;
 pub use plan::Plan;
 
 use super::capacity::Capacity;
-use super::ir::{Expr, Id, OwnedDims, Recorded};
+use super::ir::{Expr, Id, Recorded};
 use crate::Error;
 
-/// Fills an empty `plan` with the work for `output`, on elements of `size` bytes.
+/// Fills a `plan` that has only its inputs with the work for `output`, on elements of `size` bytes.
 #[inline]
 pub fn compile<C: Capacity>(
     plan: &mut Plan<C>,
     graph: &[Expr<C, Recorded>],
     output: Id,
-    inputs: &[OwnedDims<C>],
     size: usize,
 ) -> Result<(), Error> {
-    plan.output = resolve::resolve(graph, output, inputs, size, &mut plan.values)?;
+    plan.output = resolve::resolve(graph, output, &plan.inputs, size, &mut plan.values)?;
     fuse::fuse(&mut plan.values, plan.output, size)?;
     plan.slabs = slabs::choose(&mut plan.values, plan.output, size)?;
     plan.room = scratch::place(&mut plan.values, plan.output, plan.slabs, size)?;

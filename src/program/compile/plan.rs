@@ -3,15 +3,16 @@
 
 use crate::layout::Dims;
 use crate::program::capacity::Capacity;
-use crate::program::ir::{Expr, Id, NONE, Op};
+use crate::program::ir::{Expr, Id, NONE, Op, OwnedDims};
 use crate::simd::HOSTED;
 
 /// The most bytes of one value in a block.
 pub const BLOCK_BYTES: usize = if HOSTED { 4096 } else { 64 };
 
-/// The values of a program, and how they are made.
+/// The layouts of a program's inputs, its values, and how they are made.
 #[derive(Clone)]
 pub struct Plan<C: Capacity> {
+    pub inputs: C::Inputs<OwnedDims<C>>,
     pub values: C::Nodes<Value<C>>,
     pub output: Id,
     pub slabs: Slabs,
@@ -19,9 +20,15 @@ pub struct Plan<C: Capacity> {
 }
 
 impl<C: Capacity> Plan<C> {
-    #[inline]
+    #[inline(always)] // A call would put a second plan on a small stack.
     pub fn empty() -> Self {
-        Self { values: Default::default(), output: NONE, slabs: Slabs::NONE, room: Room::default() }
+        Self {
+            inputs: Default::default(),
+            values: Default::default(),
+            output: NONE,
+            slabs: Slabs::NONE,
+            room: Room::default(),
+        }
     }
 }
 

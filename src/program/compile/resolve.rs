@@ -59,19 +59,20 @@ struct Resolver<'a, C: Capacity> {
 impl<C: Capacity> Resolver<'_, C> {
     fn value_of(&mut self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
         let ([source, _], size, shape) = (operands, self.size, list.shape);
-        match op {
-            Recorded::Op(op) => self.lay_out(op, operands, list),
+        let op = match op {
+            Recorded::Op(op) => op,
             Recorded::Permute => {
-                self.view(source, list, |old, new| transform::permute(old, new, shape))
+                return self.view(source, list, |old, new| transform::permute(old, new, shape));
             }
             Recorded::Broadcast => {
-                self.view(source, list, |old, new| transform::broadcast(old, new, shape, size))
+                return self
+                    .view(source, list, |old, new| transform::broadcast(old, new, shape, size));
             }
             Recorded::Reshape => {
                 match self.view(source, list, |old, new| transform::reshape(old, new, shape, size))
                 {
-                    Err(Error::NeedsCopy { .. }) => self.lay_out(Op::Copy, operands, list),
-                    result => result,
+                    Err(Error::NeedsCopy { .. }) => Op::Copy,
+                    result => return result,
                 }
             }
             Recorded::Slice { axis, rank, slice } => {
@@ -82,13 +83,15 @@ impl<C: Capacity> Resolver<'_, C> {
                     AXES,
                     (0..rank).map(|at| if at == axis { slice } else { Slice::ALL }),
                 )?;
-                self.view(source, old.dims(), |old, new| transform::slice(old, new, &slices))
+                return self
+                    .view(source, old.dims(), |old, new| transform::slice(old, new, &slices));
             }
             Recorded::Expect(input) => {
-                require_layout(input, list, self.dims(source)?).map(|()| source)
+                return require_layout(input, list, self.dims(source)?).map(|()| source);
             }
-            Recorded::After => Ok(source),
-        }
+            Recorded::After => return Ok(source),
+        };
+        self.lay_out(op, operands, list)
     }
 
     /// The value of an operation that a program keeps, with the layout of its result.
