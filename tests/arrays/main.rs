@@ -7,6 +7,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod copy_routes;
 mod debug;
 #[cfg(feature = "alloc")]
 mod dlpack;
@@ -27,14 +28,18 @@ mod tensor;
 mod traits;
 mod views;
 
-// The library's private modules, for `planner`. They look for each other at the crate's root.
+// The library's private modules, for `planner` and `copy_routes`. They look for each other at the crate's root.
 #[allow(dead_code, unused_imports, unfulfilled_lint_expectations, reason = "a part is used")]
 #[path = "../../src"]
 mod private {
+    pub mod copy {
+        pub mod route;
+    }
     pub mod error;
     pub mod layout;
     pub mod nest;
 }
+use copy_routes::simd;
 use private::error::{self, Error};
 use private::{layout, nest};
 
