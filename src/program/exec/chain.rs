@@ -4,10 +4,11 @@
 //! for what it costs where operands and result lie alike, with no gaps:
 //!
 //! - `flat` plans nothing, for a part of one block. There, planning loops and locating each operand
-//!   in them is most of a call.
-//! - `pieces` works out kernels and addresses once, for a longer part. That makes pieces of a few
-//!   cache lines affordable, which keep all the inputs streaming at once, and lets a sum make its
-//!   own products. Its list of calls is too much for a short part to fill, or for a small stack.
+//!   in them doubles the instructions of a call.
+//! - `pieces` works out kernels and addresses once, for a longer part. So it can afford pieces of a
+//!   few cache lines, which keep all the inputs streaming at once, and a sum can make its own
+//!   products. `strided` takes 1.7 to 1.9 times its instructions on 40,000 elements. Its list of
+//!   calls is too much for a short part to fill, or for a small stack.
 
 use super::frame::Frame;
 use crate::Error;
