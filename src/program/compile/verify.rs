@@ -9,15 +9,17 @@ use core::ops::Range;
 use super::plan::{BLOCK_BYTES, Home, Plan, Value, base_of};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
-use crate::program::ir::{Id, NONE, at_mut};
+use crate::program::ir::at_mut;
 
 /// Every pair of values is compared, which for a longer program would make compiling slow.
 const MOST_VALUES: usize = 1024;
 
 /// Whether a step is sliced, the step, and a value of its chain: the order in which things are made.
-type Moment = (bool, Id, Id);
+/// It is small, since this check counts towards the bound on a call's stack.
+type Moment = (bool, u16, u16);
 
-const END: Moment = (true, NONE, NONE);
+const END: Moment = (true, u16::MAX, u16::MAX);
+const _: () = assert!(MOST_VALUES < u16::MAX as usize);
 
 /// From a value's first write to its last read.
 #[derive(Clone, Copy)]
@@ -33,7 +35,9 @@ pub fn scratch<C: Capacity>(plan: &Plan<C>, size: usize) -> Result<(), Error> {
     if plan.values.len() > MOST_VALUES || plan.room.bytes == usize::MAX {
         return Ok(());
     }
-    let lives = lives(plan)?;
+    let mut lives = C::Nodes::<Option<Life>>::default();
+    lives.add_all(NODES, repeat_n(None, plan.values.len()))?;
+    find_lives(plan, &mut lives)?;
     let placed = || {
         let all = plan.values.iter().zip(lives.iter()).enumerate();
         all.filter_map(|(id, (value, life))| Some((id, bytes(plan, value, size)?, (*life)?)))
@@ -53,23 +57,23 @@ pub fn scratch<C: Capacity>(plan: &Plan<C>, size: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// The life of each value that is made. A step with no elements does not run.
-fn lives<C: Capacity>(plan: &Plan<C>) -> Result<C::Nodes<Option<Life>>, Error> {
-    let (values, mut lives) = (&*plan.values, C::Nodes::<Option<Life>>::default());
-    lives.add_all(NODES, repeat_n(None, values.len()))?;
+/// Sets the life of each value that is made. A step with no elements does not run.
+fn find_lives<C: Capacity>(plan: &Plan<C>, lives: &mut [Option<Life>]) -> Result<(), Error> {
+    let values = &*plan.values;
     let steps = |sliced| {
         let runs = move |step: &Value<C>| step.sliced == sliced && step.dims().count() != 0;
         values.iter().enumerate().filter(move |(_, step)| step.is_step() && runs(step))
     };
     for (id, step) in steps(false).chain(steps(true)) {
+        let moment = |member: u16| (step.sliced, id as u16, member);
         // A chain is repeated for each block, so all but its own blocks are in use throughout.
-        let whole = Life { from: (step.sliced, id, 0), to: (step.sliced, id, NONE) };
+        let whole = Life { from: moment(0), to: moment(u16::MAX) };
         let mut member = step.first;
         while let Some(value) = values.get(member) {
-            let now = (step.sliced, id, member);
+            let now = moment(member as u16);
             for base in value.expr.operands.map(|operand| base_of(values, operand)) {
                 let Some(read) = values.get(base) else { continue };
-                match at_mut(&mut lives, base)? {
+                match at_mut(lives, base)? {
                     Some(life) if read.is_block() => life.to = now,
                     Some(life) if read.sliced == step.sliced => life.to = whole.to,
                     Some(life) => life.to = END,
@@ -80,13 +84,13 @@ fn lives<C: Capacity>(plan: &Plan<C>) -> Result<C::Nodes<Option<Life>>, Error> {
                 }
             }
             let life = if member == id { whole } else { Life { from: now, to: now } };
-            (*at_mut(&mut lives, member)?, member) = (Some(life), value.next);
+            (*at_mut(lives, member)?, member) = (Some(life), value.next);
         }
     }
-    if let Some(result) = at_mut(&mut lives, base_of(values, plan.output))? {
+    if let Some(result) = at_mut(lives, base_of(values, plan.output))? {
         result.to = END;
     }
-    Ok(lives)
+    Ok(())
 }
 
 /// The bytes of the scratch that running writes for `value`.
