@@ -72,6 +72,7 @@ macro_rules! elements {
         impl Accumulate for $element {
             type Partial = f32;
             type MeanPartial = f32;
+            type MeanSubtotal = f32;
             type MeanTotal = f32;
         }
     )*};

@@ -81,14 +81,16 @@ fn exp_minus_one<V: Real>(r: V) -> V {
 
 /// The power of two by which [`raised_exp_of_negative`] is too large. Any number of its results add
 /// up without overflow, and those that would be subnormal keep their digits.
-pub const HEADROOM: i32 = 64;
+pub const fn headroom<N>() -> i32 {
+    if is_single::<N>() { 64 } else { 128 }
+}
 
-/// A quicker [`exp`] in lanes of `N`, for `x` of at most 0, times two to the [`HEADROOM`]. The result
+/// A quicker [`exp`] in lanes of `N`, for `x` of at most 0, times two to the [`headroom`]. The result
 /// is never below about the least normal number, and that for a NaN is unspecified.
 #[inline(always)]
 pub fn raised_exp_of_negative<N: Number, A: Arith>(x: A) -> A {
-    let x = x.loose_extreme(x.filled(by_width::<N, _>(-131.0, -752.0)), false);
-    let [biased, r] = split_by_ln_2::<N, A>(x, HEADROOM);
+    let x = x.loose_extreme(x.filled(by_width::<N, _>(-131.0, -796.0)), false);
+    let [biased, r] = split_by_ln_2::<N, A>(x, const { headroom::<N>() });
     polynomial(r, exp_terms::<N>()).times(biased.mantissa_as_exponent())
 }
 

@@ -44,6 +44,8 @@ pub(crate) trait Accumulate: Stored<Wide: Native> {
     type Partial: Native;
     /// Holds the sum of 256 elements and never wraps.
     type MeanPartial: Native;
+    /// Holds the sum of 32 of those and never wraps.
+    type MeanSubtotal: Number;
     /// Holds the sum of any number of elements and never wraps.
     type MeanTotal: Number;
 }
@@ -55,7 +57,7 @@ pub(crate) trait Native: Number {
 }
 
 macro_rules! elements {
-    ($($element:ty: $vector:ident, $partial:ty, $sum:ty, $mean_partial:ty, $mean_total:ty, $real:ty;)*) => {$(
+    ($($element:ty: $vector:ident, $partial:ty, $sum:ty, $mean_partial:ty, $mean_subtotal:ty, $mean_total:ty, $real:ty;)*) => {$(
         impl Element for $element {
             type Sum = $sum;
             type Real = $real;
@@ -66,21 +68,22 @@ macro_rules! elements {
         impl Accumulate for $element {
             type Partial = $partial;
             type MeanPartial = $mean_partial;
+            type MeanSubtotal = $mean_subtotal;
             type MeanTotal = $mean_total;
         }
     )*};
 }
 
 elements! {
-//       In   Partial Sum MeanPartial MeanTotal Real
-    i8:  I8,  i16,    i64, i16,       i128,     f32;
-    u8:  U8,  u16,    u64, u16,       i128,     f32;
-    i16: I16, i32,    i64, i32,       i128,     f32;
-    u16: U16, u32,    u64, u32,       i128,     f32;
-    i32: I32, i64,    i64, i64,       i128,     f64;
-    u32: U32, u64,    u64, u64,       i128,     f64;
-    i64: I64, i64,    i64, f64,       f64,      f64;
-    u64: U64, u64,    u64, f64,       f64,      f64;
-    f32: F32, f32,    f32, f32,       f32,      f32;
-    f64: F64, f64,    f64, f64,       f64,      f64;
+//       In   Partial Sum  MeanPartial, Subtotal, Total  Real
+    i8:  I8,  i16,    i64, i16,         i64,      i128,  f32;
+    u8:  U8,  u16,    u64, u16,         u64,      i128,  f32;
+    i16: I16, i32,    i64, i32,         i64,      i128,  f32;
+    u16: U16, u32,    u64, u32,         u64,      i128,  f32;
+    i32: I32, i64,    i64, i64,         i64,      i128,  f64;
+    u32: U32, u64,    u64, u64,         u64,      i128,  f64;
+    i64: I64, i64,    i64, f64,         f64,      f64,   f64;
+    u64: U64, u64,    u64, f64,         f64,      f64,   f64;
+    f32: F32, f32,    f32, f32,         f32,      f32,   f32;
+    f64: F64, f64,    f64, f64,         f64,      f64,   f64;
 }

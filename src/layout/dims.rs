@@ -122,6 +122,7 @@ impl<'a> DimsMut<'a> {
     }
 
     /// Copies the leading axes that both layouts have.
+    #[cfg(feature = "alloc")]
     #[inline]
     pub fn copy_from(&mut self, old: Dims<'_>) {
         for (axis, len, stride) in old.axes() {

@@ -28,54 +28,30 @@
 //! any NaN counts as the same as any other. The order of operations is otherwise unspecified, so
 //! float results may differ in their last bits between layouts, and between releases.
 
-// What each reduction means.
-mod extremes;
-pub(crate) mod index;
-mod means;
-mod norms;
-mod ops;
-mod options;
-pub(crate) mod run;
-mod search;
-mod totals;
-mod variance;
+// Each imports only from those above it.
+pub(crate) mod order;
 
-// How a pass is planned, and the kernels that make it.
-mod across;
-pub(crate) mod along;
-pub(crate) mod arg;
-mod arg_across;
-mod arg_along;
-mod brief;
-pub(crate) mod cascade;
-mod dispatch;
-pub(crate) mod fold;
-pub(crate) mod folding;
-mod leaf;
-pub(crate) mod plan;
-mod route;
-pub(crate) mod scan;
-mod strips;
+pub(crate) mod drive;
 
-// The rare outputs that leave the range of floats on their way.
-mod product;
+mod kernel;
 mod redo;
-mod scaled;
 
-use core::mem::MaybeUninit;
+mod ops;
 
-pub use index::IndexType;
-pub use ops::{
+use core::mem::{MaybeUninit, needs_drop};
+
+pub(crate) use drive::plan::{Kind, Plan};
+pub use kernel::search::IndexType;
+pub(crate) use ops::executor::Executor;
+pub use ops::names::{
     All, Any, ArgMax, ArgMin, L1, L2, LogSumExp, Max, Mean, MeanSquares, Min, MinMax, Prod, Std,
     Sum, SumSquares, Var,
 };
-pub use options::{IndexAs, Initial, Last, SkipNan};
-pub use run::Reduction;
+pub use ops::options::{IndexAs, Initial, Last, SkipNan};
+pub use ops::reduction::Reduction;
 
-use self::plan::Plan;
-use self::run::Serial;
 use crate::Error;
-use crate::layout::Rank;
+use crate::layout::{Dims, Rank};
 use crate::nest::Loop;
 use crate::view::{Destination, Target, ViewOf};
 
@@ -107,7 +83,7 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
                 Target::flat(core::slice::from_mut(&mut result)),
                 op,
                 None,
-                |op, plan| op.run(plan, Serial),
+                |op, plan| op.make_passes(plan, Executor::SERIAL),
             )?;
             Ok(result.assume_init())
         }
@@ -147,32 +123,80 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         axes: &[usize],
     ) -> Result<(), Error> {
         // SAFETY: a destination's elements are `Op::Output`s.
-        unsafe { self.reduce_to(dst.target(), op, Some(axes), |op, plan| op.run(plan, Serial)) }
+        unsafe {
+            self.reduce_to(dst.target(), op, Some(axes), |op, plan| {
+                op.make_passes(plan, Executor::SERIAL)
+            })
+        }
     }
 
     /// # Safety
     /// `dst`'s elements must be places for an `Op::Output`. With no `axes` there is exactly one.
-    /// `run` must ask no more than [`Run::run`](run::Run::run) does, and write every output.
+    /// `make_passes` must ask no more than the reduction's own does, and write every output.
     #[inline]
     pub(crate) unsafe fn reduce_to<Op: Reduction<T>>(
         &self,
         dst: Target<'_>,
         op: Op,
         axes: Option<&[usize]>,
-        run: impl FnOnce(Op, &mut Plan<'_>),
+        make_passes: impl Fn(Op, &mut Plan<'_>),
     ) -> Result<(), Error> {
-        let first = [self.as_ptr().cast_mut().cast(), dst.first];
-        let mut nest = R::store(self.rank(), Loop::ONCE);
-        let mut plan = Plan::single(first, size_of::<T>());
-        if plan.rebuild(nest.as_mut(), &dst.layout, self.dims(), axes, Op::KIND)? {
+        let source =
+            Source { first: self.as_ptr().cast(), size: size_of::<T>(), dims: self.dims() };
+        let mut body = |plan: &mut Plan<'_>| {
             if plan.count.saturating_sub(1) > Op::LAST_POSITION {
                 return Err(Error::IndexOverflow { count: plan.count, max: Op::LAST_POSITION });
             }
             // SAFETY: `rebuild` has checked that the plan reaches this view's elements and each of
             // `dst`'s, whose exclusive borrow keeps the two apart.
-            unsafe { Op::check(&mut plan) }?;
-            run(op, &mut plan);
+            unsafe { Op::check(plan) }?;
+            make_passes(op, plan);
+            Ok(())
+        };
+        if const { needs_drop::<R::Store<Loop<2>>>() } {
+            // Loops that may be on the heap take much code, so one copy serves every reduction.
+            source.with_shared_plan::<R>(&dst, axes, Op::KIND, &mut body)
+        } else {
+            source.with_plan::<R>(&dst, axes, Op::KIND, &mut body)
         }
-        Ok(())
+    }
+}
+
+/// A view of any type.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    first: *const u8,
+    size: usize,
+    dims: Dims<'a>,
+}
+
+impl Source<'_> {
+    /// Validates a reduction, and calls `body` with its plan if there are any outputs.
+    #[inline(always)]
+    fn with_plan<R: Rank>(
+        self,
+        dst: &Target<'_>,
+        axes: Option<&[usize]>,
+        kind: Kind,
+        body: impl FnOnce(&mut Plan<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut nest = R::store(self.dims.rank(), Loop::ONCE);
+        let mut plan = Plan::single([self.first.cast_mut(), dst.first], self.size);
+        if plan.rebuild(nest.as_mut(), &dst.layout, self.dims, axes, kind)? {
+            body(&mut plan)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(never)]
+    fn with_shared_plan<R: Rank>(
+        self,
+        dst: &Target<'_>,
+        axes: Option<&[usize]>,
+        kind: Kind,
+        body: &mut dyn FnMut(&mut Plan<'_>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.with_plan::<R>(dst, axes, kind, body)
     }
 }

@@ -4,7 +4,7 @@
 //! gives the same bits on each. [`Isa`] tells which one that is, and lets tests choose another.
 
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
-// items: `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
+// items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
 // `stores_need_prefetch` and `binary16_row`.
 mod bytes;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
@@ -20,7 +20,7 @@ mod x87;
 use core::fmt;
 
 pub(crate) use backend::{
-    HAS_VECTORS, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
+    Baseline, HAS_VECTORS, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
 

@@ -5,6 +5,8 @@
 
 use super::{Binary16Row, Isa, Kernel};
 
+pub type Baseline = crate::element::Scalar;
+
 pub const HAS_VECTORS: bool = false;
 
 pub fn available() -> &'static [Isa] {

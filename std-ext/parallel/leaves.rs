@@ -4,177 +4,152 @@
 //! a larger reduction, which threads can share, and one thread joins the results in order.
 
 use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+use core::ptr;
 
-use super::reduce::by_outputs;
-use crate::element::{Arith, Element, Monoid, Number};
+use super::outputs::by_outputs;
 use crate::nest::{self, Loop};
-use crate::reduce::arg::Candidate;
-use crate::reduce::cascade::{self, Cascade};
-use crate::reduce::fold::{Fold, ORDER_LANES};
-use crate::reduce::index::IndexType;
-use crate::reduce::plan::Plan;
-use crate::reduce::run::{Executor, Serial};
-use crate::reduce::{along, folding, scan};
+use crate::reduce::drive::levels::Levels;
+use crate::reduce::drive::make_pass;
+use crate::reduce::drive::table::{Outputs, Pass, Table};
+use crate::reduce::{Plan, order};
 
 /// The elements in a leaf, where the order leaves that open.
 const FREE_LEAF: usize = 16 * 1024;
 /// The most memory for the results of leaves. A broadcast view could ask for any amount.
 const MOST_BYTES: usize = 256 << 20;
 
-/// Runs each pass in up to `parts` parts. It is for plans whose elements other threads may read.
-#[derive(Clone, Copy)]
-pub struct ByLeaves {
-    pub parts: usize,
-}
+/// Makes a pass in up to `parts` parts.
+///
+/// # Safety
+/// As for [`make_pass`], with a count above 0. Other threads must be allowed to read the elements.
+pub unsafe fn by_leaves(pass: Pass<'_>, plan: &mut Plan<'_>, parts: usize) {
+    let (table, needs) = (pass.table, pass.table.needs);
+    let lanes = if plan.suits_lanes { order::LANES } else { 1 };
+    let len = if needs.is_ordered() { order::LEAF_STEPS * lanes } else { FREE_LEAF };
+    let (outputs, leaves) =
+        (nest::count(plan.kept), plan.run.len.div_ceil(len) * nest::count(plan.outer));
+    // For each leaf in turn, each output has a slot of its parts' totals, in the order of `kept`.
+    let (slot, width) = (table.kernels.parts * table.total, outputs * table.kernels.parts);
+    let row = outputs * slot;
+    let (Some(mut slots), Some(mut storage)) =
+        (room(leaves, row), room(width, Levels::bytes_for(table, leaves)))
+    else {
+        // SAFETY: passed on from the caller.
+        return unsafe { make_pass(pass, plan) };
+    };
+    let slots = slots.as_mut_ptr().cast::<u8>();
 
-impl Executor for ByLeaves {
-    unsafe fn fold<T: Element, F: Fold<T, P>, const P: usize>(self, fold: F, plan: &mut Plan<'_>) {
-        let dealt = folding::dealt::<T, F, P>(plan);
-        let len =
-            if F::ORDERED { F::leaf_len(if dealt { ORDER_LANES } else { 1 }) } else { FREE_LEAF };
-        let (outputs, leaves) = (nest::count(plan.kept), leaves(plan, len));
-        let values = cascade::levels(leaves, F::ORDERED) * outputs * P;
-        let (Some(mut slots), Some(mut levels)) =
-            (room(leaves * outputs), room::<F::Total>(values))
-        else {
-            // SAFETY: passed on from the caller.
-            return unsafe { Serial.fold(fold, plan) };
-        };
-        nest::each(plan.kept, plan.first, |[_, dst]| {
-            // SAFETY: this is an output.
-            slots.push(Slot { centre: unsafe { F::centre(dst) }, total: [F::Join::identity(); P] });
+    let mut needs = needs;
+    needs.brief = false;
+    let unfinished = Table { needs, write_lanes: None, write_totals: keep_totals, ..*table };
+    let unfinished = Pass { table: &unfinished, parameters: ptr::from_ref(table).cast(), ..pass };
+    // SAFETY: the slots are the unfinished pass's outputs, and start with their centres, since no lane
+    // is wider than a total. That pass fills them all. The levels have the storage to themselves, and
+    // get at least one leaf. `kept` reaches the real outputs, in the order of the slots.
+    unsafe {
+        if table.kernels.centred {
+            let mut to = slots;
+            nest::each(plan.kept, plan.first, |first| {
+                pass.read_centres(first, Loop::ONCE, to);
+                to = to.add(slot);
+            });
+            (1..leaves).for_each(|leaf| slots.copy_to_nonoverlapping(slots.add(leaf * row), row));
+        }
+        each_leaf(plan, len, (slots, slot), parts, &|part| make_pass(unfinished, part));
+        if needs.searches() {
+            place_candidates(plan, len, (slots, slot));
+        }
+
+        let mut levels = Levels::new(table, storage.as_mut_ptr().cast(), width);
+        levels.push_rows(table.join_totals, table.total, slots, leaves);
+        let mut totals = levels.finish();
+        nest::each(plan.kept, plan.first, |first| {
+            let output = Outputs::row(first, Loop::ONCE, (totals, table.total));
+            plan.doubtful |= pass.write(table.write_totals, output);
+            totals = totals.add(slot);
         });
-        (1..leaves).for_each(|_| slots.extend_from_within(..outputs));
-
-        // SAFETY: the slots are `Unfinished`'s outputs, and start with their centres. The cascade
-        // has the spare room of `levels` to itself, and gets at least one leaf.
-        unsafe {
-            self.each_leaf(plan, len, &mut slots, &|part| {
-                if dealt && !folding::dealt::<T, F, P>(part) {
-                    // The last leaf of a run is dealt as the run is, however short it is.
-                    along::strided(Unfinished(fold), part, true);
-                } else {
-                    Serial.fold(Unfinished(fold), part);
-                }
-            });
-            let mut cascade =
-                Cascade::<_, F::Join>::new(levels.as_mut_ptr(), outputs * P, F::ORDERED);
-            for leaf in slots.chunks_exact(outputs) {
-                cascade.push(|value| leaf[value / P].total[value % P]);
-            }
-            let mut total = cascade.finish().cast::<[F::Total; P]>();
-            nest::each(plan.kept, plan.first, |[_, dst]| {
-                plan.doubtful |= !fold.write(total.read(), dst).is_bounded();
-                total = total.add(1);
-            });
-        }
-    }
-
-    unsafe fn search<T: Element, M: Monoid, I: IndexType>(self, plan: &mut Plan<'_>) {
-        let (outputs, leaves) = (nest::count(plan.kept), leaves(plan, FREE_LEAF));
-        let Some(mut steps) = room::<usize>(leaves * outputs) else {
-            // SAFETY: passed on from the caller.
-            return unsafe { Serial.search::<T, M, I>(plan) };
-        };
-        steps.resize(leaves * outputs, 0);
-        // SAFETY: there is a `usize` for each leaf of each output, which becomes one of that leaf's
-        // steps, so the element there is readable. `kept` reaches the outputs, which are `I`s.
-        unsafe {
-            self.each_leaf(plan, FREE_LEAF, &mut steps, &|part| Serial.search::<T, M, usize>(part));
-            let mut output = 0;
-            nest::each(plan.kept, plan.first, |[src, dst]| {
-                let mut best = Candidate { value: M::identity(), position: usize::MAX };
-                let mut steps = steps[output..].iter().step_by(outputs);
-                nest::each(plan.outer, [src, plan.origin], |start| {
-                    for ((start, leaf), &step) in plan.run.pieces(start, FREE_LEAF).zip(&mut steps)
-                    {
-                        let [at, position] = leaf.moved(start, step);
-                        let value = scan::read::<T, M>(at.cast());
-                        best = best.best::<M>(Candidate { value, position: position.addr() });
-                    }
-                });
-                I::write(dst, best.position);
-                output += 1;
-            });
-        }
     }
 }
 
-impl ByLeaves {
-    /// Calls `work` with plans that together reduce each leaf of `len` elements into a slot: for
-    /// each leaf in turn, one for each output in the order of `kept`.
-    ///
-    /// # Safety
-    /// There must be so many slots, and other threads must be allowed to read the elements.
-    unsafe fn each_leaf<N: Send>(
-        self,
-        plan: &Plan<'_>,
-        len: usize,
-        slots: &mut [N],
-        work: &(dyn Fn(&mut Plan<'_>) + Sync),
-    ) {
-        let (run, stride) = (plan.run, plan.run.step[0]);
-        let along = Loop::new(run.len.div_ceil(len), [stride.wrapping_mul(len.cast_signed()), 0]);
-        let mut nest = [plan.kept, &[along][..], plan.outer].concat();
-        let mut bytes = size_of::<N>();
-        for level in &mut nest {
-            level.step[1] = bytes.cast_signed();
-            bytes *= level.len;
-        }
-        // The whole leaves, and then those that end each run.
-        let (at, whole) = (plan.kept.len(), run.len / len);
-        let first = [plan.first[0], slots.as_mut_ptr().cast()];
-        for (skipped, leaves, count) in [(0, whole, len), (whole, 1, run.len % len)] {
-            if leaves * count != 0 {
-                let (mut kept, mut first) = (nest.clone(), nest[at].moved(first, skipped));
-                kept[at].len = leaves;
-                let kept = nest::simplify(&mut kept, &mut first);
-                let run = Loop::new(count, [stride, 1]);
-                let part = Plan { run, kept, count, ..Plan::single(first, 0) };
-                // SAFETY: the caller vouches for the elements, and the slots are `Send`.
-                unsafe { by_outputs(&part, self.parts, work) };
+/// The kernel for [`Outputs`] that are slots.
+///
+/// # Safety
+/// As the job states, for the totals of the table that `table` points to.
+unsafe fn keep_totals(table: *const (), job: &Outputs) -> bool {
+    let Outputs { first, inner: (len, step), cross: (rows, pitch), from: (from, plane) } = *job;
+    // SAFETY: passed on from the caller. A slot has room for each part.
+    unsafe {
+        let Table { total, kernels, .. } = *table.cast::<Table>();
+        for (row, column) in (0..rows).flat_map(|row| (0..len).map(move |column| (row, column))) {
+            let slot = first.offset(pitch * row.cast_signed() + step * column.cast_signed());
+            for part in 0..kernels.parts {
+                let from = from.add(part * plane + (row * len + column) * total);
+                from.copy_to_nonoverlapping(slot.add(part * total), total);
             }
         }
     }
+    false
 }
 
-/// The leaves of `len` elements in each output.
-fn leaves(plan: &Plan<'_>, len: usize) -> usize {
-    plan.run.len.div_ceil(len) * nest::count(plan.outer)
+/// Turns the steps that a search has found within each leaf into positions.
+///
+/// # Safety
+/// The slots must hold that search's totals, each of which starts with its position.
+unsafe fn place_candidates(plan: &mut Plan<'_>, len: usize, (mut slots, slot): (*mut u8, usize)) {
+    let outputs = nest::count(plan.kept);
+    nest::each(plan.outer, [plan.first[0], plan.origin], |start| {
+        for (start, leaf) in plan.run.pieces(start, len) {
+            for _ in 0..outputs {
+                // SAFETY: this is one output's slot for this leaf.
+                let position = unsafe { &mut *slots.cast::<usize>() };
+                *position = leaf.moved(start, *position)[1].addr();
+                slots = slots.wrapping_add(slot);
+            }
+        }
+    });
 }
 
-fn room<N>(count: usize) -> Option<Vec<N>> {
-    let mut room = Vec::new();
-    (count <= MOST_BYTES / size_of::<N>() && room.try_reserve_exact(count).is_ok()).then_some(room)
-}
-
-/// A leaf's result. It starts with the centre, as the output of a centred fold must.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Slot<Lane, Total> {
-    centre: Lane,
-    total: Total,
-}
-
-/// A fold that stops at its running values.
-#[derive(Clone, Copy)]
-struct Unfinished<F>(F);
-
-impl<T: Element, F: Fold<T, P>, const P: usize> Fold<T, P> for Unfinished<F> {
-    type Lane = F::Lane;
-    type Total = F::Total;
-    type Output = Slot<F::Lane, [F::Total; P]>;
-    type Join = F::Join;
-    const CENTRED: bool = F::CENTRED;
-    const SCANS: bool = F::SCANS;
-
-    #[inline(always)]
-    fn lift<A: Arith>(element: A, centre: A) -> [A; P] {
-        F::lift(element, centre)
+/// Calls `work` with up to `parts` plans at a time, which together reduce each leaf of `len` elements
+/// into its slot of `slot` bytes.
+///
+/// # Safety
+/// There must be so many slots, and other threads must be allowed to read the elements.
+unsafe fn each_leaf(
+    plan: &Plan<'_>,
+    len: usize,
+    (slots, slot): (*mut u8, usize),
+    parts: usize,
+    work: &(dyn Fn(&mut Plan<'_>) + Sync),
+) {
+    let (run, stride) = (plan.run, plan.run.step[0]);
+    let along = Loop::new(run.len.div_ceil(len), [stride.wrapping_mul(len.cast_signed()), 0]);
+    let mut nest = [plan.kept, &[along][..], plan.outer].concat();
+    let mut bytes = slot;
+    for level in &mut nest {
+        level.step[1] = bytes.cast_signed();
+        bytes *= level.len;
     }
-
-    #[inline(always)]
-    fn finish(self, total: [F::Total; P], centre: F::Lane) -> Self::Output {
-        Slot { centre, total }
+    // The whole leaves, and then those that end each run, which are dealt as it is however short.
+    let (at, whole, suits_lanes) = (plan.kept.len(), run.len / len, plan.suits_lanes);
+    for (skipped, leaves, count) in [(0, whole, len), (whole, 1, run.len % len)] {
+        if leaves * count != 0 {
+            let (mut kept, mut first) =
+                (nest.clone(), nest[at].moved([plan.first[0], slots], skipped));
+            kept[at].len = leaves;
+            let kept = nest::simplify(&mut kept, &mut first);
+            let run = Loop::new(count, [stride, 1]);
+            let part = Plan { run, kept, count, suits_lanes, ..Plan::single(first, 0) };
+            // SAFETY: the caller vouches for the elements, and the slots are plain numbers.
+            unsafe { by_outputs(&part, parts, work) };
+        }
     }
+}
+
+/// Spare capacity for `count` times `bytes`, aligned for any total.
+fn room(count: usize, bytes: usize) -> Option<Vec<MaybeUninit<i128>>> {
+    let (mut room, bytes) =
+        (Vec::new(), count.checked_mul(bytes).filter(|&all| all <= MOST_BYTES)?);
+    room.try_reserve_exact(bytes.div_ceil(size_of::<i128>())).ok()?;
+    Some(room)
 }

@@ -3,6 +3,7 @@
 mod copy;
 mod leaves;
 mod map;
+mod outputs;
 mod pool;
 mod reduce;
 mod share;

@@ -4,14 +4,11 @@
 //! out freely. Where there are too few of them, [`leaves`](super::leaves) shares out their parts.
 
 use core::mem::MaybeUninit;
-use core::ptr;
 
-use super::leaves::ByLeaves;
-use super::share::{Nest, share};
-use crate::nest::{self, Loop, Pointers};
-use crate::reduce::Reduction;
-use crate::reduce::plan::Plan;
-use crate::reduce::run::Serial;
+use super::leaves::by_leaves;
+use super::outputs::by_outputs;
+use crate::nest::{self, Loop};
+use crate::reduce::{Executor, Plan, Reduction};
 use crate::view::Target;
 use crate::{Destination, Error, Rank, ViewOf};
 
@@ -36,7 +33,7 @@ impl<T: Sync, R: Rank> ViewOf<'_, T, R> {
         let dst = Target::flat(core::slice::from_mut(&mut result));
         // SAFETY: `result` is a place for the one output, and after `Ok` that has been written.
         unsafe {
-            self.reduce_to(dst, op, None, |op, plan| run::<T, Op>(op, plan))?;
+            self.reduce_to(dst, op, None, |op, plan| make_passes::<T, Op>(op, plan))?;
             Ok(result.assume_init())
         }
     }
@@ -52,46 +49,38 @@ impl<T: Sync, R: Rank> ViewOf<'_, T, R> {
         axes: &[usize],
     ) -> Result<(), Error> {
         // SAFETY: a destination's elements are `Op::Output`s.
-        unsafe { self.reduce_to(dst.target(), op, Some(axes), |op, plan| run::<T, Op>(op, plan)) }
-    }
-}
-
-/// # Safety
-/// As for `Run::run`.
-unsafe fn run<T: Sync, Op: Reduction<T>>(op: Op, plan: &mut Plan<'_>) {
-    let parts = super::parts(plan.count * nest::count(plan.kept) * size_of::<T>());
-    let plentiful =
-        |level: &Loop<2>| level.len / parts * level.step[0].unsigned_abs() >= SHARE_BYTES;
-    // SAFETY: passed on from the caller. The elements are `Sync`, and the outputs `Send`.
-    unsafe {
-        if parts == 1 {
-            op.run(plan, Serial);
-        } else if plan.run.len >= LONG_RUN && !plan.kept.iter().any(plentiful) {
-            op.run(plan, ByLeaves { parts });
-        } else {
-            by_outputs(plan, parts, &|part| op.run(part, Serial));
+        unsafe {
+            self.reduce_to(dst.target(), op, Some(axes), |op, plan| make_passes::<T, Op>(op, plan))
         }
     }
 }
 
-/// Calls `work`, on the pool, with up to `parts` plans that share out `plan`'s outputs.
+/// # Safety
+/// As for the reduction's own `make_passes`.
+#[inline]
+unsafe fn make_passes<T: Sync, Op: Reduction<T>>(op: Op, plan: &mut Plan<'_>) {
+    // SAFETY: passed on from the caller. The elements are `Sync`, and the outputs `Send`.
+    unsafe { share(plan, size_of::<T>(), &|plan, on| op.make_passes(plan, on)) }
+}
+
+/// Calls `make_passes` with plans that together have the outputs of `plan`, whose elements are `size` bytes.
 ///
 /// # Safety
 /// Other threads must be allowed to read the plan's elements and to write its outputs.
-pub unsafe fn by_outputs(plan: &Plan<'_>, parts: usize, work: &(dyn Fn(&mut Plan<'_>) + Sync)) {
-    // A shared nest has its output first.
-    let turn = |level: &mut Loop<2>| level.step.reverse();
-    let mut kept = Nest::from_slice(plan.kept);
-    kept.iter_mut().for_each(turn);
-    let Plan { run, count, reduces, doubtful, first: [src, dst], .. } = *plan;
-    let (outer, origin) = (&*plan.outer, plan.origin.addr());
-    let part = |kept: &mut [Loop<2>], [dst, src]: Pointers<2>| {
-        kept.iter_mut().for_each(turn);
-        let (mut outer, mut first) = (Nest::from_slice(outer), [src, dst]);
-        let (kept, origin) =
-            (nest::simplify(kept, &mut first), ptr::without_provenance_mut(origin));
-        work(&mut Plan { run, outer: &mut outer, kept, first, origin, count, reduces, doubtful });
-    };
-    // SAFETY: passed on from the caller; no two iterations of `kept` have the same output.
-    unsafe { share(&mut kept, [dst, src], parts, &part) }
+unsafe fn share(
+    plan: &mut Plan<'_>,
+    size: usize,
+    make_passes: &(dyn Fn(&mut Plan<'_>, Executor) + Sync),
+) {
+    let parts = super::parts(plan.count * nest::count(plan.kept) * size);
+    let plentiful =
+        |level: &Loop<2>| level.len / parts * level.step[0].unsigned_abs() >= SHARE_BYTES;
+    if parts == 1 {
+        make_passes(plan, Executor::SERIAL);
+    } else if plan.run.len >= LONG_RUN && !plan.kept.iter().any(plentiful) {
+        make_passes(plan, Executor(Some((by_leaves, parts))));
+    } else {
+        // SAFETY: passed on from the caller.
+        unsafe { by_outputs(plan, parts, &|part| make_passes(part, Executor::SERIAL)) };
+    }
 }

@@ -5,10 +5,8 @@ use core::mem::MaybeUninit;
 use super::Tensor;
 use super::cloning::clone_into;
 use crate::Error;
-use crate::layout::{Rank, Storage, check};
-use crate::reduce::Reduction;
-use crate::reduce::plan::Kind;
-use crate::reduce::run::Serial;
+use crate::layout::{Dims, Rank, Storage, check};
+use crate::reduce::{Executor, Kind, Reduction};
 use crate::std_ext::dynamic::Dyn;
 use crate::view::{Target, ViewOf};
 
@@ -104,26 +102,37 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
         axes: &[usize],
         keep: bool,
     ) -> Result<Tensor<Op::Output>, Error> {
-        check::distinct_axes(axes, self.rank())?;
-        let mut shape = Dyn::store(self.rank() - if keep { 0 } else { axes.len() }, 1);
-        let mut slots = shape.as_mut().iter_mut();
-        for (axis, len, _) in self.dims().axes() {
-            if !axes.contains(&axis) {
-                slots.next().into_iter().for_each(|slot| *slot = len);
-            } else if len == 0 && Op::KIND != Kind::Total {
-                // The other axes may be long, and nothing should be allocated for them.
-                return Err(Error::EmptyAxis { axis });
-            } else if keep {
-                slots.next();
-            }
-        }
+        let shape = reduced_shape(self.dims(), axes, keep, Op::KIND)?;
         // SAFETY: the places are for `Op::Output`s, and after `Ok` every one has been written.
         unsafe {
             Tensor::build(shape.as_ref(), |places| {
                 self.reduce_to(Target::flat(places), op, Some(axes), |op, plan| {
-                    op.run(plan, Serial)
+                    op.make_passes(plan, Executor::SERIAL)
                 })
             })
         }
     }
+}
+
+/// The shape of a reduction's results, with the reduced axes if it is to `keep` them.
+fn reduced_shape(
+    dims: Dims<'_>,
+    axes: &[usize],
+    keep: bool,
+    kind: Kind,
+) -> Result<<Dyn as Storage>::Store<usize>, Error> {
+    check::distinct_axes(axes, dims.rank())?;
+    let mut shape = Dyn::store(dims.rank() - if keep { 0 } else { axes.len() }, 1);
+    let mut slots = shape.as_mut().iter_mut();
+    for (axis, len, _) in dims.axes() {
+        if !axes.contains(&axis) {
+            slots.next().into_iter().for_each(|slot| *slot = len);
+        } else if len == 0 && kind != Kind::Total {
+            // The other axes may be long, and nothing should be allocated for them.
+            return Err(Error::EmptyAxis { axis });
+        } else if keep {
+            slots.next();
+        }
+    }
+    Ok(shape)
 }

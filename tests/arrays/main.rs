@@ -23,12 +23,13 @@ mod ndarray;
 mod photo;
 mod planner;
 mod recipes;
+mod reduce_routes;
 #[cfg(feature = "alloc")]
 mod tensor;
 mod traits;
 mod views;
 
-// The library's private modules, for `planner` and `copy_routes`. They look for each other at the crate's root.
+// The library's private modules, for `planner` and the routes. They look for each other at the crate's root.
 #[allow(dead_code, unused_imports, unfulfilled_lint_expectations, reason = "a part is used")]
 #[path = "../../src"]
 mod private {
@@ -38,10 +39,17 @@ mod private {
     pub mod error;
     pub mod layout;
     pub mod nest;
+    pub mod reduce {
+        pub mod drive {
+            pub mod plan;
+            pub mod route;
+        }
+        pub mod order;
+    }
 }
 use copy_routes::simd;
 use private::error::{self, Error};
-use private::{layout, nest};
+use private::{layout, nest, reduce};
 
 #[global_allocator]
 static ALLOCATOR: common::heap::Capped = common::heap::Capped;

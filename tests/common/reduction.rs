@@ -175,6 +175,12 @@ pub const ALONG: &[Case] = &[
     (&[9, 531], &[533, 1], &[1]),
     (&[5, 4200], &[-7, 1], &[1]),
     (&[3, 6, 520], &[3, 521, -1], &[0, 2]),
+    // Tails too short for a vector: after the leaves of four outputs, and after four streams.
+    (&[5, 2051], &[2051, 1], &[1]),
+    (&[32_771], &[1], &[0]),
+    // More rows of one leaf, and more runs of one output, than a kernel takes at once.
+    (&[133, 130], &[3, 1], &[1]),
+    (&[133, 130], &[3, 1], &[0, 1]),
     // One run as four streams, over more than one window of 128 leaves.
     (&[280_000], &[1], &[0]),
 ];
@@ -235,6 +241,9 @@ pub const BRIEF: &[Case] = &[
     (&[3, 63], &[64, 1], &[1]),
     (&[17, 127], &[127, 1], &[1]),
     (&[2, 70, 13], &[13, 26, 1], &[2]),
+    // More outputs than a block holds, in one row and in several.
+    (&[1100, 9], &[10, 1], &[1]),
+    (&[400, 2, 3], &[7, 3, 1], &[1]),
     // Windows, pools, and several runs that are each dealt to lanes.
     (&[40, 12], &[1, 1], &[1]),
     (&[9, 21, 2, 2], &[100, 2, 50, 1], &[2, 3]),

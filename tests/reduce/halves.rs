@@ -49,6 +49,16 @@ fn bf16_reduces_by_every_route() {
 }
 
 #[test]
+fn bf16_keeps_the_whole_range() {
+    let (most, least) = (bf16::MAX, bf16::MIN_POSITIVE_SUBNORMAL);
+    assert_eq!(crate::of(Sum, &[most, most, -most]), most.to_f32());
+    assert_eq!(crate::of(Mean, &[most; 9]), most.to_f32());
+    for size in [most, least] {
+        assert_eq!(crate::of(Std { ddof: 0 }, &[size, -size]), size.to_f32());
+    }
+}
+
+#[test]
 fn every_f16_is_widened_exactly() {
     let all: Vec<_> = (0..=u16::MAX).step_by(scaled(1, 331)).map(f16::from_bits).collect();
     on_each_isa(|isa| {

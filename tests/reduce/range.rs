@@ -37,6 +37,14 @@ fn a_product_keeps_its_exponent() {
 }
 
 #[test]
+fn no_elements_leave_nothing_to_redo() {
+    assert_eq!(of(Initial(Prod, 1e-40), &[0f32; 0]), 1e-40);
+    assert_eq!(of(Initial(Sum, INFINITY), &[0f32; 0]), INFINITY);
+    assert_eq!(of(LogSumExp, &[0u8; 0]), -INFINITY);
+    assert!(of(VAR, &[0f32; 0]).is_nan() && of(STD, &[0i64; 0]).is_nan());
+}
+
+#[test]
 fn a_product_that_does_not_fit_is_a_signed_zero_or_infinity() {
     assert_eq!(of(Prod, &[2f32.powi(127), -2.0]), -INFINITY);
     assert_eq!(of(Prod, &[-1e-30f32; 101]).to_bits(), (-0f32).to_bits());
@@ -80,11 +88,14 @@ fn a_deviation_reaches_the_ends_of_its_type() {
 #[test]
 fn equal_elements_have_no_variance() {
     for count in [1, 3, 39, 768, 1025, 70_001].into_iter().take(if cfg!(miri) { 3 } else { 6 }) {
-        for value in [1e25, 1013.3, 0.1, -MAX, 1e-30, 1e-42, 0.0, -0.0] {
+        for value in [1e25, 1013.3, 0.1, -MAX, 1e-12, 1e-14, 1e-30, 1e-42, 0.0, -0.0] {
             assert_eq!(of(STD, &vec![value; count]).to_bits(), 0, "{count} of {value}");
             assert_eq!(of(SkipNan(VAR), &[NAN, value].repeat(count)), 0.0, "{count} of {value}");
+            let sample = of(SkipNan(Std { ddof: 1 }), &[NAN, value].repeat(count));
+            assert!(if count > 1 { sample == 0.0 } else { sample.is_nan() }, "{count} of {value}");
             assert_eq!(of(VAR, &vec![f64::from(value) * 0.7; count]), 0.0, "{count} of {value}");
         }
+        assert_eq!(of(STD, &[0f32, -0.0].repeat(count)).to_bits(), 0);
         assert_eq!(of(VAR, &vec![u64::MAX - 6; count]), 0.0);
     }
 }
@@ -115,6 +126,7 @@ fn log_sum_exp_keeps_what_is_small_beside_its_maximum() {
     assert!((many - 3000.0 * (-110f64).exp()).abs() <= 1.5e-45, "{many}");
     assert!((of(LogSumExp, &[-700f64, 0.0]) / (-700f64).exp() - 1.0).abs() <= 1e-13);
     assert_eq!(of(LogSumExp, &[0.0, -1000.0, -INFINITY, -MAX]), 0.0);
+    assert_eq!(of(LogSumExp, &[vec![0.0], [f64::MIN, -1000.0].repeat(3000)].concat()), 0.0);
 }
 
 /// Element `at` of the `count` in the output that `seed` stands for, each of which has a style.
@@ -203,6 +215,10 @@ fn deviation(exact: Exact) -> Expected {
     relative(variance(exact).0.root(), SPREAD)
 }
 
+fn sample_variance(exact: Exact) -> Expected {
+    relative(exact.spread.times(1.0 / (exact.count - 1.0)), SPREAD)
+}
+
 impl Check<'_> {
     #[track_caller]
     fn that<T: Element, Op>(&self, op: Op, expect: fn(Exact) -> Expected)
@@ -226,6 +242,7 @@ impl Check<'_> {
     fn spreads<T: Element<Real: Default + Into<f64>>>(&self) {
         self.that::<T, _>(VAR, variance);
         self.that::<T, _>(STD, deviation);
+        self.that::<T, _>(Var { ddof: 1 }, sample_variance);
     }
 
     fn floats<T: Element<Sum = T, Real = T> + Default + Into<f64>>(&self) {
@@ -242,11 +259,12 @@ impl Check<'_> {
 }
 
 /// The element types, and whether some elements are NaN.
-const KINDS: [(Type, bool); 7] = [
+const KINDS: [(Type, bool); 8] = [
     (Type::F32, false),
     (Type::F64, false),
     (Type::F32, true),
     (Type::I64, false),
+    (Type::F64, true),
     (Type::U64, false),
     (Type::U32, false),
     (Type::I16, false),
@@ -261,6 +279,7 @@ fn check((element, holes): (Type, bool), geometry: Geometry, axes: &[usize], see
     });
     let check = Check { src: &src, known: RefCell::default() };
     match element {
+        Type::F64 if holes => check.that::<f64, _>(SkipNan(STD), deviation),
         _ if holes => {
             check.that::<f32, _>(SkipNan(Sum), sum);
             check.that::<f32, _>(SkipNan(Mean), mean);
@@ -279,7 +298,10 @@ fn check((element, holes): (Type, bool), geometry: Geometry, axes: &[usize], see
         }
         Type::U64 => check.spreads::<u64>(),
         Type::U32 => check.spreads::<u32>(),
-        _ => check.spreads::<i16>(),
+        _ => {
+            check.spreads::<i16>();
+            check.that::<i16, _>(L2, |exact| relative(exact.squares.root(), SUM));
+        }
     }
 }
 

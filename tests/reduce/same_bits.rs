@@ -93,5 +93,5 @@ fn every_target_gives_the_same_bits() {
             }
         }
     }
-    assert_eq!(digest, 8_340_144_656_712_976_935);
+    assert_eq!(digest, 6_294_946_156_676_312_042);
 }

@@ -6,7 +6,7 @@ use crate::common::Rng;
 use crate::common::geometry::{Geometry, RANK, extend};
 use crate::common::reduction::Case;
 use rayon::ThreadPoolBuilder;
-use stridekit::reduce::{ArgMax, L2, Last, MinMax, Prod, Reduction, SkipNan, Sum, Var};
+use stridekit::reduce::{ArgMax, L2, Last, MinMax, Prod, Reduction, SkipNan, Std, Sum, Var};
 use stridekit::{Error, View};
 
 /// Each has over 1 MiB of `u8`, mostly by rows that overlap.
@@ -82,7 +82,7 @@ fn reductions_of_several_passes_keep_their_bits() {
 fn outputs_that_are_redone_keep_their_bits() {
     let huge = |rng: &mut Rng| [f32::MAX, f32::MIN].get(rng.below(2000)).copied().unwrap_or(1e31);
     check(Sum, huge);
-    check(Var { ddof: 0 }, |rng| float(rng) * 1e-22);
+    check(Std { ddof: 0 }, |rng| float(rng) * 1e-22);
     check(Prod, |rng| [1e30, 1e-30].get(rng.below(200_000)).copied().unwrap_or(1.000_001f32));
 }
 

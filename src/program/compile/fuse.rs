@@ -9,7 +9,7 @@ use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
 use crate::program::ir::{Id, NONE, Op, at, at_mut};
 use crate::program::kernel::rows::Role;
-use crate::reduce::plan::Kind;
+use crate::reduce::Kind;
 
 /// A map joins a chain if all that read it are maps in that chain, and have as many elements.
 /// So nothing is computed twice. Every offset in a [`Home`] is left at 0.

@@ -8,7 +8,7 @@ use crate::program::compile::plan::{Home, Slabs, Value, domain};
 use crate::program::float::Float;
 use crate::program::ir::{AxisSet, Id, Op, at, inconsistent};
 use crate::program::kernel::reducer::Erased;
-use crate::reduce::plan::Plan;
+use crate::reduce::Plan;
 use crate::{Error, copy};
 
 impl<T: Float, C: Capacity> Frame<'_, T, C> {

@@ -4,9 +4,7 @@
 use core::hash::{Hash, Hasher};
 
 use crate::program::float::{Constant, Float};
-use crate::reduce::plan::{Kind, Plan};
-use crate::reduce::run::Serial;
-use crate::reduce::{self, Initial, Reduction, SkipNan, Std, Var};
+use crate::reduce::{self, Executor, Initial, Kind, Plan, Reduction, SkipNan, Std, Var};
 
 /// A [`Reduction`] from `T` to `T`, which is every one of floats but `MinMax` and the searches for a
 /// position. This trait is sealed.
@@ -101,7 +99,7 @@ pub struct Method {
     pub name: &'static str,
     pub skips_nan: bool,
     pub kind: Kind,
-    /// Needs what [`Run::run`](reduce::run::Run::run) does, with elements and outputs of the type.
+    /// Needs what a reduction's `make_passes` does, with elements and outputs of the type.
     pub run: unsafe fn(Parameter, &mut Plan<'_>),
 }
 
@@ -111,7 +109,7 @@ impl Erased {
         /// As [`Method::run`] states.
         unsafe fn run<T: Float, Op: Reducer<T>>(parameter: Parameter, plan: &mut Plan<'_>) {
             // SAFETY: passed on from the caller.
-            unsafe { Op::from_parameter(parameter).run(plan, Serial) }
+            unsafe { Op::from_parameter(parameter).make_passes(plan, Executor::SERIAL) }
         }
         let method = const {
             &Method { name: Op::NAME, skips_nan: Op::SKIPS_NAN, kind: Op::KIND, run: run::<T, Op> }

@@ -18,6 +18,8 @@ use super::portable::{Float, OneBlock, Set};
 pub use crate::simd::scalar::{binary16_row, prefetch, stores_need_prefetch};
 use crate::simd::{Isa, Kernel};
 
+pub type Baseline = Set<Token>;
+
 pub const HAS_VECTORS: bool = true;
 
 pub fn available() -> &'static [Isa] {

@@ -30,6 +30,9 @@ cpufeatures::new!(
 
 cpufeatures::new!(amd, "sse4a");
 
+/// The best instruction set that every CPU of the target has.
+pub type Baseline = Set<Sse2>;
+
 pub const HAS_VECTORS: bool = true;
 
 pub fn available() -> &'static [Isa] {

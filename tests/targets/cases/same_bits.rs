@@ -91,7 +91,7 @@ fn f64_results() -> Outcome {
 fn integer_means_and_variances() -> Outcome {
     expect(
         [hash(table!(|bits| bits as u8))?, hash(table!(|bits| widen(bits) as i64))?],
-        [0x5C72_2485, 0x760C_4153],
+        [0x5C72_2485, 0x3E99_F327],
     )
 }
 
@@ -104,7 +104,7 @@ fn norms_and_exponentials() -> Outcome {
         add(&mut hashes[1], view, LogSumExp, axes)?;
         add(&mut hashes[2], view, SkipNan(Mean), axes)?;
     }
-    expect(hashes.map(|hash| hash.0), [0x358E_C5C9, 0x6286_23C7, 0x4BAE_B3CA])
+    expect(hashes.map(|hash| hash.0), [0x358E_C5C9, 0x109D_1871, 0x4BAE_B3CA])
 }
 
 /// The sums, squares and products of these overflow on their way.
@@ -123,7 +123,7 @@ fn outputs_that_are_redone() -> Outcome {
     for &(shape, strides, offset, axes) in PROBLEMS {
         add(&mut products, View::<f32, 3>::strided(data, shape, strides, offset)?, Prod, axes)?;
     }
-    expect([huge, products.0], [0, 0])
+    expect([huge, products.0], [0x7B53_58EE, 0xA465_B307])
 }
 
 const fn widen(bits: u32) -> u64 {

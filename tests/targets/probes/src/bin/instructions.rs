@@ -8,7 +8,7 @@ use core::hint::black_box;
 
 use board::println;
 use stridekit::bytemuck::Pod;
-use stridekit::reduce::{ArgMax, Min, Reduction, Sum};
+use stridekit::reduce::{ArgMax, L2, Min, Reduction, Std, Sum, Var};
 use stridekit::{Error, View};
 
 board::entry!(run);
@@ -52,6 +52,17 @@ fn run() -> bool {
         table.add("f32 sum", sum);
     }
     table.add("f32 argmax", reduction(float, ArgMax, plain_argmax));
+
+    // Such rows must not be read a second time. A soft float's cost depends on its value, and would hide that.
+    if !SOFT_FLOAT {
+        let signed_zero = |bits: u32| f32::from_bits(bits & 1 << 31);
+        let (var, std) = (Var { ddof: 0 }, Std { ddof: 0 });
+        table.row("L2 of 0", beside_noise(signed_zero, L2), 0.9);
+        table.row("Var of 0", beside_noise(signed_zero, var), 0.9);
+        table.row("Std of 0", beside_noise(|_| 0.0, std), 0.9);
+        table.row("Std of 0.1", beside_noise(|_| 0.1, std), 0.9);
+        table.row("Std of 1e-12", beside_noise(|_| 1e-12, std), 0.9);
+    }
     table.finish()
 }
 
@@ -182,6 +193,23 @@ fn reduction<T: Pod, Op: Reduction<T, Output: PartialEq + Debug> + Copy>(
         actual = View::new(data, [data.len()]).and_then(|view| view.reduce(op)).ok();
     });
     assert_eq!(actual, expected);
+    Counts { plain, ours }
+}
+
+/// A reduction that gives 0, beside the same one of noise in place of a plain loop.
+#[inline(never)]
+fn beside_noise(make: fn(u32) -> f32, op: impl Reduction<f32, Output = f32>) -> Counts {
+    let count = |make: fn(u32) -> f32| {
+        let data: [f32; 768] = core::array::from_fn(|i| make(noise(i)));
+        let mut result = None;
+        let count = board::instructions(&mut || {
+            result =
+                View::new(black_box(&data), [data.len()]).and_then(|view| view.reduce(op)).ok();
+        });
+        (count, result)
+    };
+    let ((plain, _), (ours, result)) = (count(|bits| bits as f32), count(make));
+    assert_eq!(result, Some(0.0));
     Counts { plain, ours }
 }
 

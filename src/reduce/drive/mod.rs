@@ -1,0 +1,42 @@
+//! The drivers, which walk a plan's loops and hand dense pieces to kernels.
+//!
+//! They know sizes and strides, but no type or operation, so they are compiled once, with the crate.
+//! Bare metal uses only [`plan`], and walks it with the kernels' own typed calls.
+
+pub mod plan;
+pub mod route;
+pub mod table;
+
+pub mod levels;
+
+mod across;
+mod along;
+mod brief;
+
+use self::plan::Plan;
+use self::route::Route;
+use self::table::Pass;
+
+/// Writes every output of `plan`, and sets `doubtful` if one must be redone. It may reorder `kept`.
+///
+/// # Safety
+/// The reduction contract, for the pass's elements and outputs. If the pass is centred, each output
+/// must start with its centre. Only a fold may have a count of 0.
+#[inline(never)]
+pub unsafe fn make_pass(pass: Pass<'_>, plan: &mut Plan<'_>) {
+    let kernels = pass.table.kernels;
+    // SAFETY: the caller vouches for the plan, and the route for what each driver asks besides.
+    unsafe {
+        if plan.count == 0 {
+            return along::write_identities(pass, plan);
+        }
+        let route = if pass.strided { Route::Single } else { pass.table.needs.route(plan) };
+        let vectors = match route {
+            Route::Along(direction) => kernels.along[direction as usize].as_ref(),
+            Route::Across { lanes } if across::walk_strips(pass, plan, lanes).is_some() => return,
+            Route::Brief if brief::walk_blocks(pass, plan).is_some() => return,
+            Route::Across { .. } | Route::Brief | Route::Single => None,
+        };
+        along::walk_runs(pass, plan, vectors);
+    }
+}

@@ -1,0 +1,267 @@
+//! What a driver knows of a reduction: sizes, and kernels that it calls for a block at a time.
+//!
+//! Running values have three types. A **lane** takes the elements of a leaf, a **subtotal** is a whole
+//! leaf, and a **total** is any number of leaves. For floats all three are one type. An output may have
+//! several running values, its **parts**, which lie in separate **planes** of a buffer.
+//!
+//! Each kernel needs the instruction set that its table was made for, and what its job's type states.
+//! Every buffer is aligned for any number.
+
+use super::route::Needs;
+use crate::nest::{Loop, Pointers};
+
+/// The leaves that a vector kernel reads in step. Beyond L2, one core reads memory up to twice as fast
+/// from four distant places as from one. Two were slower from DRAM, and eight everywhere.
+pub const STREAMS: usize = 4;
+
+/// The most planes of lanes, and the most bytes in all the parts of an output's subtotal or total.
+pub const MOST_PLANES: usize = 3;
+pub const MOST_BYTES: usize = 24;
+
+/// One pass over the elements, on the active instruction set.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    pub table: &'a Table,
+    /// What the table's [`Write`] kernels need besides the totals, such as a count.
+    pub parameters: *const (),
+    /// Whether to read an element at a time, whatever the layout.
+    pub strided: bool,
+}
+
+// SAFETY: the parameters are plain numbers, which are only read.
+unsafe impl Sync for Pass<'_> {}
+
+impl Pass<'_> {
+    /// Writes outputs with one of the table's kernels, and returns whether any must be redone.
+    ///
+    /// # Safety
+    /// As [`Outputs`] states.
+    #[inline(always)]
+    pub unsafe fn write(self, kernel: Write, outputs: Outputs) -> bool {
+        // SAFETY: passed on from the caller. The parameters were made for this table.
+        unsafe { kernel(self.parameters, &outputs) }
+    }
+
+    /// Copies the centres of the outputs that `columns` reaches from `first` into a dense buffer.
+    ///
+    /// # Safety
+    /// The pass is centred, those outputs still hold their centres, and `to` has room for them.
+    #[inline]
+    pub unsafe fn read_centres(self, first: Pointers<2>, columns: Loop<2>, to: *mut u8) {
+        unsafe fn gather<N>(first: Pointers<2>, columns: Loop<2>, to: *mut N) {
+            // SAFETY: passed on from the caller. An output is aligned for its centre.
+            unsafe {
+                if columns.step[1] == size_of::<N>().cast_signed() {
+                    return to.copy_from_nonoverlapping(first[1].cast(), columns.len);
+                }
+                for column in 0..columns.len {
+                    to.add(column).write(columns.moved(first, column)[1].cast::<N>().read());
+                }
+            }
+        }
+        let lane = self.table.kernels.lane;
+        debug_assert!(self.table.kernels.centred && (lane == 4 || lane == 8));
+        // SAFETY: passed on from the caller. A centre is a float.
+        unsafe {
+            if lane == size_of::<f32>() {
+                gather::<f32>(first, columns, to.cast());
+            } else {
+                gather::<f64>(first, columns, to.cast());
+            }
+        }
+    }
+}
+
+/// A reduction's kernels on one instruction set.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub needs: Needs,
+    pub kernels: &'static Readers,
+    /// The bytes in a total.
+    pub total: usize,
+    pub join_lanes: Join,
+    pub join_subtotals: Join,
+    pub join_totals: Join,
+    /// Writes outputs from lanes that have taken all their elements. Without it, every output
+    /// passes through a total.
+    pub write_lanes: Option<Write>,
+    pub write_totals: Write,
+}
+
+impl Table {
+    /// The fastest kernel that writes so many outputs from totals.
+    #[inline(always)]
+    pub fn writer_for(&self, outputs: usize) -> Write {
+        // Only that for lanes is vectorised, and a total of a lane's size is a lane.
+        match self.write_lanes {
+            Some(write) if outputs >= 2 * STREAMS && self.total == self.kernels.lane => write,
+            _ => self.write_totals,
+        }
+    }
+}
+
+/// The kernels that read elements. Reductions that differ only in their last step share them.
+pub struct Readers {
+    /// The bytes in a lane and in a subtotal.
+    pub lane: usize,
+    pub subtotal: usize,
+    /// The planes of lanes, and those of subtotals or totals.
+    pub planes: usize,
+    pub parts: usize,
+    /// Whether each output has a centre, which is a lane.
+    pub centred: bool,
+    /// Takes leaves with any step, an element at a time.
+    pub strided: ReadLeaves,
+    /// Take adjacent elements, in each [`Direction`](super::route::Direction).
+    pub along: [Option<Along>; 2],
+    pub across: unsafe fn(&Rows),
+    pub brief: Option<unsafe fn(&mut Batches<'_>)>,
+}
+
+/// The kernels for leaves of at least [`Needs::least_along`] adjacent elements.
+#[derive(Clone, Copy)]
+pub struct Along {
+    pub one: ReadLeaves,
+    pub streams: Option<ReadLeaves>,
+}
+
+pub type ReadLeaves = unsafe fn(&Leaves);
+pub type Join = unsafe fn(&Joining);
+pub type Write = unsafe fn(*const (), &Outputs) -> bool;
+
+/// Leaves to make subtotals of: `next.len` in each of 1 or [`STREAMS`] streams.
+///
+/// Their elements are readable, and no lane gets more than [`Needs::steps`] unless the pass searches.
+#[derive(Clone, Copy)]
+pub struct Leaves {
+    /// The first element, and its position.
+    pub first: Pointers<2>,
+    /// The steps within a leaf, from leaf to leaf, and from stream to stream.
+    pub leaf: Loop<2>,
+    pub next: Loop<2>,
+    pub stream: [isize; 2],
+    /// Whether the order deals the elements out to lanes.
+    pub dealt: bool,
+    /// The first leaf's centre, if the pass has any, and the bytes to the next leaf's and stream's.
+    pub centres: (*const u8, [isize; 2]),
+    /// The first subtotal's place, and the places to the next leaf's, stream's and part's.
+    pub subtotals: (*mut u8, [usize; 3]),
+}
+
+/// Rows to join onto a strip's lanes: `passes` of `count` rows each, which is 1 to
+/// [`GROUP`](crate::reduce::order::GROUP). A row is `len` adjacent, readable elements, and fills a vector.
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub first: *const u8,
+    pub len: usize,
+    pub count: usize,
+    /// The bytes between the rows of a pass.
+    pub stride: isize,
+    pub passes: usize,
+    /// The bytes from one pass to the next.
+    pub advance: isize,
+    /// The rows that the lanes have taken. With none they are uninitialised.
+    pub done: usize,
+    /// A vector for each of the row's [`Slots`], and the bytes from one plane to the next.
+    pub lanes: (*mut u8, usize),
+    /// The centre of each element of a row, if the pass has any.
+    pub centres: *const u8,
+}
+
+/// Where a row of `len` elements sits in a buffer of whole vectors.
+///
+/// The last vector of a row overlaps the one before it in the source, so that no read passes the
+/// row's end. In the buffer it has a slot of its own, so that no element is counted twice.
+#[derive(Clone, Copy)]
+pub struct Slots {
+    /// The number of vectors.
+    pub count: usize,
+    /// The element at which the last vector starts.
+    pub last: usize,
+    lanes: usize,
+}
+
+impl Slots {
+    #[inline(always)]
+    pub fn new(len: usize, lanes: usize) -> Self {
+        debug_assert!(lanes.is_power_of_two() && len >= lanes);
+        Self { count: (len + lanes - 1) >> lanes.trailing_zeros(), last: len - lanes, lanes }
+    }
+
+    /// The element at which vector `slot` starts.
+    #[inline(always)]
+    pub fn start(self, slot: usize) -> usize {
+        (slot * self.lanes).min(self.last)
+    }
+}
+
+/// Outputs to take from their first element to their last, into dense lanes, row after row.
+///
+/// They are those of a plan on the brief route. Each buffer has room for a vector past the last output,
+/// and that part of `centres` is initialised too.
+pub struct Batches<'a> {
+    /// The first output's first element.
+    pub first: *const u8,
+    /// The outputs in a row and the rows, each with the bytes from one's elements to the next's.
+    pub inner: (usize, isize),
+    pub cross: (usize, isize),
+    /// The plan's.
+    pub run: Loop<2>,
+    pub outer: &'a mut [Loop<2>],
+    pub suits_lanes: bool,
+    /// As in [`Rows`], with a place for each output.
+    pub lanes: (*mut u8, usize),
+    pub centres: *const u8,
+}
+
+/// Dense rows of `width` running values, to join in turn onto as many totals. The two do not overlap.
+#[derive(Clone, Copy)]
+pub struct Joining {
+    pub to: *mut u8,
+    pub from: *const u8,
+    pub width: usize,
+    /// At least 1.
+    pub rows: usize,
+    /// Whether the totals are uninitialised, and so start as the first row.
+    pub vacant: bool,
+    /// For a search's lanes: the bytes from their first plane to their second, the position of the
+    /// leaf's first element, and the positions in a step.
+    pub search: (usize, usize, isize),
+}
+
+impl Joining {
+    #[inline(always)]
+    pub fn new(to: *mut u8, vacant: bool, from: *const u8, [rows, width]: [usize; 2]) -> Self {
+        Self { to, from, width, rows, vacant, search: (0, 0, 0) }
+    }
+}
+
+/// Outputs of a plan, none written yet by this pass, to write from dense running values.
+#[derive(Clone, Copy)]
+pub struct Outputs {
+    pub first: *mut u8,
+    /// The outputs in a row and the rows, each with the bytes from one to the next.
+    pub inner: (usize, isize),
+    pub cross: (usize, isize),
+    /// The values, row after row, and the bytes from one plane to the next.
+    pub from: (*const u8, usize),
+}
+
+impl Outputs {
+    /// Those that `columns` reaches from `first`.
+    #[inline(always)]
+    pub fn row(first: Pointers<2>, columns: Loop<2>, from: (*const u8, usize)) -> Self {
+        Self { first: first[1], inner: (columns.len, columns.step[1]), cross: (1, 0), from }
+    }
+
+    /// The same for each of several rows, which are made one if they follow each other.
+    #[inline(always)]
+    pub fn repeated(self, rows: usize, step: isize) -> Self {
+        let (len, along) = self.inner;
+        if step == along.wrapping_mul(len.cast_signed()) {
+            Self { inner: (len * rows, along), ..self }
+        } else {
+            Self { cross: (rows, step), ..self }
+        }
+    }
+}

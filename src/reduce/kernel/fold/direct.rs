@@ -1,0 +1,202 @@
+//! Folding on bare metal: one output at a time, in typed calls that link only what they use and fit
+//! a small stack.
+
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+
+use super::leaves::Leaf;
+use super::traits::{Finish, Fold, Lanes, cast_each, leaf_steps};
+use crate::element::{Arith, Monoid, Number, Registers, Scalar, Vector};
+use crate::nest::{self, Loop, Pointers};
+use crate::reduce::drive::plan::Plan;
+use crate::reduce::drive::route::LONG_RUN;
+use crate::reduce::order::{Cascade, MOST_LEVELS};
+use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
+
+/// What [`make_pass`](crate::reduce::drive::make_pass) does for this fold.
+///
+/// # Safety
+/// As stated there.
+#[inline]
+pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
+    finish: E,
+    plan: &mut Plan<'_>,
+) {
+    // SAFETY: passed on from the caller, and each branch has checked what it needs besides.
+    unsafe {
+        if plan.count == 0 {
+            write_identities::<F::Join, E, P>(finish, plan);
+        } else if plan.run.step[0] == size_of::<F::Element>().cast_signed()
+            && plan.run.len >= LONG_RUN
+        {
+            simd::dispatch(Dense::<F, E, P> { finish, plan, fold: PhantomData });
+        } else {
+            walk_strided::<F, E, P>(finish, plan);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`walk_directly`].
+#[cold]
+#[inline(never)] // Its frame would lie under the kernels'.
+unsafe fn write_identities<M: Monoid, E: Finish<P>, const P: usize>(
+    finish: E,
+    plan: &mut Plan<'_>,
+) {
+    // SAFETY: `kept` reaches the outputs.
+    nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
+        // With no elements there is nothing to redo.
+        dst.cast::<E::Output>().write(finish.finish([M::identity(); P], E::centre(dst)));
+    });
+}
+
+/// # Safety
+/// As for [`walk_directly`], with a count above 0.
+#[inline(never)]
+unsafe fn walk_strided<F: Fold<P>, E: Finish<P>, const P: usize>(finish: E, plan: &mut Plan<'_>) {
+    let leaf = Leaf::<F, F::Lane, P>::strided(plan.run.step[0], plan.suits_lanes);
+    // SAFETY: passed on from the caller.
+    unsafe { write_each(leaf, finish, plan) }
+}
+
+/// Running it needs what [`walk_directly`] does, and a run of adjacent elements, upward, that suits lanes.
+struct Dense<'a, 'b, F, E, const P: usize> {
+    finish: E,
+    plan: &'a mut Plan<'b>,
+    fold: PhantomData<F>,
+}
+
+impl<F: Fold<P>, E: Finish<P>, const P: usize> Dense<'_, '_, F, E, P> {
+    /// # Safety
+    /// As the type states.
+    #[inline(always)]
+    unsafe fn walk<S: Registers>(self, isa: S) {
+        let Self { finish, plan, .. } = self;
+        debug_assert!(plan.suits_lanes);
+        isa.enter(
+            #[inline(always)]
+            // SAFETY: passed on from the caller.
+            move || unsafe { write_each(Leaf::<F, Lanes<F, S, P>, P>::dense(isa), finish, plan) },
+        );
+    }
+}
+
+impl<F: Fold<P>, E: Finish<P>, const P: usize> Kernel for Dense<'_, '_, F, E, P> {
+    #[inline(always)]
+    unsafe fn scalar(self) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if const { HAS_VECTORS } {
+                walk_strided::<F, E, P>(self.finish, self.plan)
+            } else {
+                self.walk(Scalar)
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn vector<S: Simd>(self, isa: S) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.walk(isa) }
+    }
+}
+
+/// # Safety
+/// As for [`walk_strided`], where `leaf` has the stride of the plan's run.
+#[inline(always)]
+unsafe fn write_each<F: Fold<P>, E: Finish<P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    leaf: Leaf<F, V, P>,
+    finish: E,
+    plan: &mut Plan<'_>,
+) {
+    let (len, outer, mut at) = (plan.run.len, &mut *plan.outer, plan.first);
+    loop {
+        let [src, dst] = at;
+        // SAFETY: this is an output that has not been written yet, and the start of its elements.
+        unsafe {
+            let centre = F::centre(dst);
+            let totals = if const { P > 1 && size_of::<[E::Total; P]>() > 8 } {
+                // Several such cascades would take half of a small stack. The parts are independent.
+                let [a] = totals(leaf.under::<Part<F, P, 0>>(), centre, src, len, outer);
+                let [b] = totals(leaf.under::<Part<F, P, 1>>(), centre, src, len, outer);
+                let [c] = if const { P > 2 } {
+                    totals(leaf.under::<Part<F, P, 2>>(), centre, src, len, outer)
+                } else {
+                    [b]
+                };
+                core::array::from_fn(|part| [a, b, c][part % 3])
+            } else {
+                totals(leaf, centre, src, len, outer)
+            };
+            let output = finish.finish(totals, E::centre(dst));
+            dst.cast::<E::Output>().write(output);
+            plan.doubtful |= !E::checked(output).is_bounded();
+        }
+        if !nest::advance(plan.kept, &mut at) {
+            return;
+        }
+    }
+}
+
+/// The totals of the runs of `len` that `outer` reaches from `first`.
+///
+/// # Safety
+/// Those elements must be readable, and `len` above 0.
+#[inline(always)]
+unsafe fn totals<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: usize>(
+    leaf: Leaf<F, V, P>,
+    centre: F::Lane,
+    first: *mut u8,
+    len: usize,
+    outer: &mut [Loop<2>],
+) -> [Total; P] {
+    let mut all = MaybeUninit::<[[Total; P]; MOST_LEVELS]>::uninit();
+    let mut one = MaybeUninit::<[Total; P]>::uninit();
+    let levels: *mut [Total; P] =
+        if F::ORDERED { all.as_mut_ptr().cast() } else { one.as_mut_ptr() };
+    let most = const { leaf_steps::<F, Total, P>() }.saturating_mul(leaf.lanes());
+    let (mut cascade, mut start): (_, Pointers<2>) = (Cascade::new(F::ORDERED), [first; 2]);
+
+    // SAFETY: the leaves are parts of the caller's runs. `levels` has all that the cascade can name,
+    // which knows those that are vacant, and it gets at least one leaf.
+    unsafe {
+        let join_onto = |level: usize, value: [Total; P], vacant: bool| {
+            let level = levels.add(level);
+            level.write(if vacant { value } else { F::join(level.read(), value) });
+        };
+        let join = |to, from, vacant| join_onto(to, levels.add(from).read(), vacant);
+        loop {
+            let (mut at, mut left) = (start[0].cast_const(), len);
+            while left != 0 {
+                let count = left.min(most);
+                let [subtotal] = leaf.subtotals([centre], [at], count);
+                if count == len && outer.is_empty() {
+                    return cast_each(subtotal);
+                }
+                join_onto(0, cast_each(subtotal), cascade.is_vacant());
+                cascade.count(1, join);
+                (at, left) = (leaf.skip(at, count), left.wrapping_sub(count));
+            }
+            if !nest::advance(outer, &mut start) {
+                return levels.add(cascade.finish(join)).read();
+            }
+        }
+    }
+}
+
+/// Running value `I` of the `P` that fold `F` keeps, as a fold of its own.
+struct Part<F, const P: usize, const I: usize>(PhantomData<F>);
+
+impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
+    type Element = F::Element;
+    type Lane = F::Lane;
+    type Subtotal = F::Subtotal;
+    type Join = F::Join;
+    const CENTRED: bool = F::CENTRED;
+
+    #[inline(always)]
+    fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {
+        [F::lift(element, centre)[I % P]]
+    }
+}

@@ -1,0 +1,196 @@
+//! What a pass joins, and what it makes of the totals. Each is compiled apart, so reductions that
+//! differ in only one share the other.
+
+use core::marker::PhantomData;
+
+use crate::element::{Arith, Element, Monoid, Native, Number, Vector};
+use crate::reduce::order::{self, GROUP};
+
+/// A way to join elements into `P` running values.
+pub(crate) trait Fold<const P: usize> {
+    type Element: Element;
+    /// What the elements of a leaf are joined in.
+    type Lane: Native;
+    /// What the lanes of a leaf are joined in.
+    type Subtotal: Number;
+    type Join: Monoid;
+
+    /// Whether `lift` needs a centre for each output. The output's place must then start with it,
+    /// as a `Lane`, which is a float.
+    const CENTRED: bool = false;
+    /// Whether the fold is just the join of the elements, and selects one of them.
+    const SCANS: bool = false;
+    /// Whether the result depends on the order of the joins.
+    const ORDERED: bool = <Self::Lane as Number>::IS_FLOAT && !<Self::Join as Monoid>::SELECTS;
+
+    /// What one element contributes.
+    fn lift<A: Arith>(element: A, centre: A) -> [A; P];
+
+    #[inline(always)]
+    fn join<A: Arith>(mut a: [A; P], b: [A; P]) -> [A; P] {
+        for part in 0..P {
+            a[part] = Self::Join::join(a[part], b[part]);
+        }
+        a
+    }
+
+    /// The centre at `place`, if the fold has any.
+    ///
+    /// # Safety
+    /// There must then be one.
+    #[inline(always)]
+    unsafe fn centre(place: *const u8) -> Self::Lane {
+        // SAFETY: passed on from the caller.
+        if Self::CENTRED {
+            unsafe { place.cast::<Self::Lane>().read() }
+        } else {
+            Number::PLUS_IDENTITY
+        }
+    }
+}
+
+/// A way to make an output of `P` totals.
+pub(crate) trait Finish<const P: usize>: Copy + Sync {
+    /// What leaves are joined in. It is no narrower than the fold's subtotal, and if that is a float,
+    /// the same.
+    type Total: Number;
+    type Output: Copy;
+
+    /// Whether `finish` needs the centre, which the output's place starts with, as a `Total`.
+    const CENTRED: bool = false;
+    /// Whether an output that is not finite must be [redone](crate::reduce::redo). It is then a `Total`.
+    const CHECKED: bool = false;
+
+    fn finish(self, totals: [Self::Total; P], centre: Self::Total) -> Self::Output;
+
+    /// The centre at `place`, if one is needed.
+    ///
+    /// # Safety
+    /// There must then be one.
+    #[inline(always)]
+    unsafe fn centre(place: *const u8) -> Self::Total {
+        // SAFETY: passed on from the caller.
+        if Self::CENTRED {
+            unsafe { place.cast::<Self::Total>().read() }
+        } else {
+            Number::PLUS_IDENTITY
+        }
+    }
+
+    /// The output if it is checked, and otherwise a finite number.
+    #[inline(always)]
+    fn checked(output: Self::Output) -> Self::Total {
+        const { assert!(!Self::CHECKED || size_of::<Self::Output>() == size_of::<Self::Total>()) };
+        // SAFETY: the two have one size, and a checked output is a number.
+        if Self::CHECKED {
+            unsafe { core::mem::transmute_copy(&output) }
+        } else {
+            Number::PLUS_IDENTITY
+        }
+    }
+}
+
+/// The most steps that a lane of `F` can take, where leaves are joined in `Total`.
+pub const fn leaf_steps<F: Fold<P>, Total, const P: usize>() -> usize {
+    if !F::ORDERED && size_of::<F::Lane>() == size_of::<Total>() {
+        usize::MAX
+    } else {
+        order::LEAF_STEPS
+    }
+}
+
+/// The lanes that `F` deals a run of adjacent elements to, with vectors `V`.
+pub const fn dense_lanes<F: Fold<P>, V: Vector, const P: usize>() -> usize {
+    if F::ORDERED { order::LANES } else { V::LANES }
+}
+
+#[inline(always)]
+pub fn cast_each<From: Number, To: Number, const P: usize>(values: [From; P]) -> [To; P] {
+    let mut cast = [To::PLUS_IDENTITY; P];
+    for part in 0..P {
+        cast[part] = values[part].cast_to();
+    }
+    cast
+}
+
+/// The join of `T`s themselves.
+pub struct Joined<T, M, Lane, Subtotal>(PhantomData<(T, M, Lane, Subtotal)>);
+
+impl<T: Element, M: Monoid, Lane: Native, Subtotal: Number> Fold<1>
+    for Joined<T, M, Lane, Subtotal>
+{
+    type Element = T;
+    type Lane = Lane;
+    type Subtotal = Subtotal;
+    type Join = M;
+    const SCANS: bool = M::SELECTS;
+
+    #[inline(always)]
+    fn lift<A: Arith>(element: A, _: A) -> [A; 1] {
+        [M::admit::<Lane, A>(element)]
+    }
+}
+
+/// The vector that fold `F` accumulates in on instruction set `S`.
+pub type Lanes<F, S, const P: usize> = <<F as Fold<P>>::Lane as Native>::In<S>;
+
+/// What the elements at `at` contribute.
+///
+/// # Safety
+/// `V::LANES` adjacent ones must be readable there.
+#[inline(always)]
+pub unsafe fn read_step<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    token: V::Token,
+    centre: V,
+    at: *const u8,
+) -> [V; P] {
+    // SAFETY: passed on from the caller.
+    F::lift(unsafe { V::load_lanes(token, at.cast::<F::Element>()) }, centre)
+}
+
+/// # Safety
+/// As for [`read_step`], at [`GROUP`] addresses `stride` bytes apart.
+#[inline(always)]
+pub unsafe fn read_group<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    token: V::Token,
+    centre: V,
+    mut at: *const u8,
+    stride: isize,
+) -> [V; P] {
+    // SAFETY: these are the caller's `GROUP` addresses.
+    unsafe {
+        if const { !F::Join::SELECTS } {
+            let mut joined = read_step::<F, V, P>(token, centre, at);
+            for _ in 1..GROUP {
+                at = at.wrapping_offset(stride);
+                joined = F::join(joined, read_step::<F, V, P>(token, centre, at));
+            }
+            return joined;
+        }
+        // A float minimum is three instructions deep, which a chain would have to wait for.
+        let mut steps = [[centre; P]; GROUP];
+        for step in &mut steps {
+            (*step, at) = (read_step::<F, V, P>(token, centre, at), at.wrapping_offset(stride));
+        }
+        halve::<F, V, P>(&mut steps, GROUP)
+    }
+}
+
+/// Joins the first `count` values by halves.
+#[inline(always)]
+pub fn halve<F: Fold<P>, A: Arith, const P: usize>(
+    values: &mut [[A; P]; order::LANES],
+    count: usize,
+) -> [A; P] {
+    order::each_half(
+        count,
+        #[inline(always)]
+        |half| {
+            for low in 0..half {
+                let (low, high) = (low % order::LANES, (low | half) % order::LANES);
+                values[low] = F::join(values[low], values[high]);
+            }
+        },
+    );
+    values[0]
+}

@@ -1,0 +1,73 @@
+//! Who makes a reduction's passes.
+
+use crate::element::{Element, Monoid};
+use crate::reduce::drive;
+use crate::reduce::drive::plan::Plan;
+use crate::reduce::drive::table::Pass;
+use crate::reduce::kernel::fold::{self, Finish, Fold};
+use crate::reduce::kernel::search::{self, IndexType};
+use crate::simd::HOSTED;
+
+/// Does what [`make_pass`](drive::make_pass) does, in so many parts.
+pub type Share = unsafe fn(Pass<'_>, &mut Plan<'_>, usize);
+
+/// Makes passes over a plan's elements. Each writes every output, may reorder `kept`, and sets
+/// `doubtful` if the plan has elements and a [checked](Finish::CHECKED) output is not finite.
+///
+/// It is a value and not a type, so that threads cost a reduction no code of its own. Bare metal
+/// always uses the calling thread.
+#[derive(Clone, Copy)]
+pub struct Executor(pub Option<(Share, usize)>);
+
+impl Executor {
+    /// The calling thread.
+    pub const SERIAL: Self = Self(None);
+
+    /// # Safety
+    /// The reduction contract, for the fold's elements and the outputs of `finish`. If either is
+    /// centred, each output must start with its centre.
+    #[inline(always)]
+    pub unsafe fn fold<F: Fold<P>, const P: usize>(
+        self,
+        finish: impl Finish<P>,
+        plan: &mut Plan<'_>,
+    ) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if const { HOSTED } {
+                self.make_pass(fold::pass::<F, _, P>(&finish), plan);
+            } else {
+                fold::walk_directly::<F, _, P>(finish, plan);
+            }
+        }
+    }
+
+    /// Finds the positions of extremes.
+    ///
+    /// # Safety
+    /// The reduction contract, for elements of `T`, outputs of `I`, and a plan for positions.
+    #[inline(always)]
+    pub unsafe fn search<T: Element, M: Monoid, I: IndexType>(self, plan: &mut Plan<'_>) {
+        // SAFETY: passed on from the caller; a plan for positions has elements.
+        unsafe {
+            if const { HOSTED } {
+                self.make_pass(search::pass::<T, M, I>(), plan);
+            } else {
+                search::walk_directly::<T, M, I>(plan);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`make_pass`](drive::make_pass).
+    #[inline(always)]
+    unsafe fn make_pass(self, pass: Pass<'_>, plan: &mut Plan<'_>) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match self.0 {
+                Some((share, parts)) => share(pass, plan, parts),
+                None => drive::make_pass(pass, plan),
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Sums and products.
+
+use super::executor::Executor;
+use super::names::{Prod, Sum};
+use super::options::{Initial, SkipNan};
+use super::reduction::reductions;
+use crate::element::{Element, Ieee, Monoid, Number, Plus, Skipping, Times};
+use crate::reduce::drive::plan::Plan;
+use crate::reduce::kernel::fold::{Finish, Joined};
+use crate::reduce::redo::product;
+use crate::reduce::redo::scaled::{self, Term};
+
+reductions! {
+    Sum => T::Sum, Total, |_, plan, on| sum::<T, Plus>(zero(plan), plan, on);
+    Prod => T::Sum, Total, |_, plan, on| product::<T, Times>(Times::identity(), plan, on);
+    Initial<Sum, T::Sum> => T::Sum, Total, |op, plan, on| sum::<T, Plus>(op.1, plan, on);
+    Initial<Prod, T::Sum> => T::Sum, Total, |op, plan, on| product::<T, Times>(op.1, plan, on);
+}
+
+reductions! {
+    skipping
+    SkipNan<Sum> => T::Sum, Total, |_, plan, on| Sum, {
+        sum::<T, Skipping<Plus>>(0u8.cast_to(), plan, on)
+    };
+    SkipNan<Prod> => T::Sum, Total, |_, plan, on| Prod, {
+        product::<T, Skipping<Times>>(Times::identity(), plan, on)
+    };
+    Initial<SkipNan<Sum>, T::Sum> => T::Sum, Total, |op, plan, on| Initial(Sum, op.1), {
+        sum::<T, Skipping<Plus>>(op.1, plan, on)
+    };
+    Initial<SkipNan<Prod>, T::Sum> => T::Sum, Total, |op, plan, on| Initial(Prod, op.1), {
+        product::<T, Skipping<Times>>(op.1, plan, on)
+    };
+}
+
+/// What a sum starts from: +0, unless no axis is reduced and each element is to be kept as it is.
+#[inline]
+pub fn zero<N: Number>(plan: &Plan<'_>) -> N {
+    if plan.reduces { 0u8.cast_to() } else { N::PLUS_IDENTITY }
+}
+
+/// # Safety
+/// As for [`Passes::make_passes`](super::reduction::Passes::make_passes), with outputs of `T::Sum`.
+#[inline(always)]
+unsafe fn sum<T: Element, M: Monoid>(initial: T::Sum, plan: &mut Plan<'_>, on: Executor) {
+    // SAFETY: passed on from the caller. The fold writes the outputs, and a float's sum type is its
+    // real type.
+    unsafe {
+        on.fold::<Joined<T, M, T::Partial, T::Sum>, 1>(Add(initial), plan);
+        if const { T::Wide::IS_FLOAT } && plan.doubtful {
+            scaled::redo::<T>(plan, M::SKIPS, |elements| {
+                elements.leave_room_for_a_sum();
+                let sum = elements.sum(elements.scale(initial.cast_to()), Ieee::ZERO, Term::Itself);
+                elements.restore(sum, 1)
+            });
+        }
+    }
+}
+
+/// # Safety
+/// As for [`sum`].
+#[inline(always)]
+unsafe fn product<T: Element, M: Monoid>(initial: T::Sum, plan: &mut Plan<'_>, on: Executor) {
+    // SAFETY: as in `sum`.
+    unsafe {
+        on.fold::<Joined<T, M, T::Sum, T::Sum>, 1>(Multiply(initial), plan);
+        if const { T::Wide::IS_FLOAT } && plan.doubtful {
+            product::redo::<T>(plan, initial.cast_to(), M::SKIPS);
+        }
+    }
+}
+
+/// Adds a value to a sum.
+#[derive(Clone, Copy)]
+pub struct Add<N>(pub N);
+
+impl<N: Number> Finish<1> for Add<N> {
+    type Total = N;
+    type Output = N;
+    const CHECKED: bool = N::IS_FLOAT;
+
+    #[inline(always)]
+    fn finish(self, [sum]: [N; 1], _: N) -> N {
+        sum.plus(self.0)
+    }
+}
+
+/// Multiplies a product by a value.
+#[derive(Clone, Copy)]
+struct Multiply<N>(N);
+
+impl<N: Number> Finish<1> for Multiply<N> {
+    type Total = N;
+    type Output = N;
+    const CHECKED: bool = N::IS_FLOAT;
+
+    /// The last factor may take the result out of range, since none follows to bring it back. A lone
+    /// subnormal element is redone on every route, as it is on those that start from 1.
+    #[inline(always)]
+    fn finish(self, [product]: [N; 1], _: N) -> N {
+        product.times_in_range(N::TIMES_IDENTITY).times(self.0)
+    }
+}
