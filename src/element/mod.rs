@@ -19,22 +19,15 @@ pub(crate) use wide::{integer_parts, is_wide_integer};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`
 /// feature `f16` and `bf16`. This trait is sealed.
-///
-/// | Element | [`Sum`](Self::Sum) | [`Real`](Self::Real) |
-/// |---|---|---|
-/// | `i8`, `i16` | `i64` | `f32` |
-/// | `u8`, `u16` | `u64` | `f32` |
-/// | `i32`, `i64` | `i64` | `f64` |
-/// | `u32`, `u64` | `u64` | `f64` |
-/// | `f16`, `bf16`, `f32` | `f32` | `f32` |
-/// | `f64` | `f64` | `f64` |
 #[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait Element:
     Accumulate + bytemuck::Pod + PartialOrd + core::fmt::Debug + Send + Sync
 {
-    /// The type of a sum or a product.
+    /// The type of a sum or a product: `i64` or `u64` for an integer, by its sign, and for a float the
+    /// wider of itself and `f32`.
     type Sum: Element + Native;
-    /// The type of a mean, a variance or a norm.
+    /// The type of a mean, a variance or a norm: `f32` for itself and for anything narrower, and
+    /// otherwise `f64`.
     type Real: Element + Native + Ieee;
 }
 

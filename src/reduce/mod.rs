@@ -1,17 +1,9 @@
 //! Reductions over any set of axes.
 //!
 //! Pass one of the types here to [`reduce`](ViewOf::reduce) or [`reduce_into`](ViewOf::reduce_into).
-//!
-//! | | Result | Over no elements |
-//! |---|---|---|
-//! | [`Min`], [`Max`] | the element type | an error |
-//! | [`MinMax`] | two of those | an error |
-//! | [`All`], [`Any`], of `bool` | `bool` | `true` and `false` |
-//! | [`ArgMin`], [`ArgMax`] | `usize` | an error |
-//! | [`Sum`], [`Prod`] | [`Element::Sum`](crate::Element::Sum) | +0 and 1 |
-//! | [`Mean`], [`Var`], [`Std`], [`MeanSquares`] | [`Element::Real`](crate::Element::Real) | NaN |
-//! | [`SumSquares`], [`L1`], [`L2`] | the same | +0 |
-//! | [`LogSumExp`] | the same | -∞ |
+//! An extreme has the element's type, a position is a `usize`, and the others are an
+//! [`Element::Sum`](crate::Element::Sum) or an [`Element::Real`](crate::Element::Real). Over no elements,
+//! extremes and positions are an error. `docs/reductions.md`, in the package, has the full tables.
 //!
 //! [`SkipNan`], [`Last`], [`Initial`] and [`IndexAs`] wrap these to change them.
 //!

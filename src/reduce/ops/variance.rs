@@ -132,6 +132,7 @@ unsafe fn prefer_first_elements<T: Element>(plan: &mut Plan<'_>) {
 }
 
 /// The mean is held as two numbers, so nothing cancels however far it is from zero.
+#[inline(always)] // A small stack has no room for another frame.
 fn scaled_variance<T: Element>(
     elements: &mut Scaled<'_, '_, T>,
     ddof: usize,

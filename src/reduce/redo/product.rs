@@ -33,6 +33,7 @@ struct Products<N> {
 }
 
 impl<N: Ieee> Tally<N> for Products<N> {
+    const ORDERED: bool = true;
     const EMPTY: Self = Self {
         fractions: [N::ONE; LANES],
         recent: [N::ZERO; FREE_LANES],

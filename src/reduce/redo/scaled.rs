@@ -59,8 +59,7 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
         if !peak.is_bounded() && (peak != Number::GREATEST || !old.is_unordered()) {
             return old;
         }
-        let exponent =
-            split(peak)[1].cast_to::<i32>().min(T::Real::REACH).max(T::Real::REACH.wrapping_neg());
+        let exponent = exponent_of(peak);
         formula.apply(&mut Scaled {
             elements,
             count,
@@ -74,11 +73,18 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
     unsafe { tally::each_doubtful::<T, _>(plan, skips, mend) }
 }
 
+/// That of the power of two nearest to `peak`, within the normal numbers.
+#[inline(never)] // Its frame would lie under the sums'.
+fn exponent_of<N: Ieee>(peak: N) -> i32 {
+    split(peak)[1].cast_to::<i32>().min(N::REACH).max(N::REACH.wrapping_neg())
+}
+
 /// In each lane, the largest element and the largest negated one, or -∞ while it has had none.
 #[derive(Clone, Copy)]
 struct Peaks<N>([[N; FREE_LANES]; 2]);
 
 impl<N: Ieee> Tally<N> for Peaks<N> {
+    const ORDERED: bool = false;
     const EMPTY: Self = Self([[N::LEAST; FREE_LANES]; 2]);
 
     #[inline(always)]
@@ -181,6 +187,7 @@ impl<T: Element> Scaled<'_, '_, T> {
     }
 
     /// The mean of the scaled elements, less `centre`.
+    #[inline(always)] // A small stack has no room for another frame.
     pub fn mean_from(&mut self, centre: T::Real) -> T::Real {
         self.sum(Ieee::ZERO, centre, Term::Itself).per(self.count)
     }

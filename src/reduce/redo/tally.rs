@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::element::{Element, Ieee, Number, Real, Scalar, Vector};
+use crate::element::{Element, Ieee, Number, Real, Scalar, Token, Vector};
 use crate::nest::{self, Loop};
 use crate::reduce::drive::plan::{Plan, rewind};
 use crate::reduce::order;
@@ -15,6 +15,8 @@ pub const UNSETTLED: usize = 64;
 
 /// Running values in [`LANES`] lanes.
 pub(crate) trait Tally<N>: Copy {
+    /// Whether it matters which lane gets an element. If not, it needs no settling.
+    const ORDERED: bool;
     const EMPTY: Self;
 
     /// Gives `elements` to the lanes from `lane`, which is a multiple of their number. With `skips`,
@@ -133,6 +135,15 @@ unsafe fn fill<T: Element, S: Tally<T::Real>>(
     elements: &mut Elements<'_>,
     width: Option<usize>,
 ) {
+    if const { !HOSTED && !S::ORDERED } {
+        let skips = elements.skips;
+        // Bare metal takes one output at a time. Inlined, this would be unrolled into a large frame.
+        return elements.each(|at| {
+            // SAFETY: the caller vouches for the elements.
+            let element = unsafe { T::Real::load_lanes(Scalar, at.cast::<T>()) };
+            Scalar.enter(|| tally.take(Scalar, 0, element, skips));
+        });
+    }
     let job = Job::<T, S> { tally, elements, width, element: PhantomData };
     // SAFETY: passed on from the caller.
     unsafe { if HOSTED { simd::dispatch(job) } else { job.scalar() } }

@@ -1,6 +1,6 @@
 //! The families' ratios as an SVG bar chart.
 
-use super::machine;
+use super::{label, machine};
 use crate::family::Standing;
 
 const WIDTH: f64 = 660.0;
@@ -37,12 +37,8 @@ pub fn svg(standings: &[Standing<'_>]) -> String {
     for (row, (family, ratio)) in bars.into_iter().enumerate() {
         let (y, len) = (TOP + ROW * row as f64, ratio * unit);
         let colour = if ratio >= 1.0 { AHEAD } else { BEHIND };
-        let label = match family.target.rival() {
-            "" => family.name.clone(),
-            rival => format!("{} (against {rival})", family.name),
-        };
         lines.extend([
-            text(LEFT - 8.0, y + 12.0, r#" text-anchor="end""#, &label),
+            text(LEFT - 8.0, y + 12.0, r#" text-anchor="end""#, &label(family)),
             format!(
                 r#"<rect x="{LEFT}" y="{y}" width="{len:.1}" height="15" rx="2" fill="{colour}"/>"#
             ),

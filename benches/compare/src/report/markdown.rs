@@ -1,15 +1,15 @@
 //! The report as Markdown tables.
 
-use super::{case_cells, family_cells, remark};
+use super::{case_cells, family_cells, label, remark};
 use crate::family::Standing;
 
 const FAMILIES: &str = "\
 Ratios and fractions are geometric means over a family. A ratio is to each case's fastest peer, or to
-ndarray where the target names it; the worst case is always against the fastest peer. The limit is
+the one that the family names; the worst case is always against the fastest peer. The limit is
 memcpy for copies and maps, and a plain read for reductions.
 
-| Family | Ratio | Worst case | Of the limit | Target | Result |
-|---|--:|--:|--:|---|---|
+| Family | Ratio | Worst case | Of the limit |
+|---|--:|--:|--:|
 ";
 
 const CASES: &str = "
@@ -26,7 +26,8 @@ pub fn tables(standings: &[Standing<'_>], setting: &str) -> String {
     let (mut families, mut cases, mut growths) = (String::new(), String::new(), String::new());
     for standing in standings {
         let family = &standing.family.name;
-        families += &format!("| {family} | {} |\n", family_cells(standing).join(" | "));
+        let [ratio, worst, of_limit, ..] = family_cells(standing);
+        families += &format!("| {} | {ratio} | {worst} | {of_limit} |\n", label(standing.family));
         for (k, outcome) in standing.outcomes.iter().enumerate() {
             let family = if k == 0 { family } else { "" };
             let mut cells = case_cells(outcome).join(" | ");

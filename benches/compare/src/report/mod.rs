@@ -7,7 +7,7 @@ pub mod text;
 use stridekit::simd::Isa;
 
 use crate::case::Outcome;
-use crate::family::{Standing, Target, Verdict};
+use crate::family::{Family, Standing, Target, Verdict};
 use crate::options::{Group, Options};
 
 /// The CPU, the instruction set and the peers.
@@ -23,6 +23,14 @@ pub fn case_count(standings: &[Standing<'_>]) -> String {
     match standings.iter().map(|standing| standing.outcomes.len()).sum() {
         1usize => "1 case".to_owned(),
         count => format!("{count} cases"),
+    }
+}
+
+/// A family's name, and its rival if that is not the fastest peer.
+fn label(family: &Family) -> String {
+    match family.target.rival() {
+        "" => family.name.clone(),
+        rival => format!("{} (against {rival})", family.name),
     }
 }
 

@@ -22,9 +22,12 @@ impl<F: Fold<P>, const P: usize> Brief for Folding<F, P> {
         suits_lanes: bool,
     ) {
         let (none, lanes) = (V::splat(batch.token, F::Join::identity()), dense_lanes::<F, V, P>());
-        // SAFETY: a centred pass has a vector of centres there.
-        let centres =
-            if F::CENTRED { unsafe { V::load_lanes(batch.token, batch.centres) } } else { none };
+        let centres = if F::CENTRED {
+            // SAFETY: a centred pass has a vector of centres there.
+            unsafe { V::load_lanes(batch.token, batch.centres) }
+        } else {
+            none
+        };
         let stride = run.step[0];
         let by_rows = !ADJACENT
             && stride == size_of::<F::Element>().cast_signed()

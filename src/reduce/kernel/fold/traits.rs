@@ -40,8 +40,8 @@ pub(crate) trait Fold<const P: usize> {
     /// There must then be one.
     #[inline(always)]
     unsafe fn centre(place: *const u8) -> Self::Lane {
-        // SAFETY: passed on from the caller.
         if Self::CENTRED {
+            // SAFETY: passed on from the caller.
             unsafe { place.cast::<Self::Lane>().read() }
         } else {
             Number::PLUS_IDENTITY
@@ -69,8 +69,8 @@ pub(crate) trait Finish<const P: usize>: Copy + Sync {
     /// There must then be one.
     #[inline(always)]
     unsafe fn centre(place: *const u8) -> Self::Total {
-        // SAFETY: passed on from the caller.
         if Self::CENTRED {
+            // SAFETY: passed on from the caller.
             unsafe { place.cast::<Self::Total>().read() }
         } else {
             Number::PLUS_IDENTITY
@@ -81,8 +81,8 @@ pub(crate) trait Finish<const P: usize>: Copy + Sync {
     #[inline(always)]
     fn checked(output: Self::Output) -> Self::Total {
         const { assert!(!Self::CHECKED || size_of::<Self::Output>() == size_of::<Self::Total>()) };
-        // SAFETY: the two have one size, and a checked output is a number.
         if Self::CHECKED {
+            // SAFETY: the two have one size, and a checked output is a number.
             unsafe { core::mem::transmute_copy(&output) }
         } else {
             Number::PLUS_IDENTITY

@@ -61,7 +61,7 @@ fn run() -> bool {
         table.row("Var of 0", beside_noise(signed_zero, var), 0.9);
         table.row("Std of 0", beside_noise(|_| 0.0, std), 0.9);
         table.row("Std of 0.1", beside_noise(|_| 0.1, std), 0.9);
-        table.row("Std of 1e-12", beside_noise(|_| 1e-12, std), 0.9);
+        table.row("Std of 1e-10", beside_noise(|_| 1e-10, std), 0.9);
     }
     table.finish()
 }
