@@ -89,11 +89,11 @@ macro_rules! layouts {
     ($([$($generics:tt)*] $type:ty, |$this:ident| $dims:expr;)*) => {$(
         impl<$($generics)*> $crate::program::input::Sealed for $type {}
 
-        impl<$($generics)*> $crate::program::AsLayout for $type {
+        impl<$($generics)*> $crate::program::input::AsLayout for $type {
             #[inline]
-            fn as_layout(&self) -> $crate::program::LayoutRef<'_> {
+            fn as_layout(&self) -> $crate::program::input::LayoutRef<'_> {
                 let $this = self;
-                $crate::program::LayoutRef::new($dims)
+                $crate::program::input::LayoutRef::new($dims)
             }
         }
     )*};

@@ -12,8 +12,8 @@
 //! No element passes through more than 7 + 38 + 3 + 7 + 96 = 151 roundings at any length, which
 //! bounds a sum's error by 9.1e-6 · Σ|x| in `f32` and 1.7e-14 · Σ|x| in `f64`.
 //!
-//! Every constant here decides bits, and none elsewhere does. So nothing here may depend on the
-//! target, the instruction set or the destination.
+//! Every constant here decides bits, so none may depend on the target, the instruction set or the
+//! destination. So do a reduction's own, in `ops` and `redo`. None in `drive` or `kernel` does.
 #![forbid(unsafe_code)]
 
 use crate::nest::{self, Loop};

@@ -78,7 +78,8 @@ unsafe fn share(
     if parts == 1 {
         make_passes(plan, Executor::SERIAL);
     } else if plan.run.len >= LONG_RUN && !plan.kept.iter().any(plentiful) {
-        make_passes(plan, Executor(Some((by_leaves, parts))));
+        // SAFETY: it gets only this plan, whose long run has elements that other threads may read.
+        make_passes(plan, unsafe { Executor::shared(by_leaves, parts) });
     } else {
         // SAFETY: passed on from the caller.
         unsafe { by_outputs(plan, parts, &|part| make_passes(part, Executor::SERIAL)) };

@@ -42,7 +42,8 @@ pub unsafe fn write_identities(pass: Pass<'_>, plan: &mut Plan<'_>) {
 /// Writes every output of `plan`, with `vectors` or else an element at a time.
 ///
 /// # Safety
-/// As for [`make_pass`](super::make_pass). `vectors` must be the pass's, for the run's step.
+/// As for [`make_pass`](super::make_pass). `vectors` must be the pass's for the run's step, and
+/// are given only on the route along.
 #[inline(always)]
 pub unsafe fn walk_runs(pass: Pass<'_>, plan: &mut Plan<'_>, vectors: Option<&Along>) {
     let one = vectors.map_or(pass.table.kernels.strided, |along| along.one);

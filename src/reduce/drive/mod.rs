@@ -25,6 +25,8 @@ use self::table::Pass;
 #[inline(never)]
 pub unsafe fn make_pass(pass: Pass<'_>, plan: &mut Plan<'_>) {
     let kernels = pass.table.kernels;
+    let lone_search = pass.table.needs.searches() && plan.outer.is_empty() && plan.run.len > 1;
+    debug_assert!(!lone_search || plan.origin.is_null() && plan.run.step[1] == 1);
     // SAFETY: the caller vouches for the plan, and the route for what each driver asks besides.
     unsafe {
         if plan.count == 0 {

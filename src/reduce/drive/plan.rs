@@ -19,6 +19,8 @@ pub fn rewind(nest: &mut [Loop<2>]) {
 /// reaches each output once, as an aligned, writable place. From each such source address, walking
 /// `outer` and then `run` reaches `count` aligned, readable elements, none of which is an output.
 ///
+/// In a plan for positions with no `outer`, an element's position is its step of the run.
+///
 /// `run` and `outer` depend only on the source layout and the reduced axes. The order of float
 /// operations derives from them alone.
 pub struct Plan<'a> {

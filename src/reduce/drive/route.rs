@@ -25,7 +25,7 @@ const MANY_ROWS: usize = 256;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Route {
     /// One output at a time, with vectors along the run, whose elements are adjacent and number at
-    /// least [`Needs::least_along`].
+    /// least [`Needs::least_along`]. If the order is fixed, the run suits lanes.
     Along(Direction),
     /// A strip of the outputs of `kept[0]` at a time, with a vector lane for each.
     ///
@@ -126,7 +126,7 @@ impl Needs {
         let (step, dealt) = (plan.run.step[0].unsigned_abs(), self.deals(plan));
         let fewest = lanes.max(4);
         if let Some(&channels) = plan.kept.first()
-            && channels.step[0].unsigned_abs() == size
+            && channels.step[0] == size.cast_signed()
             && plan.run.step[0] == channels.len.wrapping_mul(size).cast_signed()
         {
             if dealt {

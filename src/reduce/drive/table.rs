@@ -22,13 +22,13 @@ pub const MOST_BYTES: usize = 24;
 #[derive(Clone, Copy)]
 pub struct Pass<'a> {
     pub table: &'a Table,
-    /// What the table's [`Write`] kernels need besides the totals, such as a count.
+    /// What the table's [`Write`] kernels need besides the totals, such as a count. It is `Sync`.
     pub parameters: *const (),
     /// Whether to read an element at a time, whatever the layout.
     pub strided: bool,
 }
 
-// SAFETY: the parameters are plain numbers, which are only read.
+// SAFETY: a table is constants, and the parameters are `Sync` and only read.
 unsafe impl Sync for Pass<'_> {}
 
 impl Pass<'_> {
@@ -118,7 +118,8 @@ pub struct Readers {
     pub brief: Option<unsafe fn(&mut Batches<'_>)>,
 }
 
-/// The kernels for leaves of at least [`Needs::least_along`] adjacent elements.
+/// The kernels for leaves of at least [`Needs::least_along`] adjacent elements. If the order is fixed,
+/// those must be `dealt`.
 #[derive(Clone, Copy)]
 pub struct Along {
     pub one: ReadLeaves,
@@ -230,6 +231,14 @@ pub struct Joining {
 }
 
 impl Joining {
+    /// Whether it has rows of aligned `From`s, apart from its aligned `To`s.
+    pub fn suits<From, To>(&self) -> bool {
+        let (from, to) = (self.from.cast::<From>(), self.to.cast::<To>().cast_const());
+        let apart = from.wrapping_add(self.rows * self.width).addr() <= to.addr()
+            || to.wrapping_add(self.width).addr() <= from.addr();
+        self.rows > 0 && from.is_aligned() && to.is_aligned() && apart
+    }
+
     #[inline(always)]
     pub fn new(to: *mut u8, vacant: bool, from: *const u8, [rows, width]: [usize; 2]) -> Self {
         Self { to, from, width, rows, vacant, search: (0, 0, 0) }
@@ -248,6 +257,14 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// Whether its values are aligned for `From`, and its places for `O`.
+    pub fn suit<From, O>(&self) -> bool {
+        let places =
+            self.first.addr() | self.inner.1.cast_unsigned() | self.cross.1.cast_unsigned();
+        (self.from.0.addr() | self.from.1).is_multiple_of(align_of::<From>())
+            && places.is_multiple_of(align_of::<O>())
+    }
+
     /// Those that `columns` reaches from `first`.
     #[inline(always)]
     pub fn row(first: Pointers<2>, columns: Loop<2>, from: (*const u8, usize)) -> Self {

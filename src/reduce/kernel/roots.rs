@@ -40,6 +40,7 @@ impl<R: Ieee> Roots<R> {
     #[inline(always)]
     unsafe fn take<V: Vector<Lane = R> + Real>(self, token: V::Token) {
         const { assert!(CHUNK.is_multiple_of(V::LANES)) };
+        debug_assert!(self.0.cast::<R>().is_aligned() && self.1.is_multiple_of(CHUNK));
         for vector in 0..self.1 / V::LANES {
             let at = self.0.cast::<R>().wrapping_add(vector * V::LANES);
             // SAFETY: this vector lies within the numbers.

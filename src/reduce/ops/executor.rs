@@ -17,11 +17,20 @@ pub type Share = unsafe fn(Pass<'_>, &mut Plan<'_>, usize);
 /// It is a value and not a type, so that threads cost a reduction no code of its own. Bare metal
 /// always uses the calling thread.
 #[derive(Clone, Copy)]
-pub struct Executor(pub Option<(Share, usize)>);
+pub struct Executor(Option<(Share, usize)>);
 
 impl Executor {
     /// The calling thread.
     pub const SERIAL: Self = Self(None);
+
+    /// Has `share` make each pass in so many `parts`.
+    ///
+    /// # Safety
+    /// Every plan that it is used with must meet what `share` asks beyond [`make_pass`](drive::make_pass).
+    #[cfg(feature = "rayon")]
+    pub unsafe fn shared(share: Share, parts: usize) -> Self {
+        Self(Some((share, parts)))
+    }
 
     /// # Safety
     /// The reduction contract, for the fold's elements and the outputs of `finish`. If either is
@@ -62,7 +71,7 @@ impl Executor {
     /// As for [`make_pass`](drive::make_pass).
     #[inline(always)]
     unsafe fn make_pass(self, pass: Pass<'_>, plan: &mut Plan<'_>) {
-        // SAFETY: passed on from the caller.
+        // SAFETY: passed on from the caller, and from whoever made this executor.
         unsafe {
             match self.0 {
                 Some((share, parts)) => share(pass, plan, parts),

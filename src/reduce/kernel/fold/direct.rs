@@ -28,6 +28,7 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
             write_identities::<F::Join, E, P>(finish, plan);
         } else if plan.run.step[0] == size_of::<F::Element>().cast_signed()
             && plan.run.len >= LONG_RUN
+            && (plan.suits_lanes || !F::ORDERED)
         {
             simd::dispatch(Dense::<F, E, P> { finish, plan, fold: PhantomData });
         } else {
@@ -60,7 +61,8 @@ unsafe fn walk_strided<F: Fold<P>, E: Finish<P>, const P: usize>(finish: E, plan
     unsafe { write_each(leaf, finish, plan) }
 }
 
-/// Running it needs what [`walk_directly`] does, and a run of adjacent elements, upward, that suits lanes.
+/// Running it needs what [`walk_directly`] does, and a run of adjacent elements, upward. If the fold is
+/// ordered, the run must suit lanes.
 struct Dense<'a, 'b, F, E, const P: usize> {
     finish: E,
     plan: &'a mut Plan<'b>,
@@ -73,7 +75,7 @@ impl<F: Fold<P>, E: Finish<P>, const P: usize> Dense<'_, '_, F, E, P> {
     #[inline(always)]
     unsafe fn walk<S: Registers>(self, isa: S) {
         let Self { finish, plan, .. } = self;
-        debug_assert!(plan.suits_lanes);
+        debug_assert!(plan.suits_lanes || !F::ORDERED);
         isa.enter(
             #[inline(always)]
             // SAFETY: passed on from the caller.

@@ -13,6 +13,7 @@ use crate::reduce::kernel::select::on;
 /// # Safety
 /// As the job states, for values of `From` and totals of `To`, on a CPU that has `S`.
 pub unsafe fn join_rows<From: Number, To: Number, M: Monoid, S: Registers>(job: &Joining) {
+    debug_assert!(job.suits::<From, To>());
     // SAFETY: passed on from the caller, and each column is joined once.
     unsafe {
         on::<S, _>(
@@ -64,6 +65,7 @@ pub unsafe fn write_outputs<F: Finish<P>, From: Number, S: Registers, const P: u
     finish: *const (),
     job: &Outputs,
 ) -> bool {
+    debug_assert!(job.suit::<From, F::Output>());
     // SAFETY: passed on from the caller. Each plane has a value for each output.
     unsafe {
         on::<S, _>(

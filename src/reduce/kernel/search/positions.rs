@@ -12,6 +12,7 @@ use crate::reduce::kernel::select::on;
 /// # Safety
 /// As the job states.
 pub unsafe fn join_candidates<N: Number, M: Monoid>(job: &Joining) {
+    debug_assert!(job.suits::<Candidate<N>, Candidate<N>>());
     // SAFETY: passed on from the caller.
     unsafe { join::<N, M>(job, |index, _| job.from.cast::<Candidate<N>>().add(index).read()) }
 }
@@ -22,6 +23,7 @@ pub unsafe fn join_candidates<N: Number, M: Monoid>(job: &Joining) {
 /// # Safety
 /// As the job states.
 pub unsafe fn join_lanes<N: Number, M: Monoid>(job: &Joining) {
+    debug_assert!(job.suits::<N, Candidate<N>>());
     let (numbers, (plane, first, step)) = (job.from.cast::<N>(), job.search);
     // SAFETY: passed on from the caller.
     unsafe {
@@ -61,6 +63,7 @@ pub unsafe fn write_lanes<N: Number, I: IndexType, S: Registers>(
     _: *const (),
     job: &Outputs,
 ) -> bool {
+    debug_assert!(job.suit::<N, I>());
     // SAFETY: passed on from the caller.
     unsafe {
         on::<S, _>(
@@ -81,6 +84,7 @@ pub unsafe fn write_lanes<N: Number, I: IndexType, S: Registers>(
 /// # Safety
 /// As the job states.
 pub unsafe fn write_candidates<N: Number, I: IndexType>(_: *const (), job: &Outputs) -> bool {
+    debug_assert!(job.suit::<Candidate<N>, I>());
     let from = job.from.0.cast::<Candidate<N>>();
     // SAFETY: passed on from the caller.
     unsafe {
