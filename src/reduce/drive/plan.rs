@@ -24,7 +24,7 @@ pub fn rewind(nest: &mut [Loop<2>]) {
 /// `run` and `outer` depend only on the source layout and the reduced axes. The order of float
 /// operations derives from them alone.
 pub struct Plan<'a> {
-    /// The innermost reduced loop. It steps `[source, position]`.
+    /// The innermost reduced loop. It steps `[source, position]`. With no elements its length is 1.
     pub run: Loop<2>,
     /// The other reduced loops.
     pub outer: &'a mut [Loop<2>],

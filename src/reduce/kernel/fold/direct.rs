@@ -22,15 +22,17 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
     finish: E,
     plan: &mut Plan<'_>,
 ) {
-    // SAFETY: passed on from the caller, and each branch has checked what it needs besides.
+    debug_assert!(plan.count != 0 || plan.run.len == 1);
+    // SAFETY: passed on from the caller, and each branch has checked what it needs besides. A plan
+    // with no elements has no long run.
     unsafe {
-        if plan.count == 0 {
-            write_identities::<F::Join, E, P>(finish, plan);
-        } else if plan.run.step[0] == size_of::<F::Element>().cast_signed()
+        if plan.run.step[0] == size_of::<F::Element>().cast_signed()
             && plan.run.len >= LONG_RUN
             && (plan.suits_lanes || !F::ORDERED)
         {
             simd::dispatch(Dense::<F, E, P> { finish, plan, fold: PhantomData });
+        } else if plan.count == 0 {
+            write_identities::<F::Join, E, P>(finish, plan);
         } else {
             walk_strided::<F, E, P>(finish, plan);
         }
@@ -61,7 +63,7 @@ unsafe fn walk_strided<F: Fold<P>, E: Finish<P>, const P: usize>(finish: E, plan
     unsafe { write_each(leaf, finish, plan) }
 }
 
-/// Running it needs what [`walk_directly`] does, and a run of adjacent elements, upward. If the fold is
+/// Running it needs what [`walk_strided`] does, and a run of adjacent elements, upward. If the fold is
 /// ordered, the run must suit lanes.
 struct Dense<'a, 'b, F, E, const P: usize> {
     finish: E,
