@@ -109,6 +109,8 @@ pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
     /// `self` divided by `count`, in `U`.
     #[inline(always)]
     fn per<U: Number>(self, count: usize) -> U {
+        // A count of elements fits, and x86 converts only signed integers in one instruction.
+        let count = count.cast_signed();
         if Self::IS_FLOAT && size_of::<Self>() == size_of::<f32>() {
             (self.cast_to::<f32>() / count as f32).cast_to()
         } else {

@@ -7,6 +7,7 @@ use stridekit::reduce::*;
 use stridekit::{Dyn, Element, ViewMutOf, ViewOf};
 
 /// The code is linked, and never run.
+#[inline(never)] // Its panic is not what a call costs.
 fn unknown<T>() -> T {
     black_box(None).expect("this program is only measured")
 }
