@@ -81,7 +81,7 @@ mod std_ext;
 
 pub use assemble::{Pad, concat_into};
 pub use bytemuck;
-pub use convert::Quantized;
+pub use convert::{Castable, Quantized, requantize};
 pub use element::Element;
 pub use error::{Error, Oversized, ParameterList, Pointee, Unit};
 #[cfg(feature = "half")]
@@ -93,7 +93,9 @@ pub use std_ext::cuda;
 pub use std_ext::dynamic::{Dyn, DynLayout, DynView, DynViewMut};
 #[cfg(feature = "alloc")]
 pub use std_ext::tensor::{Refused, Tensor};
-pub use view::{Destination, Iter, IterMut, View, ViewMut, ViewMutOf, ViewOf};
+pub use view::{
+    Destination, Iter, IterMut, Subviews, SubviewsMut, View, ViewMut, ViewMutOf, ViewOf,
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../tests/compile_fail.md")]
@@ -119,6 +121,10 @@ struct Reductions;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/operations.md")]
 struct Operations;
+
+#[cfg(all(doctest, feature = "std", feature = "half"))]
+#[doc = include_str!("../docs/layouts.md")]
+struct Layouts;
 
 #[cfg(all(doctest, feature = "ndarray"))]
 #[doc = include_str!("../docs/tensors.md")]

@@ -2,10 +2,11 @@
 
 use bytemuck::NoUninit;
 
-use super::{moved, paste};
+use super::{channels, moved, paste};
 use crate::Error;
-use crate::layout::{Rank, check};
+use crate::layout::{Dims, Rank, check};
 use crate::nest::{Loop, bind};
+use crate::stage;
 use crate::view::{Destination, ViewOf};
 
 /// Copies `views` to `dst`, one after another along `axis`, as NumPy's `concatenate` does.
@@ -40,6 +41,11 @@ pub fn concat_into<T: NoUninit, R: Rank>(
     let rank = shape.as_ref().len();
     let (mut strides, mut nest) = (R::store(rank, 0), R::store(rank, Loop::ONCE));
     bind::strides(strides.as_mut(), dst.layout, shape.as_ref())?;
+    let whole = Dims { shape: shape.as_ref(), strides: strides.as_ref() };
+    // SAFETY: `dst` is borrowed exclusively and has that layout, and `T` has no padding.
+    if stage::ENABLED && unsafe { join_channels(views, (dst.first, whole), axis) } {
+        return Ok(());
+    }
 
     let stride = strides.as_ref().get(axis).copied().unwrap_or(0);
     let mut first = dst.first;
@@ -50,6 +56,22 @@ pub fn concat_into<T: NoUninit, R: Rank>(
         first = moved(first, stride, view.dims().shape.get(axis).copied().unwrap_or(0));
     }
     Ok(())
+}
+
+/// Joins `views` and returns `true`, if `axis` is the channels of enough pixels.
+///
+/// # Safety
+/// `whole` is places for a `T`, in the shape of the views joined, that nothing else uses. `T` may be
+/// moved as integers.
+#[inline]
+pub(crate) unsafe fn join_channels<T, R: Rank>(
+    views: &[ViewOf<'_, T, R>],
+    whole: channels::Part<'_>,
+    axis: usize,
+) -> bool {
+    let part = |index: usize| (views[index].address(), views[index].dims());
+    // SAFETY: passed on from the caller.
+    unsafe { channels::join(whole, &part, views.len(), axis, size_of::<T>()) }
 }
 
 /// The shape of `views` joined along `axis`. It is a valid one for elements of `T`.

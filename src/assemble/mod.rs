@@ -4,12 +4,15 @@
 //! and pass a microcontroller's stack bound.
 
 mod border;
+mod channels;
 mod concat;
 mod pad;
 
+#[cfg(feature = "alloc")]
+pub(crate) use channels::WORTHWHILE;
 pub use concat::concat_into;
 #[cfg(feature = "alloc")]
-pub(crate) use concat::concat_shape;
+pub(crate) use concat::{concat_shape, join_channels};
 pub use pad::Pad;
 
 use bytemuck::NoUninit;
@@ -33,7 +36,7 @@ unsafe fn paste<T: NoUninit, R: Rank>(
 ) {
     pair(nest, strides, view.dims());
     // SAFETY: the nest pairs the view's elements with the places that the caller vouches for.
-    unsafe { copy_if_any::<T>(nest, [first, view.as_ptr().cast_mut().cast()]) }
+    unsafe { copy_if_any::<T>(nest, [first, view.address()]) }
 }
 
 #[inline(never)]

@@ -3,10 +3,11 @@
 use bytemuck::NoUninit;
 
 use super::border::Border;
-use super::{copy_if_any, moved, paste};
+use super::{channels, copy_if_any, moved, pair, paste};
 use crate::Error;
 use crate::layout::{Dims, Rank, check};
 use crate::nest::{Loop, bind};
+use crate::stage;
 use crate::view::{Destination, Target, ViewOf};
 
 /// What [`pad_into`](ViewOf::pad_into) fills the border with. The modes mean what NumPy's do.
@@ -81,6 +82,12 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
         // `first` on it has places for the view, and around those room for the border, whose copies
         // read the constant or places already written. `place` has refused to repeat an empty axis.
         unsafe {
+            if stage::ENABLED {
+                pair(nest, strides, source);
+                if channels::pad(nest, [first, self.address()], widths, mode, size_of::<T>()) {
+                    return Ok(());
+                }
+            }
             paste(nest, first, strides, self);
             while let Some(first) = border.next(nest, mode) {
                 copy_if_any::<T>(nest, first);

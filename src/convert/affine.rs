@@ -2,8 +2,8 @@
 
 use crate::element::Number;
 use crate::error::{Error, ParameterList};
-use crate::layout::Rank;
-use crate::map::kernel;
+use crate::layout::{Dims, Rank};
+use crate::map::{self, In, Out};
 use crate::nest::{Loop, Pointers, bind};
 use crate::view::{Destination, ViewOf};
 
@@ -11,7 +11,7 @@ use crate::view::{Destination, ViewOf};
 #[inline(always)]
 pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
     /// This many steps saturate from any zero point.
-    const FAR: f32 = 256.0;
+    const FAR: f32 = 65536.0;
     /// Floats near this count in ones, so adding it rounds to even and leaves an integer in the bits.
     const ROUNDER: f32 = (3 << 22) as f32;
 
@@ -52,18 +52,23 @@ pub fn along<T: Copy, U: Number, Q: Copy, R: Rank>(
     zero_points: &[Q],
     f: impl Fn(T, f32, Q) -> U,
 ) -> Result<(), Error> {
-    let (dst, dims) = (dst.target(), view.dims());
-    let (expected, _) = dims.axis(axis)?;
-    let require = |list, actual| {
-        if actual == expected {
-            Ok(())
-        } else {
-            Err(Error::ParameterCount { list, axis, expected, actual })
-        }
-    };
-    require(ParameterList::Scales, scales.len())?;
-    require(ParameterList::ZeroPoints, zero_points.len())?;
+    require_lengths(view.dims(), axis, [scales.len(), zero_points.len()])?;
     check_scales::<U>(scales)?;
+    along_axis(view, dst, axis, scales, zero_points, f)
+}
+
+/// The same for any kind of scale, which is not checked.
+#[inline]
+pub fn along_axis<T: Copy, U: Copy, S: Copy, Z: Copy, R: Rank>(
+    view: &ViewOf<'_, T, R>,
+    dst: &mut (impl Destination<U> + ?Sized),
+    axis: usize,
+    scales: &[S],
+    zero_points: &[Z],
+    f: impl Fn(T, S, Z) -> U,
+) -> Result<(), Error> {
+    let (dst, dims) = (dst.target(), view.dims());
+    require_lengths(dims, axis, [scales.len(), zero_points.len()])?;
     let mut strides = R::store(dims.rank(), 0);
     if bind::strides(strides.as_mut(), dst.layout, dims.shape)? == 0 {
         return Ok(());
@@ -73,21 +78,41 @@ pub fn along<T: Copy, U: Number, Q: Copy, R: Rank>(
     let axes = dims.axes().rev().zip(strides.as_ref().iter().rev());
     for (level, ((other, len, from), &to)) in nest.as_mut().iter_mut().zip(axes) {
         let step = |size: usize| if other == axis { size.cast_signed() } else { 0 };
-        *level = Loop::new(len, [to, from, step(size_of::<f32>()), step(size_of::<Q>())]);
+        *level = Loop::new(len, [to, from, step(size_of::<S>()), step(size_of::<Z>())]);
     }
     let first = [
         dst.first,
-        view.as_ptr().cast_mut().cast(),
+        view.address(),
         scales.as_ptr().cast_mut().cast(),
         zero_points.as_ptr().cast_mut().cast(),
     ];
-    // SAFETY: the nest reaches the view's elements, and moves through the two lists only along
-    // `axis`, whose length they have.
-    let make = |[_, x, s, z]: Pointers<4>| unsafe { f(*x.cast(), *s.cast(), *z.cast()) };
-    // SAFETY: `bind` has checked that `dst` has the view's shape, so the nest reaches its elements.
-    let put = |place: *mut U, value| unsafe { *place = value };
-    kernel::run::<4, T, f32, U>(nest.as_mut(), first, make, put);
+    // SAFETY: `bind` has checked that `dst` has the view's shape, so the nest reaches the elements of
+    // both. It moves through the two lists only along `axis`, whose length they have.
+    unsafe {
+        let make = move |[_, x, s, z]: Pointers<4>| f(*x.cast(), *s.cast(), *z.cast());
+        let put = |place: *mut U, value| place.write(value);
+        map::run::<4, (Out<U>, In<T>, In<S>, In<Z>), U>(nest.as_mut(), first, make, put);
+    }
     Ok(())
+}
+
+/// Requires as many scales, and as many zero points, as `axis` has positions.
+#[inline]
+fn require_lengths(
+    dims: Dims<'_>,
+    axis: usize,
+    [scales, zero_points]: [usize; 2],
+) -> Result<(), Error> {
+    let (expected, _) = dims.axis(axis)?;
+    let require = |list, actual| {
+        if actual == expected {
+            Ok(())
+        } else {
+            Err(Error::ParameterCount { list, axis, expected, actual })
+        }
+    };
+    require(ParameterList::Scales, scales)?;
+    require(ParameterList::ZeroPoints, zero_points)
 }
 
 /// Requires scales that give results of `U`: positive ones for codes, and for floats any that are

@@ -1,25 +1,28 @@
 //! Casting every element of a view.
 
-use super::number::cast;
+use super::number::Castable;
 use crate::Error;
 use crate::element::{Element, Number, Stored};
 use crate::layout::Rank;
-use crate::map::kernel;
-use crate::nest::{self, Loop, Pointers, bind};
+use crate::map::{self, In, Out};
+use crate::nest::{Block, Loop, Pointers, bind};
 use crate::simd::{self, BINARY16_LANES, HAS_VECTORS};
 use crate::view::{Destination, ViewOf};
 
-impl<T: Element, R: Rank> ViewOf<'_, T, R> {
-    /// Converts each element to the number type of `dst`.
+impl<T: Castable, R: Rank> ViewOf<'_, T, R> {
+    /// Converts each element to the type of `dst`.
     ///
     /// | From | To | Rounding | Out of range | NaN |
     /// |---|---|---|---|---|
     /// | integer | integer | | the nearer limit | |
     /// | float | integer | towards zero | the nearer limit | 0 |
     /// | any | float | once, to nearest, ties to even | infinity | some NaN |
+    /// | any | `bool` | whether it is not zero | | `true` |
     ///
-    /// That is what `as` does, except that integers saturate where `as` wraps. The results are the
-    /// same on every target. To round floats to the nearest byte, use
+    /// A `bool` is read as 0 or 1. Between numbers that is what `as` does, except that integers
+    /// saturate where `as` wraps. The results are the same on every target.
+    ///
+    /// To round floats to the nearest byte, use
     /// [`quantize_into`](Self::quantize_into) with a scale of 1.
     ///
     /// # Errors
@@ -35,15 +38,45 @@ impl<T: Element, R: Rank> ViewOf<'_, T, R> {
     /// # Ok::<(), stridekit::Error>(())
     /// ```
     #[inline]
-    pub fn cast_into<U: Element>(
+    pub fn cast_into<U: Castable>(
+        &self,
+        dst: &mut (impl Destination<U> + ?Sized),
+    ) -> Result<(), Error> {
+        self.cast_to::<U, false>(dst)
+    }
+
+    /// Like [`cast_into`](Self::cast_into), except that an integer that another integer type cannot
+    /// hold keeps its low bits. That is what Rust's `as` and NumPy's `astype` do.
+    ///
+    /// # Errors
+    /// Those of [`copy_into`](Self::copy_into).
+    ///
+    /// # Examples
+    /// ```
+    /// let mut bytes = [0u8; 3];
+    /// stridekit::View::new(&[-1, 5, 300], [3])?.wrapping_cast_into(&mut bytes)?;
+    /// assert_eq!(bytes, [255, 5, 44]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
+    #[inline]
+    pub fn wrapping_cast_into<U: Castable>(
+        &self,
+        dst: &mut (impl Destination<U> + ?Sized),
+    ) -> Result<(), Error> {
+        self.cast_to::<U, true>(dst)
+    }
+
+    #[inline]
+    fn cast_to<U: Castable, const WRAPS: bool>(
         &self,
         dst: &mut (impl Destination<U> + ?Sized),
     ) -> Result<(), Error> {
         let (dst, mut nest) = (dst.target(), R::store(self.rank(), Loop::ONCE));
         if bind::unary(nest.as_mut(), dst.layout, self.dims())? != 0 {
             // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
-            // exclusive borrow keeps them apart. With any elements, no loop has length 0.
-            unsafe { run::<T, U>(nest.as_mut(), [dst.first, self.as_ptr().cast_mut().cast()]) };
+            // exclusive borrow keeps them apart. With any elements, no loop has length 0. A `T` may be
+            // read as its number.
+            unsafe { run::<T::Number, U, WRAPS>(nest.as_mut(), [dst.first, self.address()]) };
         }
         Ok(())
     }
@@ -52,25 +85,36 @@ impl<T: Element, R: Rank> ViewOf<'_, T, R> {
 /// # Safety
 /// The nest steps `[destination, source]` and has no loop of length 0. It reaches writable `U`s
 /// and readable `T`s, all aligned, and the two do not overlap.
-unsafe fn run<T: Element, U: Element>(mut nest: &mut [Loop<2>], mut first: Pointers<2>) {
-    // The compiler never finds the instructions for binary16 by itself.
-    if const { HAS_VECTORS && (T::BINARY16 && is_f32::<U>() || is_f32::<T>() && U::BINARY16) }
-        && let Some(convert) = simd::binary16_row(T::BINARY16)
-    {
-        nest = nest::simplify(nest, &mut first);
-        if let [row, outer @ ..] = nest
-            && row.step == [size_of::<U>(), size_of::<T>()].map(usize::cast_signed)
-            && row.len >= BINARY16_LANES
-        {
-            // SAFETY: each is a row of the caller's nest, dense, long enough and of these types.
-            return nest::each(outer, first, |[dst, src]| unsafe { convert(dst, src, row.len) });
-        }
-    }
-    // SAFETY: the kernel passes the nest's sources, which the caller vouches for as aligned `T`s.
-    let make = |[_, x]: Pointers<2>| cast::<T, U>(unsafe { x.cast::<T>().read() });
+unsafe fn run<T: Element, U: Castable, const WRAPS: bool>(
+    nest: &mut [Loop<2>],
+    first: Pointers<2>,
+) {
+    // SAFETY: the kernel passes the nest's sources, or copies of them, which are aligned `T`s.
+    let make = |[_, x]: Pointers<2>| U::converted::<T, WRAPS>(unsafe { x.cast::<T>().read() });
     // SAFETY: likewise its destinations, which are aligned places for a `U`.
     let put = |place: *mut U, value| unsafe { place.write(value) };
-    kernel::run::<2, T, T, U>(nest, first, make, put);
+    // SAFETY: its blocks are parts of the nest, or copies of those.
+    let mut any_steps = unsafe { map::kernel::<2, (Out<U>, In<T>), U>(make, put) };
+    let mut kernel = |block: &Block<2>| {
+        let Block { first, inner: row, cross } = *block;
+        // The compiler never finds the instructions for binary16 by itself.
+        if const {
+            HAS_VECTORS
+                && (T::BINARY16 && is_f32::<U::Number>() || is_f32::<T>() && U::Number::BINARY16)
+        } && row.step == [size_of::<U>(), size_of::<T>()].map(usize::cast_signed)
+            && row.len >= BINARY16_LANES
+            && let Some(convert) = simd::binary16_row(T::BINARY16)
+        {
+            for [dst, src] in (0..cross.len).map(|i| cross.moved(first, i)) {
+                // SAFETY: this is a row of the block, dense, long enough and of these types.
+                unsafe { convert(dst, src, row.len) };
+            }
+        } else {
+            any_steps(block);
+        }
+    };
+    // SAFETY: passed on from the caller. Either way the kernel writes each destination.
+    unsafe { map::run_blocks::<2, (Out<U>, In<T>)>(nest, first, &mut kernel) };
 }
 
 const fn is_f32<T: Stored>() -> bool {

@@ -1,8 +1,11 @@
 //! Conversions between number types.
 
 mod affine;
+mod bytes;
 mod cast;
 mod number;
 mod quantize;
+pub mod requantize;
 
+pub use number::Castable;
 pub use quantize::Quantized;

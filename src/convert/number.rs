@@ -5,9 +5,43 @@
 use crate::element::{Element, Number, Stored};
 use crate::simd::SATURATING_CASTS;
 
-/// `x` as a `U`, by the rules of `cast_into`.
+/// A type that [`cast_into`](crate::ViewOf::cast_into) converts: an [`Element`], or `bool`. This trait
+/// is sealed.
+#[expect(private_bounds, reason = "so that only this crate can call its methods")]
+pub trait Castable: Convert + Copy {}
+
+impl<T: Element> Castable for T {}
+impl Castable for bool {}
+
+/// The private half of [`Castable`].
+pub(crate) trait Convert: Copy {
+    /// The number that it is read as, which has its layout.
+    type Number: Element;
+
+    /// By the rules of `cast_into`, or if it `WRAPS` of `wrapping_cast_into`.
+    fn converted<T: Element, const WRAPS: bool>(x: T) -> Self;
+}
+
+impl<U: Element> Convert for U {
+    type Number = U;
+
+    #[inline(always)]
+    fn converted<T: Element, const WRAPS: bool>(x: T) -> U {
+        cast::<T, U, WRAPS>(x)
+    }
+}
+
+impl Convert for bool {
+    type Number = u8;
+
+    #[inline(always)]
+    fn converted<T: Element, const WRAPS: bool>(x: T) -> bool {
+        x.to_wide() != T::Wide::PLUS_IDENTITY
+    }
+}
+
 #[inline(always)]
-pub fn cast<T: Element, U: Element>(x: T) -> U {
+fn cast<T: Element, U: Element, const WRAPS: bool>(x: T) -> U {
     if const { is_half::<T>() && is_half::<U>() && T::BINARY16 == U::BINARY16 } {
         return bytemuck::try_cast(x).unwrap_or(U::zeroed());
     }
@@ -18,6 +52,8 @@ pub fn cast<T: Element, U: Element>(x: T) -> U {
         x.cast_to()
     } else if const { T::Wide::IS_FLOAT } {
         truncated(x)
+    } else if WRAPS {
+        x.cast_to()
     } else {
         clamped(x)
     })

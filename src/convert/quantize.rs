@@ -6,7 +6,7 @@ use crate::element::{Element, Number};
 use crate::layout::Rank;
 use crate::view::{Destination, ViewOf};
 
-/// A type that holds quantised values: `i8` or `u8`. This trait is sealed.
+/// A type that holds quantised values: `i8`, `u8`, `i16` or `u16`. This trait is sealed.
 ///
 /// ```
 /// use stridekit::{Error, Quantized, View};
@@ -24,6 +24,8 @@ pub trait Quantized: Element + Number {}
 
 impl Quantized for i8 {}
 impl Quantized for u8 {}
+impl Quantized for i16 {}
+impl Quantized for u16 {}
 
 impl<R: Rank> ViewOf<'_, f32, R> {
     /// Writes `round(x / scale) + zero_point` of each element to `dst`, as ONNX's `QuantizeLinear`.

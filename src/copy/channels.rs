@@ -8,14 +8,14 @@ use crate::simd::{BLOCK, LINE, Simd, prefetch};
 /// How far ahead pixels are requested. They are a single stream, which the hardware reads slowly.
 const LOOKAHEAD: usize = 4096;
 
-/// A copy between `channels.len` planes and dense pixels, repeated by `outer`.
+/// A copy between planes and dense pixels, repeated by `outer`.
 pub struct Channels<'a> {
     /// Whether the pixels are the destination.
     pub merges: bool,
-    /// Steps one element on the pixels' side.
-    pub channels: Loop<2>,
-    /// Steps one pixel on the pixels' side, and one element on the planes'.
-    pub pixels: Loop<2>,
+    /// Where each plane starts. All move with the first, which is also in `first`.
+    pub planes: &'a [*mut u8],
+    /// The pixels in a row, which are adjacent on both sides.
+    pub len: usize,
     pub outer: &'a mut [Loop<2>],
     pub first: Pointers<2>,
 }
@@ -23,14 +23,9 @@ pub struct Channels<'a> {
 /// # Safety
 /// The copy contract, for a job that passes [`Vectors::interleave`], and elements of `width` bytes.
 pub unsafe fn copy<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
-    let Channels { channels, pixels, merges, .. } = job;
-    debug_assert!(Vectors::of::<S>().interleave(width, channels.len, pixels.len));
-    debug_assert!({
-        let (dense, planar) = (usize::from(!merges), usize::from(merges));
-        [channels.step[dense], pixels.step[dense], pixels.step[planar]]
-            == [width, channels.len * width, width].map(usize::cast_signed)
-    });
-    if S::BLOCKS > 1 && job.pixels.len * width < S::SIZE {
+    debug_assert!(Vectors::of::<S>().interleave(width, job.planes.len(), job.len));
+    debug_assert!(job.planes[0] == job.first[usize::from(job.merges)]);
+    if S::BLOCKS > 1 && job.len * width < S::SIZE {
         // SAFETY: `interleave` has seen a block in each plane.
         return unsafe { by_size(simd.narrow(), job, width) };
     }
@@ -43,12 +38,12 @@ pub unsafe fn copy<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
 unsafe fn by_size<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
     macro_rules! kernels {
         ($($w:literal => [$($k:literal),*]),*) => {
-            match (width, job.channels.len, job.merges) {
+            match (width, job.planes.len(), job.merges) {
                 $($(
-                    ($w, $k, false) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, false>(simd, job),
-                    ($w, $k, true) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, true>(simd, job),
+                    ($w, $k, false) if const { S::SHUFFLES || $k == 2 || $k == 4 } => rows::<S, $w, $k, false>(simd, job),
+                    ($w, $k, true) if const { S::SHUFFLES || $k == 2 || $k == 4 } => rows::<S, $w, $k, true>(simd, job),
                 )*)*
-                _ => {}
+                _ => debug_assert!(false, "`interleave` has admitted a job with no kernel"),
             }
         };
     }
@@ -67,11 +62,14 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
     simd.enter(
         #[inline(always)]
         move || {
-            let Channels { channels, pixels, outer, first: mut row, .. } = job;
-            let (pitch, last) = (channels.step[usize::from(MERGES)], pixels.len * W - S::SIZE);
+            let Channels { planes, len, outer, first: mut row, .. } = job;
+            let (Some(&starts), last) = (planes.first_chunk::<K>(), len * W - S::SIZE) else {
+                return;
+            };
             loop {
                 let [dst, src] = row;
                 let (planes, pixels) = if MERGES { (src, dst) } else { (dst, src) };
+                let moved = planes.addr().wrapping_sub(starts[0].addr());
                 // After the first register, the offsets are those that align the first plane.
                 let mut offset = 0;
                 let mut next = S::SIZE - planes.addr() % S::SIZE / W * W;
@@ -81,8 +79,7 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
                     unsafe {
                         step::<S, W, K, MERGES>(
                             simd,
-                            planes.add(offset),
-                            pitch,
+                            |i| starts[i].wrapping_add(moved.wrapping_add(offset)),
                             pixels.add(offset * K),
                         )
                     };
@@ -102,15 +99,13 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
 /// Moves one register of each plane.
 ///
 /// # Safety
-/// The copy contract, for that register at `K` addresses `pitch` apart, and `K` registers of pixels.
+/// The copy contract, for that register of each `plane`, and `K` registers of pixels.
 #[inline(always)]
 unsafe fn step<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
     simd: S,
-    planes: *mut u8,
-    pitch: isize,
+    plane: impl Fn(usize) -> *mut u8,
     pixels: *mut u8,
 ) {
-    let plane = |i: usize| planes.wrapping_offset(pitch * i.cast_signed());
     // Each block of the registers works on its own `K` consecutive blocks of pixels.
     let part = |i: usize, block: usize| pixels.wrapping_add((block * K + i) * BLOCK);
 

@@ -20,7 +20,7 @@ pub unsafe fn copy<S: Simd>(
         ($($w:literal => $k:literal),*) => {
             match width {
                 $($w if const { S::SHUFFLES } => rows::<S, $w, $k>(simd, len, outer, first),)*
-                _ => {}
+                _ => debug_assert!(false, "`mirror` has admitted a job with no kernel"),
             }
         };
     }

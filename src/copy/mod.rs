@@ -1,8 +1,12 @@
 //! Copying between any two layouts.
 
 mod channels;
+mod gaps;
+mod groups;
 mod mirror;
 mod offsets;
+mod overlapping;
+mod pixels;
 mod route;
 mod rows;
 mod scalar;
@@ -24,6 +28,9 @@ use crate::nest::{self, Loop, Pointers, bind};
 use crate::simd::{self, CACHED, Kernel, Simd};
 use crate::view::{Destination, Target, ViewOf};
 
+pub(crate) use groups::Pattern;
+pub(crate) use pixels::{merge, rearrange};
+pub(crate) use route::{MOST_CHANNELS, MOST_GROUP_BYTES};
 pub(crate) use select::copy as run_untyped;
 pub(crate) use transpose::FEW_COLUMNS;
 
@@ -99,7 +106,7 @@ impl<T: NoUninit, R: Rank> ViewOf<'_, T, R> {
     pub(crate) unsafe fn copy_to(&self, dst: Target<'_>) -> Result<(), Error> {
         let mut nest = R::store(self.rank(), Loop::ONCE);
         let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
-        let first = [dst.first, self.as_ptr().cast_mut().cast()];
+        let first = [dst.first, self.address()];
         // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
         // exclusive borrow keeps them apart. With any elements, no loop has length 0. A `NoUninit`
         // type has neither padding nor pointers, so it may be moved as integers.

@@ -13,6 +13,18 @@ pub const MOST_LOOPS: usize = 12;
 const LONG_SIDE: usize = 1 << MOST_LOOPS;
 /// Wider elements are long runs already, and gain nothing from a buffer.
 pub const LONG_RUN: usize = 1024;
+/// The most planes that are split or merged in registers.
+pub const MOST_CHANNELS: usize = 8;
+/// The most bytes in a unit of groups that are rearranged in registers: those of 9×9 `f64`s, rounded up.
+pub const MOST_GROUP_BYTES: usize = 42 * BLOCK;
+/// The most blocks of its source that a unit loads. It is a multiple of any register's size.
+pub const MOST_WINDOWS: usize = 160;
+/// A longer unit of several groups would save fewer shuffles than its tables cost.
+const LONG_UNIT: usize = 18 * BLOCK;
+/// In a matrix of up to this many elements, register tiles would mostly overlap.
+const SMALL_MATRIX: usize = 81;
+/// Fewer units do not repay those tables.
+const FEWEST_UNITS: usize = 24;
 /// From this size on, a transposition bypasses the cache: the two sides outgrow a core's share of L3.
 const STREAMED_TRANSPOSITION: usize = 5 << 20;
 /// The same for long runs, which use the cache better.
@@ -47,10 +59,35 @@ impl Vectors {
     #[inline(always)]
     pub fn interleave(self, width: usize, count: usize, pixels: usize) -> bool {
         match (width, count) {
-            (1 | 2 | 4 | 8, 2..=4) => pixels * width >= BLOCK,
-            (1 | 2 | 4, 5..=8) => self.shuffles && pixels * width >= self.size,
+            (1 | 2 | 4 | 8, 2 | 4) => pixels * width >= BLOCK,
+            // The same CPU's narrower registers may have no shuffles.
+            (1 | 2 | 4 | 8, 3) | (1 | 2 | 4, 5..=MOST_CHANNELS) => {
+                self.shuffles && pixels * width >= self.size
+            }
             _ => false,
         }
+    }
+
+    /// The groups that make a unit, if there is one for a `row` of dense groups. They have these sizes in
+    /// the destination and the source, and elements of `width` bytes.
+    #[inline(always)]
+    pub fn unit(
+        self,
+        sizes @ [to, from]: [usize; 2],
+        width: usize,
+        row: &Loop<2>,
+    ) -> Option<usize> {
+        // At worst each aligned piece of an element needs a window of its own.
+        let piece = 1 << (width | BLOCK).trailing_zeros();
+        let room = (MOST_WINDOWS * piece).min(MOST_GROUP_BYTES) / to.max(from);
+        let groups = if row.step == sizes.map(usize::cast_signed) {
+            let (fewest, whole) =
+                (BLOCK.div_ceil(from), self.size >> (to | self.size).trailing_zeros());
+            fewest.next_multiple_of(whole).min(fewest.max(LONG_UNIT / to)).min(room).min(row.len)
+        } else {
+            room.min(1)
+        };
+        (self.shuffles && groups * to >= self.size && groups * from >= BLOCK).then_some(groups)
     }
 }
 
@@ -110,6 +147,9 @@ pub enum Route {
     StreamedRuns,
     /// A loop over adjacent elements, which goes down the source.
     Mirror,
+    /// So many loops through a dense group on each side, and then a row with a [unit](Vectors::unit) of
+    /// so many groups.
+    Groups { loops: usize, unit: usize },
     /// A loop over adjacent destinations, and one over adjacent sources. The first is over a dense
     /// pixel's channels if it `merges`, or else the second is.
     Channels { merges: bool },
@@ -132,10 +172,15 @@ pub fn choose(
     if vectors.streams && width > LONG_RUN && nest::count(nest) * width >= STREAMED_RUNS {
         return Route::StreamedRuns;
     }
-    let [down, rest @ ..] = nest else { return Route::Rows };
+    let [down, ..] = nest else { return Route::Rows };
     if down.step == [width.cast_signed(), -width.cast_signed()] && vectors.mirror(width, down.len) {
         return Route::Mirror;
     }
+    // Only a hosted target has the stack for the tables, here and below.
+    if HOSTED && let Some(groups) = find_groups(vectors, nest, width) {
+        return groups;
+    }
+    let [down, rest @ ..] = nest else { return Route::Rows };
     if down.step[0] != width.cast_signed() || !bring_adjacent(rest, first, 1, width) {
         return Route::Rows;
     }
@@ -151,7 +196,6 @@ pub fn choose(
         return Route::Rows;
     }
     let [sides, [rows, columns]] = grow_sides(nest, first, width);
-    // Only a hosted target has the stack for the tables.
     if !HOSTED || !repays_tiles(width, rows, columns) {
         return Route::Rows;
     }
@@ -160,6 +204,52 @@ pub fn choose(
         && rows * width >= LINE
         && nest::count(nest) * width >= STREAMED_TRANSPOSITION;
     Route::Transposition { sides, streamed }
+}
+
+/// The fewest loops that make a dense group on each side, if shuffles are the fastest way to move it.
+#[inline]
+fn find_groups(vectors: Vectors, nest: &[Loop<2>], width: usize) -> Option<Route> {
+    let mut to = width;
+    for loops in 1..if width < BLOCK { nest.len() } else { 0 } {
+        let (group, rest) = nest.split_at(loops);
+        let last = group[loops - 1];
+        if last.step[0] != to.cast_signed() || to * last.len > MOST_GROUP_BYTES {
+            return None;
+        }
+        to *= last.len;
+        // A long repeat of one element is a fill.
+        let is_fill = |from| from == width && last.len > BLOCK;
+        if let Some(from) = dense_source(group, width).filter(|&from| !is_fill(from))
+            && let Some(unit) = vectors.unit([to, from], width, &rest[0])
+        {
+            let repays =
+                nest::count(rest) >= FEWEST_UNITS * unit && !has_network(vectors, group, width);
+            return repays.then_some(Route::Groups { loops, unit });
+        }
+    }
+    None
+}
+
+/// Whether a group is a transposition that a fixed network makes with fewer shuffles than tables would.
+#[inline]
+fn has_network(vectors: Vectors, group: &[Loop<2>], width: usize) -> bool {
+    let [down, across] = group else { return false };
+    let interleaves = |channels: usize, pixels: usize| {
+        !matches!(channels, 5..=7) && vectors.interleave(width, channels, pixels)
+    };
+    let (rows, columns) = (down.len, across.len);
+    [down.step[1], across.step[1]] == [columns * width, width].map(usize::cast_signed)
+        && (interleaves(rows, columns)
+            || interleaves(columns, rows)
+            || rows * columns > SMALL_MATRIX && repays_tiles(width, rows, columns))
+}
+
+/// The bytes of the source that `loops` reach, if they leave no gap. They may repeat elements.
+#[inline]
+fn dense_source(loops: &[Loop<2>], width: usize) -> Option<usize> {
+    let mut moving = loops.iter().filter(|level| level.step[1] != 0);
+    let next = |bytes, _| Some(bytes * loops.iter().find(|level| fineness(level, 1) == bytes)?.len);
+    moving.try_fold(width, next)
 }
 
 /// Finds a loop that steps `operand` by `bytes` either way, and makes it the first, and forward.

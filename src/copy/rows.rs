@@ -3,11 +3,11 @@
 
 use core::mem::MaybeUninit;
 
-use super::scalar;
+use super::{gaps, scalar};
 use crate::nest::{self, Block, Loop, Pointers};
-use crate::simd::{self, CACHED, HOSTED};
+use crate::simd::{self, CACHED, HAS_VECTORS, HOSTED};
 
-/// A nest with no loop this long, and a much shorter first one, is walked by a table.
+/// A nest whose second loop is shorter than this, and its first much shorter, is walked by a table.
 const LONG_ROW: usize = 64;
 /// The most entries in that table.
 const TABLE: usize = 256;
@@ -62,9 +62,24 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
 /// # Safety
 /// The copy contract, for a simplified nest and elements of `width` bytes.
 pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
+    if HAS_VECTORS
+        && let [channels, pixels, outer @ ..] = nest
+        && width <= 4
+        && let Some(kernel) = gaps::kernel(width, *channels, *pixels)
+    {
+        // SAFETY: the kernel is for these two loops of the caller's nest.
+        return nest::each(outer, first, |first| unsafe { kernel(first, pixels.len) });
+    }
+    if HAS_VECTORS
+        && let [pixels, outer @ ..] = nest
+        && let Some(kernel) = gaps::kernel_for_runs(width, *pixels)
+    {
+        // SAFETY: the kernel is for this loop of the caller's nest.
+        return nest::each(outer, first, |first| unsafe { kernel(first, pixels.len) });
+    }
     if HOSTED
-        && nest.iter().all(|level| level.len < LONG_ROW)
         && let [inner, next, ..] = nest
+        && next.len < LONG_ROW
         && inner.len < LONG_ROW / 4
         && next.step[0] == inner.step[0] * inner.len.cast_signed()
     {

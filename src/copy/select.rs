@@ -1,10 +1,12 @@
 //! Running the kernel that [`route`] chooses. Nothing here is generic over the element type, so the
 //! kernels are compiled once, with the crate.
 
+use core::array::from_fn;
+
 use super::channels::{self, Channels};
-use super::route::{self, Amount, Route, Vectors};
+use super::route::{self, Amount, MOST_CHANNELS, Route, Vectors};
 use super::transpose::{self, Transposition};
-use super::{mirror, rows, stream};
+use super::{groups, mirror, rows, stream};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{self, Kernel, Simd};
 
@@ -50,13 +52,19 @@ impl Kernel for Job<'_> {
                     let (row, outer) = nest::split_inner(nest);
                     mirror::copy(simd, row.len, outer, first, width);
                 }
+                Route::Groups { loops, unit } => {
+                    groups::copy(simd, [loops, unit], nest, first, width)
+                }
                 Route::Channels { merges } => {
                     let (down, rest) = nest::split_inner(nest);
                     let (across, outer) = nest::split_inner(rest);
                     let (channels, pixels) = if merges { (down, across) } else { (across, down) };
+                    let planar = usize::from(merges);
+                    let planes: [_; MOST_CHANNELS] = from_fn(|i| channels.moved(first, i)[planar]);
+                    let planes = planes.get(..channels.len).unwrap_or_default();
                     channels::copy(
                         simd,
-                        Channels { merges, channels, pixels, outer, first },
+                        Channels { merges, planes, len: pixels.len, outer, first },
                         width,
                     );
                 }

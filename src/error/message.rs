@@ -70,6 +70,18 @@ impl fmt::Display for Error {
             Self::WindowTooLong { axis, window, len } => {
                 write!(f, "a window of {window} does not fit axis {axis} of length {len}")
             }
+            Self::Indivisible { axis, bytes, size } => {
+                write!(f, "the {bytes} bytes of axis {axis} do not divide into elements of {size}")
+            }
+            Self::SteppedSlice { axis, step } => {
+                write!(f, "the slice of axis {axis} has a step of {step}, and must have one of 1")
+            }
+            Self::InvalidFixedScale { multiplier: multiplier @ ..0, .. } => {
+                write!(f, "a scale's multiplier is {multiplier}, and must not be negative")
+            }
+            Self::InvalidFixedScale { shift, .. } => {
+                write!(f, "a scale's shift is {shift}, and must be from -31 to 30")
+            }
             Self::ShapeMismatch { view: Some(view), axis, expected, actual } => {
                 let view = Joined(view);
                 write!(

@@ -176,7 +176,8 @@ pub enum Error {
         /// The destination's first axis of length 0.
         axis: usize,
     },
-    /// A reshape or a packing has to join elements that are not evenly spaced, which takes a copy.
+    /// A reshape, a packing or a `reinterpret` has to join elements that are not evenly spaced, which
+    /// takes a copy.
     #[non_exhaustive]
     NeedsCopy {
         /// The source axis that cannot be joined.
@@ -470,6 +471,32 @@ pub enum Error {
         expected: usize,
         /// The number given.
         actual: usize,
+    },
+    /// The bytes along an axis are not a whole number of elements of another type.
+    #[non_exhaustive]
+    Indivisible {
+        /// The axis.
+        axis: usize,
+        /// The bytes along it.
+        bytes: usize,
+        /// The bytes in an element of the other type.
+        size: usize,
+    },
+    /// A slice has a step other than 1, where a solid part of the view is needed.
+    #[non_exhaustive]
+    SteppedSlice {
+        /// The axis being sliced.
+        axis: usize,
+        /// The step given.
+        step: isize,
+    },
+    /// A fixed-point scale has a negative multiplier, or a shift that is not from -31 to 30.
+    #[non_exhaustive]
+    InvalidFixedScale {
+        /// The multiplier.
+        multiplier: i32,
+        /// The shift.
+        shift: i32,
     },
 }
 

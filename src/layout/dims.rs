@@ -44,13 +44,20 @@ impl<'a> Dims<'a> {
         self.axis(axis.wrapping_add(self.rank()).wrapping_sub(rank)).unwrap_or((1, 0))
     }
 
+    /// The length that all of `layouts` must broadcast to along `axis` of `rank` axes.
+    #[inline]
+    pub fn common_len(layouts: &[Self], rank: usize, axis: usize) -> usize {
+        layouts
+            .iter()
+            .map(|dims| dims.aligned_axis(rank, axis).0)
+            .find(|&len| len != 1)
+            .unwrap_or(1)
+    }
+
     /// The length of `axis` of `rank` axes when this and `other` are broadcast together, if they can be.
     #[inline]
     pub fn broadcast_len(self, other: Self, rank: usize, axis: usize) -> Result<usize, Error> {
-        let len = match self.aligned_axis(rank, axis).0 {
-            1 => other.aligned_axis(rank, axis).0,
-            len => len,
-        };
+        let len = Self::common_len(&[self, other], rank, axis);
         other.broadcast_stride(rank, axis, len).map(|_| len)
     }
 

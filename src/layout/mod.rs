@@ -125,6 +125,14 @@ impl<R: Rank> LayoutOf<R> {
     }
 
     #[inline]
+    pub(crate) fn transposed(&self) -> Self {
+        let mut new = self.clone();
+        new.shape.as_mut().reverse();
+        new.strides.as_mut().reverse();
+        new
+    }
+
+    #[inline]
     fn starting_from(dims: Dims<'_>, rank: usize) -> Result<Self, Error> {
         if rank > MAX_RANK {
             return Err(Error::RankTooHigh { rank });

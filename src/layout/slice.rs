@@ -45,13 +45,13 @@ impl Slice {
         Self { step, ..self }
     }
 
-    pub(super) const fn step(self) -> isize {
+    pub(crate) const fn step(self) -> isize {
         self.step
     }
 
     /// The first position and the number of positions selected, or `None` for a step of 0.
     #[inline]
-    pub(super) fn resolve(self, len: usize) -> Option<(isize, usize)> {
+    pub(crate) fn resolve(self, len: usize) -> Option<(isize, usize)> {
         let len = len.cast_signed();
         let from_end = |at: isize| if at < 0 { at.wrapping_add(len) } else { at };
         let forward = self.step > 0;

@@ -86,10 +86,50 @@ pub fn index_axis(
     if index >= len {
         return Err(Error::IndexOutOfRange { axis, index, len });
     }
+    without_axis(old, new, axis)?;
+    Ok(stride.wrapping_mul(index.cast_signed()))
+}
+
+/// The other axes. If `axis` is empty, the result only describes elements that there might have been.
+#[inline]
+pub fn without_axis(old: Dims<'_>, new: DimsMut<'_>, axis: usize) -> Result<isize, Error> {
     for (new, (_, len, stride)) in new.axes().zip(old.axes().filter(|old| old.0 != axis)) {
         (*new.0, *new.1) = (len, stride);
     }
-    Ok(stride.wrapping_mul(index.cast_signed()))
+    Ok(0)
+}
+
+/// The same, with length 1 in place of `axis`.
+#[inline]
+pub fn collapse(_: Dims<'_>, mut new: DimsMut<'_>, axis: usize) -> Result<isize, Error> {
+    new.set(axis, 1, 0);
+    Ok(0)
+}
+
+/// That one axis. If another is empty, the same holds as for [`without_axis`].
+#[inline]
+pub fn only_axis(old: Dims<'_>, mut new: DimsMut<'_>, axis: usize) -> Result<isize, Error> {
+    let (len, stride) = old.axis(axis)?;
+    new.set(0, len, stride);
+    Ok(0)
+}
+
+/// Cuts the bytes of elements of size `from` into ones of size `to`, along the last axis.
+#[inline]
+pub fn retype(old: Dims<'_>, mut new: DimsMut<'_>, [from, to]: [usize; 2]) -> Result<isize, Error> {
+    if from == to {
+        return Ok(0);
+    }
+    let axis = old.rank().saturating_sub(1);
+    let (len, _) = old.axis(axis)?;
+    pack(old, len, from)?;
+    let bytes = len.wrapping_mul(from);
+    match (bytes.checked_div(to), bytes.checked_rem(to)) {
+        (Some(len), Some(0)) => new.set(axis, len, to.cast_signed()),
+        _ => return Err(Error::Indivisible { axis, bytes, size: to }),
+    }
+    check::count(new.shape, to)?;
+    Ok(0)
 }
 
 #[inline]

@@ -1,34 +1,25 @@
 //! The loops around a caller's closure, shaped so that the compiler can vectorise them.
-//!
-//! Inputs are never staged in a buffer: the closure may see an element's address, or a `Cell`.
-#![forbid(unsafe_code)]
 
-use core::mem::needs_drop;
-
-use crate::nest::{self, Block, Loop, Pointers};
+use super::operands::Operands;
+use crate::nest::{Block, Loop, Pointers};
 use crate::simd::{self, CACHED};
 
 /// Results made before any is stored, when the inputs' steps are not known at compile time. With no
 /// store between them, the compiler gathers the inputs and does the arithmetic on vectors.
 const BATCH: usize = 8;
 
-/// Calls `put(output, make(addresses))` once for each iteration of a nest that is not empty.
+/// A kernel that calls `put(output, make(addresses))` once for each iteration of a block. It follows
+/// no pointer itself.
 ///
-/// It follows no pointer itself. The closures do, so for their soundness they get no address but an
-/// iteration's, and `output` is operand 0 of the iteration that made the value. If one panics, no
-/// more calls are made, and the values not yet put need no drop. `A` and `B` affect only speed.
-///
-/// The nest steps `[output]` of `A`s, `[output, A]` or `[output, A, B]`. A fourth operand is
-/// expected to be bytes, one for each `B`.
+/// # Safety
+/// Each block that it is given reaches elements of the types in `O`.
 #[inline]
-pub fn run<const K: usize, A, B, U>(
-    nest: &mut [Loop<K>],
-    first: Pointers<K>,
+pub unsafe fn new<const K: usize, O: Operands<K>, U>(
     make: impl FnMut(Pointers<K>) -> U,
     put: impl Fn(*mut U, U) + Copy,
-) {
+) -> impl FnMut(&Block<K>) {
     let mut slot = Some(make);
-    plan(nest, first, &mut |block| {
+    move |block| {
         let (block, slot) = (*block, &mut slot);
         simd::widest(
             #[inline(always)]
@@ -37,14 +28,15 @@ pub fn run<const K: usize, A, B, U>(
                 // compiler would load it again for each element, and not vectorise.
                 let mut local = if is_small(slot) { slot.take() } else { None };
                 if let Some(make) = if is_small(slot) { &mut local } else { &mut *slot } {
-                    run_block::<K, A, B, U>(block, shuffles, make, put);
+                    // SAFETY: passed on from the caller.
+                    unsafe { run_block::<K, O, U>(block, shuffles, make, put) };
                 }
                 if is_small(slot) {
                     *slot = local;
                 }
             },
         );
-    });
+    }
 }
 
 /// Whether a closure is worth moving into registers for each block.
@@ -53,58 +45,81 @@ const fn is_small<F>(_: &F) -> bool {
     CACHED && size_of::<F>() <= 128
 }
 
-fn plan<const K: usize>(
-    nest: &mut [Loop<K>],
-    mut first: Pointers<K>,
-    kernel: &mut dyn FnMut(&Block<K>),
-) {
-    debug_assert!(nest.iter().all(|level| level.len != 0));
-    let nest = nest::simplify(nest, &mut first);
-    nest::each_block::<K, CACHED>(nest, first, kernel);
-}
-
+/// # Safety
+/// As for [`new`].
 #[inline(always)]
-fn run_block<const K: usize, A, B, U>(
+unsafe fn run_block<const K: usize, O: Operands<K>, U>(
     block: Block<K>,
     shuffles: bool,
     make: &mut impl FnMut(Pointers<K>) -> U,
     put: impl Fn(*mut U, U) + Copy,
 ) {
-    // Each special case is another copy of the closure, so only plain numbers and pixels get them.
-    let plain = const { CACHED && is_plain::<A>() && is_plain::<B>() && is_plain::<U>() };
+    // Each special case is another copy of the closure, so only numbers and pixels get them.
     macro_rules! special_case {
-        ($condition:expr, $a:literal, $b:literal) => {
-            if plain && $condition {
-                let step = const { steps::<K, A, B, U>($a, $b) };
+        ($condition:expr, $needs_shuffles:literal, $a:literal, $b:literal) => {
+            if const { CACHED && O::SIMPLE && $condition } && (shuffles || !$needs_shuffles) {
+                let step = const { steps(O::SIZES, $a, $b) };
                 if block.inner.step == step {
-                    let inner = Loop::new(block.inner.len, step);
-                    return rows(Block { inner, ..block }, false, make, put);
+                    // SAFETY: passed on from the caller. The steps are multiples of the sizes.
+                    return unsafe { constant_rows(block, step, make, put) };
                 }
             }
         };
     }
-    special_case!(true, 1, 1);
-    special_case!(K >= 3, 1, 0);
-    special_case!(K == 3 && shuffles, 0, 1);
+    // The stage relies on these three.
+    special_case!(true, false, 1, 1);
+    special_case!(K >= 3, false, 1, 0);
+    special_case!(K == 2 || K == 3, false, 0, 1);
     // One channel of interleaved pixels, and that channel's parameter.
-    special_case!(K > 1 && shuffles && size_of::<A>() <= 4, 3, 0);
-    special_case!(K > 1 && shuffles && size_of::<A>() <= 2, 4, 0);
-    special_case!(K == 2 && shuffles, -1, 0);
+    special_case!(K > 1 && O::SIZES[1 % K] <= 4, true, 3, 0);
+    special_case!(K > 1 && O::SIZES[1 % K] <= 2, true, 4, 0);
+    special_case!(K == 2, true, -1, 0);
 
     // The first operands are dense, and the others take any step.
     macro_rules! batched {
         ($dense:literal) => {
-            let (mut step, known) = (block.inner.step, const { steps::<K, A, B, U>(1, 1) });
-            if plain && shuffles && K > $dense && (0..$dense).all(|i| step[i % K] == known[i % K]) {
-                (0..$dense).for_each(|i| step[i % K] = known[i % K]);
-                let inner = Loop::new(block.inner.len, step);
-                return rows(Block { inner, ..block }, true, make, put);
+            if const { CACHED && O::SIMPLE && K > $dense } && shuffles {
+                let (mut step, known) = (block.inner.step, const { steps(O::SIZES, 1, 1) });
+                if (0..$dense).all(|i| step[i % K] == known[i % K]) {
+                    (0..$dense).for_each(|i| step[i % K] = known[i % K]);
+                    let inner = Loop::new(block.inner.len, step);
+                    return rows(Block { inner, ..block }, true, make, put);
+                }
             }
         };
     }
     batched!(2);
     batched!(1);
     rows(block, false, make, put);
+}
+
+/// # Safety
+/// The block reaches elements, `step` apart along a row. That is 0 for those of no size.
+#[inline(always)]
+unsafe fn constant_rows<const K: usize, U>(
+    block: Block<K>,
+    step: [isize; K],
+    make: &mut impl FnMut(Pointers<K>) -> U,
+    put: impl Fn(*mut U, U),
+) {
+    for row in 0..block.cross.len {
+        let first = block.row::<CACHED>(row);
+        for i in 0..block.inner.len {
+            let mut at = first;
+            for operand in 0..K {
+                // The compiler does not vectorise loads with gaps through a pointer that may wrap.
+                // SAFETY: both are elements of one operand, and so of one allocation.
+                at[operand] =
+                    unsafe { first[operand].offset(step[operand].wrapping_mul(i.cast_signed())) };
+            }
+            put(output(at), make(at));
+        }
+    }
+}
+
+#[inline(always)]
+fn output<const K: usize, U>(at: Pointers<K>) -> *mut U {
+    at.first().map_or(core::ptr::null_mut(), |place| place.cast())
 }
 
 #[inline(always)]
@@ -114,7 +129,6 @@ fn rows<const K: usize, U>(
     make: &mut impl FnMut(Pointers<K>) -> U,
     put: impl Fn(*mut U, U),
 ) {
-    let output = |at: Pointers<K>| at.first().map_or(core::ptr::null_mut(), |place| place.cast());
     let inner = block.inner;
     for row in 0..block.cross.len {
         let mut at = block.row::<CACHED>(row);
@@ -136,20 +150,13 @@ fn rows<const K: usize, U>(
     }
 }
 
-const fn is_plain<T>() -> bool {
-    !needs_drop::<T>() && size_of::<T>() <= 16
-}
-
-const fn size<T>() -> isize {
-    size_of::<T>().cast_signed()
-}
-
-/// The byte steps of adjacent outputs, with the inputs `a` and `b` elements apart.
-const fn steps<const K: usize, A, B, U>(a: isize, b: isize) -> [isize; K] {
-    let output = if K == 1 { size::<A>() } else { size::<U>() };
-    let all = [output, size::<A>().wrapping_mul(a), size::<B>().wrapping_mul(b), b];
-    match all.first_chunk() {
-        Some(steps) => *steps,
-        None => [0; K],
+/// The byte steps of adjacent outputs, with the first input `a` elements apart and the others `b`.
+const fn steps<const K: usize>(sizes: [usize; K], a: isize, b: isize) -> [isize; K] {
+    let (mut steps, mut operand) = ([0; K], 0);
+    while operand < K {
+        let elements = [1, a, b, b][operand];
+        steps[operand] = sizes[operand].cast_signed().wrapping_mul(elements);
+        operand += 1;
     }
+    steps
 }

@@ -6,7 +6,7 @@
 
 use super::Loop;
 use crate::Error;
-use crate::layout::{Dims, check};
+use crate::layout::{Dims, Slice, check};
 
 /// The layout of a destination.
 #[derive(Clone, Copy)]
@@ -103,38 +103,101 @@ pub fn unary(nest: &mut [Loop<2>], output: Output<'_>, input: Dims<'_>) -> Resul
     strides.finish()
 }
 
-/// Steps `[output, a, b]`, broadcasting `a` and `b` to a strided output's shape, or else to each
-/// other's. The nest has the highest of the three ranks. Returns the number of elements, which is 0
-/// only if an operand is empty.
+/// Steps the output and then the `inputs`, broadcasting them to a strided output's shape, or else to
+/// each other's. The nest has the highest of all their ranks. Returns the number of elements, which is
+/// 0 only if an input is empty.
 #[inline]
-pub fn binary(
-    nest: &mut [Loop<3>],
+pub fn broadcast<const K: usize, const INPUTS: usize>(
+    nest: &mut [Loop<K>],
     output: Output<'_>,
-    a: Dims<'_>,
-    b: Dims<'_>,
+    inputs: [Dims<'_>; INPUTS],
 ) -> Result<usize, Error> {
+    const { assert!(K.wrapping_sub(INPUTS) == 1) };
     let rank = nest.len();
     let (mut strides, mut empty_axis) = (Strides::new(output, rank)?, None);
     for (level, axis) in nest.iter_mut().zip((0..rank).rev()) {
-        let len = match (output, a.aligned_axis(rank, axis).0) {
-            (Output::Strided(dims), _) => dims.aligned_axis(rank, axis).0,
-            (Output::Flat { .. }, 1) => b.aligned_axis(rank, axis).0,
-            (Output::Flat { .. }, len) => len,
+        let len = match output {
+            Output::Strided(dims) => dims.aligned_axis(rank, axis).0,
+            Output::Flat { .. } => Dims::common_len(&inputs, rank, axis),
         };
-        // Two valid shapes can broadcast to one that is not.
+        // Valid shapes can broadcast to one that is not.
         if strides.count.checked_mul(len).is_none_or(|count| count.cast_signed() < 0) {
             return Err(Error::Overflow { axis, len });
         }
         if len == 0 {
             empty_axis = Some(axis);
         }
-        let (a, b) = (a.broadcast_stride(rank, axis, len)?, b.broadcast_stride(rank, axis, len)?);
-        *level = Loop::new(len, [strides.next(len)?, a, b]);
+        let mut steps = [0; K];
+        if let [own, others @ ..] = steps.as_mut_slice() {
+            for (step, input) in others.iter_mut().zip(&inputs) {
+                *step = input.broadcast_stride(rank, axis, len)?;
+            }
+            *own = strides.next(len)?;
+        }
+        *level = Loop::new(len, steps);
     }
     match empty_axis {
-        Some(axis) if a.count() != 0 && b.count() != 0 => Err(Error::EmptyDestination { axis }),
+        Some(axis) if inputs.iter().all(|input| input.count() != 0) => {
+            Err(Error::EmptyDestination { axis })
+        }
         _ => strides.finish(),
     }
+}
+
+/// Steps `[own, input]`, broadcasting the input. The nest has the rank of `own`. Returns the number
+/// of elements, as [`broadcast`] does.
+#[inline]
+pub fn in_place(nest: &mut [Loop<2>], own: Dims<'_>, input: Dims<'_>) -> Result<usize, Error> {
+    check::same_rank(own.rank().max(input.rank()), own.rank())?;
+    broadcast(nest, Output::Strided(own), [input])
+}
+
+/// Steps through the first half of `axis` and, backwards, through the second. Returns the offset at
+/// which the second operand starts, unless there is nothing to pair.
+#[inline]
+pub fn halves(nest: &mut [Loop<2>], dims: Dims<'_>, axis: usize) -> Result<Option<isize>, Error> {
+    let (len, stride) = dims.axis(axis)?;
+    for (level, (other, len, stride)) in nest.iter_mut().zip(dims.axes().rev()) {
+        *level = match other == axis {
+            true => Loop::new(len / 2, [stride, stride.wrapping_neg()]),
+            false => Loop::new(len, [stride; 2]),
+        };
+    }
+    Ok((super::count(nest) != 0).then(|| stride.wrapping_mul(len.wrapping_sub(1).cast_signed())))
+}
+
+/// Steps `[box at to, box that from selects]`, both within `dims`. Returns the offsets at which they
+/// start, unless they are empty.
+#[inline]
+pub fn within(
+    nest: &mut [Loop<2>],
+    dims: Dims<'_>,
+    from: &[Slice],
+    to: &[usize],
+) -> Result<Option<[isize; 2]>, Error> {
+    check::same_rank(dims.rank(), from.len())?;
+    check::same_rank(dims.rank(), to.len())?;
+    let mut offsets = [0isize; 2];
+    for (level, ((axis, len, stride), (slice, &to))) in
+        nest.iter_mut().rev().zip(dims.axes().zip(from.iter().zip(to)))
+    {
+        let (start, count) = slice.resolve(len).ok_or(Error::ZeroStep { axis })?;
+        if slice.step() != 1 {
+            return Err(Error::SteppedSlice { axis, step: slice.step() });
+        }
+        if to.saturating_add(count) > len {
+            return Err(Error::IndexOutOfRange {
+                axis,
+                index: to.saturating_add(count.saturating_sub(1)),
+                len,
+            });
+        }
+        let moved =
+            |offset: isize, position: isize| offset.wrapping_add(position.wrapping_mul(stride));
+        offsets = [moved(offsets[0], to.cast_signed()), moved(offsets[1], start)];
+        *level = Loop::new(count, [stride; 2]);
+    }
+    Ok((super::count(nest) != 0).then_some(offsets))
 }
 
 /// The two nests of a reduction.

@@ -13,7 +13,7 @@ mod simplify;
 
 pub use bind::{Output, over};
 pub use blocks::{Block, SMALL_BLOCK, each_block, fineness};
-pub use simplify::{Level, bring_forward, merge, simplify, sort_by_key};
+pub use simplify::{Level, bring_forward, join, merge, simplify, sort_by_key};
 
 /// The current address in each of `K` operands.
 pub type Pointers<const K: usize> = [*mut u8; K];
@@ -42,6 +42,12 @@ impl<const K: usize> Loop<K> {
     #[inline]
     pub const fn with_len(self, len: usize) -> Self {
         Self::new(len, self.step)
+    }
+
+    /// The iterations that a walk has made, before the current one.
+    #[inline]
+    pub const fn done(&self) -> usize {
+        self.at
     }
 
     /// `pointers` after `count` iterations.
@@ -121,6 +127,17 @@ pub fn advance<const K: usize>(nest: &mut [Loop<K>], pointers: &mut Pointers<K>)
         level.at = 0;
     }
     false
+}
+
+/// Moves `pointers` on by `count` iterations of a nest, of which more than that are left.
+#[inline]
+pub fn skip<const K: usize>(nest: &mut [Loop<K>], pointers: &mut Pointers<K>, mut count: usize) {
+    for level in nest {
+        let to = level.at.wrapping_add(count);
+        let at = to.checked_rem(level.len).unwrap_or(0);
+        *pointers = level.moved(*pointers, at.wrapping_sub(level.at));
+        (level.at, count) = (at, to.checked_div(level.len).unwrap_or(0));
+    }
 }
 
 /// Calls `body` for each iteration of a nest that has no loop of length 0.

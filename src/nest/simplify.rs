@@ -18,6 +18,12 @@ pub fn simplify<'a, const K: usize>(
     }
     // A step of 0 wraps to the top, so that repeats of the same memory are outermost.
     sort_by_key(nest, |level| lead(level).cast_unsigned().wrapping_sub(1));
+    join(nest)
+}
+
+/// Merges a nest's loops without reordering them, and returns those that remain.
+#[inline]
+pub fn join<const K: usize>(nest: &mut [Loop<K>]) -> &mut [Loop<K>] {
     let kept = merge(nest, continues);
     nest.get_mut(..kept).unwrap_or_default()
 }

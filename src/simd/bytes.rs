@@ -87,5 +87,8 @@ pub trait Bytes: Copy {
     /// In each block, byte `i` becomes byte `table[i]`, or 0 if that is `0x80`.
     fn shuffle(self, value: Self::Register, table: [u8; BLOCK]) -> Self::Register;
 
+    /// The same, where each block of `tables` is the table for that of `value`.
+    fn shuffle_each(self, value: Self::Register, tables: Self::Register) -> Self::Register;
+
     fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;
 }

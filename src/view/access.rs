@@ -51,6 +51,12 @@ macro_rules! properties {
                 self.first.as_ptr()
             }
 
+            /// The same address, as a nest steps it. It may be written through only for a mutable view.
+            #[inline]
+            pub(crate) fn address(&self) -> *mut u8 {
+                self.first.as_ptr().cast()
+            }
+
             #[inline]
             pub(crate) fn dims(&self) -> Dims<'_> {
                 self.layout.dims()

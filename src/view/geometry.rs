@@ -23,6 +23,19 @@ macro_rules! geometry {
                 self.derive(self.rank(), |old, new| transform::permute(old, new, axes.as_ref()))
             }
 
+            /// Reverses the order of the axes, as NumPy's `.T` does.
+            ///
+            /// ```
+            /// let matrix = stridekit::View::new(&[1, 2, 3, 4, 5, 6], [2, 3])?;
+            /// assert!(matrix.transpose().iter().eq(&[1, 4, 2, 5, 3, 6]));
+            /// # Ok::<(), stridekit::Error>(())
+            /// ```
+            #[inline]
+            #[must_use = "this makes a view, and moves nothing"]
+            pub fn transpose(self: $receiver) -> Self {
+                $view { first: self.first, layout: self.layout.transposed(), borrow: PhantomData }
+            }
+
             /// Reverses `axis`.
             ///
             /// ```

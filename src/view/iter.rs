@@ -4,33 +4,9 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
+use super::cursor::Cursor;
 use super::{ViewMutOf, ViewOf};
-use crate::layout::{LayoutOf, Rank};
-use crate::nest::{self, Loop};
-
-/// Yields the address of each element of a layout once.
-struct Cursor<R: Rank> {
-    loops: R::Store<Loop<1>>,
-    next: [*mut u8; 1],
-    left: usize,
-}
-
-impl<R: Rank> Cursor<R> {
-    #[inline]
-    fn new<T>(first: *const T, layout: &LayoutOf<R>) -> Self {
-        let mut loops = R::store(layout.rank(), Loop::ONCE);
-        nest::over(loops.as_mut(), layout.dims());
-        Self { loops, next: [first.cast_mut().cast()], left: layout.len() }
-    }
-
-    #[inline]
-    fn next<T>(&mut self) -> Option<*mut T> {
-        self.left = self.left.checked_sub(1)?;
-        let [element] = self.next;
-        nest::advance(self.loops.as_mut(), &mut self.next);
-        Some(element.cast())
-    }
-}
+use crate::layout::Rank;
 
 /// The elements of a view, in its row-major order.
 #[must_use = "iterators are lazy"]
@@ -43,10 +19,12 @@ pub struct IterMut<'a, T, R: Rank>(Cursor<R>, PhantomData<&'a mut T>);
 impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// The elements in the view's row-major order, whatever the strides.
     ///
-    /// For bulk work, copying, mapping and reducing are much faster: they follow the memory.
+    /// `fold`, and what is built on it, such as `sum` and `for_each`, takes a dense row as a slice. A
+    /// `for` loop goes an element at a time. Copying, mapping and reducing follow the memory instead,
+    /// which across a transposition is much faster.
     #[inline]
     pub fn iter(&self) -> Iter<'a, T, R> {
-        Iter(Cursor::new(self.as_ptr(), &self.layout), PhantomData)
+        Iter(Cursor::new(self.address(), &self.layout), PhantomData)
     }
 }
 
@@ -87,7 +65,7 @@ impl<'a, T, R: Rank> IntoIterator for ViewMutOf<'a, T, R> {
     type IntoIter = IterMut<'a, T, R>;
 
     fn into_iter(self) -> Self::IntoIter {
-        IterMut(Cursor::new(self.as_ptr(), &self.layout), PhantomData)
+        IterMut(Cursor::new(self.address(), &self.layout), PhantomData)
     }
 }
 
@@ -123,7 +101,36 @@ macro_rules! iterator {
 
             #[inline]
             fn size_hint(&self) -> (usize, Option<usize>) {
-                (self.0.left, Some(self.0.left))
+                (self.0.left(), Some(self.0.left()))
+            }
+
+            #[inline]
+            fn nth(&mut self, n: usize) -> Option<$item> {
+                self.0.skip(n);
+                self.next()
+            }
+
+            #[inline]
+            fn count(self) -> usize {
+                self.0.left()
+            }
+
+            #[inline]
+            fn last(mut self) -> Option<$item> {
+                self.nth(self.0.left().saturating_sub(1))
+            }
+
+            #[inline]
+            fn fold<A, F: FnMut(A, $item) -> A>(self, total: A, mut f: F) -> A {
+                // SAFETY: as in `next`. A row whose step is an element's size is a slice.
+                self.0.fold_rows(total, |total, first, len, step| unsafe {
+                    if step == size_of::<T>().cast_signed() {
+                        let row = $($borrow)* *core::ptr::slice_from_raw_parts_mut(first.cast::<T>(), len);
+                        return IntoIterator::into_iter(row).fold(total, &mut f);
+                    }
+                    let element = |i: usize| first.wrapping_offset(step.wrapping_mul(i.cast_signed()));
+                    (0..len).fold(total, |total, i| f(total, $($borrow)* *element(i).cast::<T>()))
+                })
             }
         }
 
@@ -132,7 +139,7 @@ macro_rules! iterator {
 
         impl<T, R: Rank> fmt::Debug for $iter<'_, T, R> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_struct(stringify!($iter)).field("len", &self.0.left).finish_non_exhaustive()
+                f.debug_struct(stringify!($iter)).field("len", &self.0.left()).finish_non_exhaustive()
             }
         }
 
@@ -148,6 +155,6 @@ iterator!(IterMut, &'a mut T, Send, &mut);
 
 impl<T, R: Rank> Clone for Iter<'_, T, R> {
     fn clone(&self) -> Self {
-        Self(Cursor { loops: self.0.loops.clone(), ..self.0 }, PhantomData)
+        Self(self.0.clone(), PhantomData)
     }
 }

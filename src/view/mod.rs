@@ -3,6 +3,7 @@
 mod access;
 mod compare;
 mod construct;
+mod cursor;
 mod debug;
 mod destination;
 mod geometry;
@@ -10,6 +11,8 @@ mod index;
 mod iter;
 #[cfg(feature = "alloc")]
 mod parts;
+mod reinterpret;
+mod subviews;
 
 use core::marker::PhantomData;
 use core::ptr::NonNull;
@@ -20,6 +23,7 @@ pub use destination::Destination;
 pub(crate) use destination::{Target, assume_init};
 pub(crate) use index::{index_views, out_of_range};
 pub use iter::{Iter, IterMut};
+pub use subviews::{Subviews, SubviewsMut};
 
 use crate::layout::{Fixed, LayoutOf, Rank};
 

@@ -2,11 +2,11 @@
 
 use super::parts;
 use super::share::{Nest, share};
-use crate::map::kernel;
+use crate::map::{self, In, InPlace, Out, Room, assign};
 use crate::nest::{self, Loop, Pointers, bind};
 use crate::{Destination, Error, Rank, ViewMutOf, ViewOf};
 
-impl<'a, T: Sync, R: Rank> ViewOf<'a, T, R> {
+impl<T: Sync, R: Rank> ViewOf<'_, T, R> {
     /// [`map_into`](Self::map_into) on the current rayon pool.
     ///
     /// It stays on the calling thread if the source and the destination are each below 1 MiB,
@@ -28,20 +28,25 @@ impl<'a, T: Sync, R: Rank> ViewOf<'a, T, R> {
     pub fn par_map_into<U: Send>(
         &self,
         dst: &mut (impl Destination<U> + ?Sized),
-        f: impl Fn(&'a T) -> U + Sync,
+        f: impl Fn(&T) -> U + Sync,
     ) -> Result<(), Error> {
         let (dst, mut nest) = (dst.target(), R::store(self.rank(), Loop::ONCE));
         let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
         if count != 0 {
-            let first = [dst.first, self.as_ptr().cast_mut().cast()];
+            let first = [dst.first, self.address()];
             let parts = parts(count.saturating_mul(size_of::<T>().max(size_of::<U>())));
             // SAFETY: `bind` has checked that the nest reaches this view's elements, which any
-            // thread may read for `'a`. It reaches each of `dst`'s once, and those are valid `U`s
+            // thread may read. It reaches each of `dst`'s once, and those are valid `U`s
             // that any one thread may drop and replace.
             unsafe {
                 share(nest.as_mut(), first, parts, &|nest, first| {
-                    let make = |[_, x]: Pointers<2>| f(&*x.cast());
-                    kernel::run::<2, T, T, U>(nest, first, make, |place, value| *place = value);
+                    map::run::<2, (Out<U>, In<T>), U>(
+                        nest,
+                        first,
+                        #[inline(always)]
+                        |[_, x]| f(Room::new().lend::<_, U>(x)),
+                        assign(),
+                    );
                 });
             }
         }
@@ -53,26 +58,71 @@ impl<'a, T: Sync, R: Rank> ViewOf<'a, T, R> {
     ///
     /// # Errors
     /// Those of [`zip_into`](Self::zip_into).
-    pub fn par_zip_into<'b, B: Sync, Q: Rank, U: Send>(
+    pub fn par_zip_into<B: Sync, Q: Rank, U: Send>(
         &self,
-        other: &ViewOf<'b, B, Q>,
+        other: &ViewOf<'_, B, Q>,
         dst: &mut (impl Destination<U> + ?Sized),
-        f: impl Fn(&'a T, &'b B) -> U + Sync,
+        f: impl Fn(&T, &B) -> U + Sync,
     ) -> Result<(), Error> {
         let (dst, a, b) = (dst.target(), self.dims(), other.dims());
         let mut nest = Nest::from_elem(Loop::ONCE, dst.layout.rank().max(a.rank()).max(b.rank()));
-        let count = bind::binary(&mut nest, dst.layout, a, b)?;
+        let count = bind::broadcast(&mut nest, dst.layout, [a, b])?;
         if count != 0 {
-            let first =
-                [dst.first, self.as_ptr().cast_mut().cast(), other.as_ptr().cast_mut().cast()];
+            let first = [dst.first, self.address(), other.address()];
             let widest = size_of::<T>().max(size_of::<B>()).max(size_of::<U>());
             // SAFETY: `bind` has checked that the nest reaches the two views' elements, which any
-            // thread may read for `'a` and `'b`. It reaches each of `dst`'s once, and those are
+            // thread may read. It reaches each of `dst`'s once, and those are
             // valid `U`s that any one thread may drop and replace.
             unsafe {
                 share(&mut nest, first, parts(count.saturating_mul(widest)), &|nest, first| {
-                    let make = |[_, x, y]: Pointers<3>| f(&*x.cast(), &*y.cast());
-                    kernel::run::<3, T, B, U>(nest, first, make, |place, value| *place = value);
+                    map::run::<3, (Out<U>, In<T>, In<B>), U>(
+                        nest,
+                        first,
+                        #[inline(always)]
+                        |[_, x, y]| f(Room::new().lend::<_, U>(x), Room::new().lend::<_, U>(y)),
+                        assign(),
+                    );
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// [`zip3_into`](Self::zip3_into) on the current rayon pool, as [`par_zip_into`](Self::par_zip_into) is.
+    ///
+    /// # Errors
+    /// Those of [`zip_into`](Self::zip_into).
+    pub fn par_zip3_into<B: Sync, Q: Rank, C: Sync, P: Rank, U: Send>(
+        &self,
+        second: &ViewOf<'_, B, Q>,
+        third: &ViewOf<'_, C, P>,
+        dst: &mut (impl Destination<U> + ?Sized),
+        f: impl Fn(&T, &B, &C) -> U + Sync,
+    ) -> Result<(), Error> {
+        let (dst, inputs) = (dst.target(), [self.dims(), second.dims(), third.dims()]);
+        let rank = inputs.iter().fold(dst.layout.rank(), |rank, input| rank.max(input.rank()));
+        let mut nest = Nest::from_elem(Loop::ONCE, rank);
+        let count = bind::broadcast(&mut nest, dst.layout, inputs)?;
+        if count != 0 {
+            let first = [dst.first, self.address(), second.address(), third.address()];
+            let widest = size_of::<T>().max(size_of::<B>()).max(size_of::<C>()).max(size_of::<U>());
+            // SAFETY: as in `par_zip_into`.
+            unsafe {
+                share(&mut nest, first, parts(count.saturating_mul(widest)), &|nest, first| {
+                    let put = assign();
+                    map::run::<4, (Out<U>, In<T>, In<B>, In<C>), U>(
+                        nest,
+                        first,
+                        #[inline(always)]
+                        |[_, x, y, z]| {
+                            f(
+                                Room::new().lend::<_, U>(x),
+                                Room::new().lend::<_, U>(y),
+                                Room::new().lend::<_, U>(z),
+                            )
+                        },
+                        put,
+                    );
                 });
             }
         }
@@ -89,15 +139,64 @@ impl<T: Send, R: Rank> ViewMutOf<'_, T, R> {
         }
         let mut nest = R::store(self.rank(), Loop::ONCE);
         nest::over(nest.as_mut(), self.dims());
-        let (first, parts) = ([self.as_mut_ptr().cast()], parts(self.len() * size_of::<T>()));
+        let (first, parts) = ([self.address()], parts(self.len() * size_of::<T>()));
         // SAFETY: the nest reaches each element once, `&mut self` excludes every other access, and
         // a `&mut T` may go to another thread.
         unsafe {
             share(nest.as_mut(), first, parts, &|nest, first| {
                 let make = |[x]: Pointers<1>| f(&mut *x.cast());
-                kernel::run::<1, T, T, ()>(nest, first, make, |_, ()| {});
+                map::run::<1, (InPlace<T>,), ()>(nest, first, make, |_, ()| {});
             });
         }
+    }
+
+    /// [`zip_in_place`](Self::zip_in_place) on the current rayon pool. Small inputs and panics are as
+    /// in [`par_zip_into`](ViewOf::par_zip_into).
+    ///
+    /// # Errors
+    /// Those of [`zip_in_place`](Self::zip_in_place).
+    pub fn par_zip_in_place<B: Sync, Q: Rank>(
+        &mut self,
+        other: &ViewOf<'_, B, Q>,
+        f: impl Fn(&mut T, &B) + Sync,
+    ) -> Result<(), Error> {
+        let mut nest = R::store(self.rank(), Loop::ONCE);
+        let count = bind::in_place(nest.as_mut(), self.dims(), other.dims())?;
+        if count != 0 {
+            let parts = parts(count.saturating_mul(size_of::<T>().max(size_of::<B>())));
+            // SAFETY: as in `par_map_in_place`, and any thread may read the elements of `other`.
+            unsafe {
+                share(nest.as_mut(), [self.address(), other.address()], parts, &|nest, first| {
+                    map::run::<2, (InPlace<T>, In<B>), ()>(
+                        nest,
+                        first,
+                        #[inline(always)]
+                        |[x, y]| f(&mut *x.cast(), Room::new().lend::<B, T>(y)),
+                        |_, ()| {},
+                    );
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// [`flip_in_place`](Self::flip_in_place) on the current rayon pool. Below 1 MiB it stays on the
+    /// calling thread.
+    ///
+    /// # Errors
+    /// Those of [`flip_in_place`](Self::flip_in_place).
+    pub fn par_flip_in_place(&mut self, axis: usize) -> Result<(), Error> {
+        let (mut nest, first) = (R::store(self.rank(), Loop::ONCE), self.address());
+        if let Some(last) = bind::halves(nest.as_mut(), self.dims(), axis)? {
+            let (first, parts) =
+                ([first, first.wrapping_offset(last)], parts(self.len() * size_of::<T>()));
+            // SAFETY: the nest pairs distinct elements of this view and reaches none twice, and a
+            // `&mut T` may go to another thread.
+            unsafe {
+                share(nest.as_mut(), first, parts, &|nest, first| map::swap::<T>(nest, first))
+            };
+        }
+        Ok(())
     }
 
     /// [`fill`](Self::fill) on the current rayon pool. Below 1 MiB it stays on the calling thread.

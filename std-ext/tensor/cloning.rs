@@ -5,6 +5,7 @@ use core::mem::MaybeUninit;
 
 use crate::Error;
 use crate::layout::Rank;
+use crate::map::initialise;
 use crate::view::{Destination, ViewOf};
 
 /// After `Ok`, every place of `dst` holds a clone of the view's element at the same position.
@@ -13,7 +14,7 @@ pub fn clone_into<T: Clone + 'static, R: Rank>(
     view: &ViewOf<'_, T, R>,
     dst: &mut (impl Destination<MaybeUninit<T>> + ?Sized),
 ) -> Result<(), Error> {
-    // The test of the layouts keeps the other types' copies from being compiled at all.
+    // Unlike `stage::is_plain`, these tests fold away, so that only one of the ways is compiled.
     macro_rules! copy_if_among {
         ($($plain:ty),*) => {$(
             if const { size_of::<T>() == size_of::<$plain>() && align_of::<T>() == align_of::<$plain>() } {
@@ -32,5 +33,6 @@ pub fn clone_into<T: Clone + 'static, R: Rank>(
     copy_if_among!([u8; 1], [u8; 2], [u8; 3], [u8; 4], [u8; 6], [u8; 8], [u8; 12], [u8; 16]);
     #[cfg(feature = "half")]
     copy_if_among!(half::f16, half::bf16);
-    view.map_into(dst, |element| MaybeUninit::new(element.clone()))
+    // SAFETY: a `MaybeUninit<T>` is a place for a `T`.
+    unsafe { view.map_to(dst.target(), T::clone, initialise()) }
 }

@@ -55,21 +55,18 @@ impl<T> Tensor<T> {
     /// ```
     pub fn from_fn(shape: &[usize], mut f: impl FnMut(&[usize]) -> T) -> Result<Self, Error> {
         let write = |places: &mut [MaybeUninit<T>]| {
-            let mut index = Dyn::store(shape.len(), 0);
-            let index = index.as_mut();
-            for place in places {
-                place.write(f(index));
-                for (at, &len) in index.iter_mut().zip(shape).rev() {
-                    *at += 1;
-                    if *at < len {
-                        break;
-                    }
-                    *at = 0;
-                }
+            // With an index of known length, the compiler drops `f`'s bounds checks and may vectorise it.
+            match shape.len() {
+                0 => places.iter_mut().for_each(|place| _ = place.write(f(&[]))),
+                1 => write_rows(places, shape, &mut [0; 1], &mut f),
+                2 => write_rows(places, shape, &mut [0; 2], &mut f),
+                3 => write_rows(places, shape, &mut [0; 3], &mut f),
+                4 => write_rows(places, shape, &mut [0; 4], &mut f),
+                rank => write_rows(places, shape, Dyn::store(rank, 0).as_mut(), &mut f),
             }
             Ok(())
         };
-        // SAFETY: the loop writes every place.
+        // SAFETY: each arm writes every place.
         unsafe { Self::build(shape, write) }
     }
 
@@ -114,5 +111,29 @@ impl<T> Tensor<T> {
         let layout = DynLayout::dense(shape, size_of::<T>(), len)?;
         // SAFETY: passed on from the caller.
         Ok(Self { buffer: unsafe { Buffer::build(len, fill, write) }?, layout })
+    }
+}
+
+/// Writes `f` of each index of `shape`, which has axes. `index` is as many zeros.
+#[inline(always)]
+fn write_rows<T>(
+    places: &mut [MaybeUninit<T>],
+    shape: &[usize],
+    index: &mut [usize],
+    f: &mut impl FnMut(&[usize]) -> T,
+) {
+    let last = index.len() - 1;
+    let shape = &shape[..index.len()];
+    for row in places.chunks_exact_mut(shape[last].max(1)) {
+        for (column, place) in row.iter_mut().enumerate() {
+            index[last] = column;
+            place.write(f(index));
+        }
+        let mut carries = true;
+        for axis in (0..last).rev() {
+            let next = index[axis] + usize::from(carries);
+            carries = next == shape[axis];
+            index[axis] = if carries { 0 } else { next };
+        }
     }
 }

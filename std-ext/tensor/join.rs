@@ -5,8 +5,10 @@ use core::mem::MaybeUninit;
 use super::Tensor;
 use super::cloning::clone_into;
 use crate::Error;
-use crate::assemble::concat_shape;
+use crate::assemble::{WORTHWHILE, concat_shape, join_channels};
+use crate::copy::MOST_CHANNELS;
 use crate::layout::{Rank, Storage, check};
+use crate::stage;
 use crate::std_ext::dynamic::{Dyn, DynViewMut};
 use crate::view::ViewOf;
 
@@ -27,6 +29,12 @@ impl<T: Clone + 'static> Tensor<T> {
         let shape = concat_shape(views, axis)?;
         let write = |places: &mut [MaybeUninit<T>]| {
             let mut rest = DynViewMut::new(places, shape.as_ref())?;
+            let whole = (rest.address(), rest.dims());
+            let is_plain = stage::ENABLED && stage::is_plain::<T>();
+            // SAFETY: these are the places for the result, and a plain type is moved as integers.
+            if is_plain && unsafe { join_channels(views, whole, axis) } {
+                return Ok(());
+            }
             for view in views {
                 let mut part;
                 (part, rest) = rest.split_at(axis, view.dims().axis(axis)?.0)?;
@@ -56,6 +64,14 @@ impl<T: Clone + 'static> Tensor<T> {
             check::same_shape(model.dims(), view.dims(), index, None)?;
         }
         let slot = model.clone().into_dyn().insert_axis(axis)?;
+        if (2..=MOST_CHANNELS).contains(&views.len()) && model.len() >= WORTHWHILE {
+            // So few may be channels, which `concat` merges in one pass.
+            let mut planes: [_; MOST_CHANNELS] = core::array::from_fn(|_| slot.clone());
+            for (plane, view) in planes.iter_mut().zip(views) {
+                *plane = view.clone().into_dyn().insert_axis(axis)?;
+            }
+            return Self::concat(&planes[..views.len()], axis);
+        }
         let mut shape = Dyn::store(slot.rank(), 0);
         for (stacked, (other, len, _)) in shape.as_mut().iter_mut().zip(slot.dims().axes()) {
             *stacked = if other == axis { views.len() } else { len };

@@ -1,16 +1,18 @@
 //! Copy, map and reduce, into a new tensor.
 
+use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::Tensor;
 use super::cloning::clone_into;
 use crate::Error;
-use crate::layout::{Dims, Rank, Storage, check};
+use crate::layout::{Dims, Fixed, Rank, Storage, check};
+use crate::map::initialise;
 use crate::reduce::{Executor, Kind, Reduction};
 use crate::std_ext::dynamic::Dyn;
 use crate::view::{Target, ViewOf};
 
-impl<'a, T, R: Rank> ViewOf<'a, T, R> {
+impl<T, R: Rank> ViewOf<'_, T, R> {
     /// Clones the elements into a new tensor of the same shape.
     ///
     /// Primitive numbers, `bool`, `char`, the 16-bit floats, and arrays of 1, 2, 3, 4, 6, 8, 12 or
@@ -31,7 +33,7 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// assert_eq!(view.map(|x| format!("#{x}"))?.as_slice(), ["#1", "#2", "#3"]);
     /// # Ok::<(), stridekit::Error>(())
     /// ```
-    pub fn map<U>(&self, f: impl FnMut(&'a T) -> U) -> Result<Tensor<U>, Error> {
+    pub fn map<U>(&self, f: impl FnMut(&T) -> U) -> Result<Tensor<U>, Error> {
         let write = |places: &mut [_]| self.map_into_uninit(places, f).map(drop);
         // SAFETY: after `Ok`, `map_into_uninit` has written every place.
         unsafe { Tensor::build(self.dims().shape, write) }
@@ -49,22 +51,34 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
     /// assert_eq!(table.as_slice(), [11, 12, 13, 21, 22, 23]);
     /// # Ok::<(), stridekit::Error>(())
     /// ```
-    pub fn zip<'b, B, Q: Rank, U>(
+    pub fn zip<B, Q: Rank, U>(
         &self,
-        other: &ViewOf<'b, B, Q>,
-        mut f: impl FnMut(&'a T, &'b B) -> U,
+        other: &ViewOf<'_, B, Q>,
+        f: impl FnMut(&T, &B) -> U,
     ) -> Result<Tensor<U>, Error> {
-        let (a, b) = (self.dims(), other.dims());
-        let rank = a.rank().max(b.rank());
-        let mut shape = Dyn::store(rank, 1);
-        for (axis, len) in shape.as_mut().iter_mut().enumerate().rev() {
-            *len = a.broadcast_len(b, rank, axis)?;
+        let shape = common_shape(&[self.dims(), other.dims()])?;
+        // SAFETY: the places are for `U`s, and after `Ok` every one has been written.
+        unsafe {
+            Tensor::build(shape.as_ref(), |places| {
+                self.zip_to(other, flat(places), f, initialise())
+            })
         }
-        let write = |places: &mut [MaybeUninit<U>]| {
-            self.zip_into(other, places, |x, y| MaybeUninit::new(f(x, y)))
-        };
-        // SAFETY: after `Ok`, `zip_into` has written every place.
-        unsafe { Tensor::build(shape.as_ref(), write) }
+    }
+
+    /// Like [`zip`](Self::zip), for three views.
+    pub fn zip3<B, Q: Rank, C, P: Rank, U>(
+        &self,
+        second: &ViewOf<'_, B, Q>,
+        third: &ViewOf<'_, C, P>,
+        f: impl FnMut(&T, &B, &C) -> U,
+    ) -> Result<Tensor<U>, Error> {
+        let shape = common_shape(&[self.dims(), second.dims(), third.dims()])?;
+        // SAFETY: the places are for `U`s, and after `Ok` every one has been written.
+        unsafe {
+            Tensor::build(shape.as_ref(), |places| {
+                self.zip3_to(second, third, flat(places), f, initialise())
+            })
+        }
     }
 
     /// Reduces along `axes` into a new tensor that has only the other axes. The rules are those of
@@ -112,6 +126,21 @@ impl<'a, T, R: Rank> ViewOf<'a, T, R> {
             })
         }
     }
+}
+
+/// The shape that `layouts` broadcast to.
+fn common_shape(layouts: &[Dims<'_>]) -> Result<<Dyn as Storage>::Store<usize>, Error> {
+    let rank = layouts.iter().map(|dims| dims.rank()).max().unwrap_or(0);
+    let mut shape = Dyn::store(rank, 1);
+    for (axis, len) in shape.as_mut().iter_mut().enumerate().rev() {
+        *len = Dims::common_len(layouts, rank, axis);
+        layouts.iter().try_for_each(|dims| dims.broadcast_stride(rank, axis, *len).map(drop))?;
+    }
+    Ok(shape)
+}
+
+fn flat<U>(places: &mut [MaybeUninit<U>]) -> (Target<'_>, PhantomData<Fixed<0>>) {
+    (Target::flat(places), PhantomData)
 }
 
 /// The shape of a reduction's results, with the reduced axes if it is to `keep` them.

@@ -100,10 +100,42 @@ fn pixels_and_planes_take_the_channel_kernels() {
                 let expected = Ok(Route::Channels { merges });
                 assert_eq!(choice::<Avx2>((size, &axes)), expected, "{size} {axes:?}");
                 assert_eq!(choice::<Neon>((size, &axes)), expected, "{size} {axes:?}");
-                assert_eq!(choice::<Sse2>((size, &axes)) == expected, count <= 4);
+                assert_eq!(choice::<Sse2>((size, &axes)) == expected, count == 2 || count == 4);
             }
         }
     }
+}
+
+#[test]
+fn reordered_channels_and_small_matrices_are_shuffled_in_groups() {
+    let assert_grouped = |source: Source<'_>, expected| {
+        for route in [choice::<Avx2>(source), choice::<Neon>(source)] {
+            let is_grouped = matches!(route, Ok(Route::Groups { loops, .. }) if loops == expected);
+            assert!(is_grouped, "{route:?} for {source:?}");
+        }
+    };
+    for size in [1, 2, 4] {
+        assert_grouped((size, &[(480, 2000), (640, 3), (3, -1)]), 1);
+        assert_grouped((size, &[(6400, 1), (3, 0)]), 1);
+        assert_grouped((size, &[(1000, 9), (3, 1), (3, 3)]), 2);
+        assert_grouped((size, &[(1000, 81), (9, 1), (9, 9)]), 2);
+        assert_grouped((2 * size, &[(1000, 81), (9, 1), (9, 9)]), 2);
+        // A shuffle would read the dropped channel.
+        assert_takes((size, &[(640, 4), (3, -1)]), [Route::Rows; 3]);
+    }
+}
+
+#[test]
+fn many_matrices_keep_a_kernel_that_suits_their_sides() {
+    let batch = |size, rows: usize, columns: usize| {
+        choice::<Avx2>((
+            size,
+            &[(1000, (rows * columns) as isize), (columns, 1), (rows, columns as isize)],
+        ))
+    };
+    assert_eq!(batch(1, 4, 32), Ok(Route::Channels { merges: true }));
+    assert_eq!(batch(4, 40, 3), Ok(Route::Channels { merges: false }));
+    assert_eq!(batch(4, 12, 12), Ok(CACHED));
 }
 
 #[test]

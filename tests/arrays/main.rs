@@ -15,6 +15,7 @@ mod dlpack;
 mod dynamic;
 mod errors;
 mod geometry;
+mod iterators;
 #[cfg(feature = "std")]
 mod managed;
 #[cfg(feature = "ndarray")]

@@ -197,6 +197,36 @@ fn views_join_along_any_axis() -> Result<(), Error> {
 }
 
 #[test]
+fn from_fn_gets_each_index_in_order_at_every_rank() -> Result<(), Error> {
+    for shape in (0..=6).map(|rank| &[2, 3, 1, 2, 4, 2][..rank]) {
+        let mut calls = 0..;
+        let position = |at: &[usize]| at.iter().zip(shape).fold(0, |all, (at, len)| all * len + at);
+        let tensor = Tensor::from_fn(shape, |at| (at.len(), position(at), calls.next().unwrap()))?;
+        assert!(tensor.as_slice().iter().copied().eq((0..shape.iter().product()).map(|i| (
+            shape.len(),
+            i,
+            i
+        ))));
+    }
+    Ok(())
+}
+
+#[test]
+fn long_planes_stack_into_pixels_and_three_views_zip() -> Result<(), Error> {
+    let planes = Tensor::from_fn(&[2, 600], |at| (at[0] * 1000 + at[1]) as u16)?;
+    let pixels = Tensor::stack(&Vec::from_iter(planes.view().axis_iter(0)?), 1)?;
+    assert_eq!(pixels.view(), planes.view().transpose());
+
+    let (column, row) = (View::new(&[10, 20], [2, 1])?, View::new(&[1, 2, 3], [3])?);
+    let table = View::new(&[100], [])?.zip3(&column, &row, |a, b, c| a + b + c)?;
+    assert_eq!(
+        (table.shape(), table.as_slice()),
+        (&[2, 3][..], &[111, 112, 113, 121, 122, 123][..])
+    );
+    Ok(())
+}
+
+#[test]
 fn reductions_drop_or_keep_their_axes() -> Result<(), Error> {
     let tensor = Tensor::from_fn(&[2, 3, 4], |at| (at[0] * 12 + at[1] * 4 + at[2]) as u8)?;
     let (view, maxima) = (tensor.view(), vec![15, 19, 23]);

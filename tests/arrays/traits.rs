@@ -9,7 +9,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::MutexGuard;
 
 use stridekit::{
-    Error, Fixed, Iter, IterMut, Layout, LayoutOf, Rank, Slice, View, ViewMut, ViewMutOf, ViewOf,
+    Error, Fixed, Iter, IterMut, Layout, LayoutOf, Rank, Slice, Subviews, SubviewsMut, View,
+    ViewMut, ViewMutOf, ViewOf,
 };
 
 type OnlySend = Cell<u8>;
@@ -51,6 +52,10 @@ fn a_shared_view_is_like_a_shared_slice() {
     has!(Iter<OnlySync, Fixed<2>>: Send + Sync + Clone + Debug + ExactSizeIterator + FusedIterator);
     lacks!(Iter<OnlySend, Fixed<2>>: Send);
     lacks!(Iter<OnlySend, Fixed<2>>: Sync);
+
+    has!(Subviews<OnlySync, Fixed<2>, Fixed<1>>: Send + Sync + Clone + Debug + ExactSizeIterator);
+    lacks!(Subviews<OnlySend, Fixed<2>, Fixed<1>>: Send);
+    lacks!(Subviews<OnlySend, Fixed<2>, Fixed<1>>: Sync);
 }
 
 #[test]
@@ -67,6 +72,11 @@ fn a_mutable_view_is_like_a_mutable_slice() {
     lacks!(IterMut<OnlySend, Fixed<2>>: Sync);
     lacks!(IterMut<OnlySync, Fixed<2>>: Send);
     lacks!(IterMut<u8, Fixed<2>>: Clone);
+
+    has!(SubviewsMut<OnlySend, Fixed<2>, Fixed<1>>: Send + Debug + ExactSizeIterator + FusedIterator);
+    lacks!(SubviewsMut<OnlySend, Fixed<2>, Fixed<1>>: Sync);
+    lacks!(SubviewsMut<OnlySync, Fixed<2>, Fixed<1>>: Send);
+    lacks!(SubviewsMut<u8, Fixed<2>, Fixed<1>>: Clone);
 }
 
 #[test]

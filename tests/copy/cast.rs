@@ -274,3 +274,58 @@ mod halves {
         check_layouts::<f16, f32>();
     }
 }
+
+#[test]
+fn what_is_not_zero_is_true_and_true_is_one() -> Result<(), Error> {
+    const LEN: usize = 7 * 11;
+    let floats =
+        [0.0, -0.0, 0.5, f32::NAN, f32::MIN_POSITIVE / 4.0, -256.0, f32::INFINITY].repeat(11);
+    let expected = [false, false, true, true, true, true, true].repeat(11);
+    let (mut truths, mut again, mut numbers) = ([false; LEN], [false; LEN], [9.0f64; LEN]);
+    on_each_isa(|_| {
+        View::new(&floats, [LEN]).unwrap().cast_into(&mut truths).unwrap();
+        View::new(&truths, [LEN]).unwrap().cast_into(&mut again).unwrap();
+        View::new(&truths, [LEN]).unwrap().cast_into(&mut numbers).unwrap();
+        assert_eq!((&truths[..], &again[..]), (&expected[..], &expected[..]));
+        assert_eq!(numbers, truths.map(|truth| f64::from(u8::from(truth))));
+    });
+    View::new(&[0, 256, i64::MIN], [3])?.wrapping_cast_into(&mut truths[..3])?;
+    assert_eq!(truths[..3], [false, true, true]);
+    Ok(())
+}
+
+#[test]
+fn a_wrapping_cast_is_as() -> Result<(), Error> {
+    let mut rng = Rng(7);
+    let wide: [i32; 70] = std::array::from_fn(|i| rng.bits() as i32 >> (i % 32));
+    let (mut bytes, mut unsigned, floats) = ([0i8; 70], [0u64; 70], wide.map(|x| x as f32));
+    View::new(&wide, [70])?.wrapping_cast_into(&mut bytes)?;
+    View::new(&wide, [70])?.wrapping_cast_into(&mut unsigned)?;
+    assert_eq!((bytes, unsigned), (wide.map(|x| x as i8), wide.map(|x| x as u64)));
+    View::new(&floats, [70])?.wrapping_cast_into(&mut bytes)?;
+    assert_eq!(bytes, floats.map(|x| x as i8));
+    Ok(())
+}
+
+#[test]
+fn swapping_reverses_the_bytes_of_each_element() {
+    fn check<T: Element>(rng: &mut Rng) {
+        let [src, dst] = [(); 2].map(|()| Geometry::scattered(rng, size_of::<T>(), &[9, 70]));
+        let (bytes, mut expected) =
+            (Buffer::random(src.end()), Buffer::filled(dst.end() + TRAILER, GUARD));
+        src.zip(&dst, |from, to| {
+            (0..src.size).for_each(|i| expected[to + i] = bytes[from + src.size - 1 - i])
+        });
+        on_each_isa(|isa| {
+            let mut actual = Buffer::filled(expected.len(), GUARD);
+            src.view::<T>(&bytes).swap_bytes_into(&mut dst.view_mut(&mut actual)).unwrap();
+            assert_same_bytes(&actual, &expected, format_args!("{isa}: {src:?} to {dst:?}"));
+        });
+    }
+    let mut rng = Rng(8);
+    for _ in 0..scaled(10, 1) {
+        [check::<u8>, check::<i16>, check::<f32>, check::<f64>]
+            .iter()
+            .for_each(|check| check(&mut rng));
+    }
+}

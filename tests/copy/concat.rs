@@ -9,7 +9,19 @@ use stridekit::{Error, View, ViewMut, concat_into};
 fn check<T: Pod>(rng: &mut Rng) {
     let (rank, size) = (1 + rng.below(4), size_of::<T>());
     let (axis, most) = (rng.below(rank), [0, 300, 50, 12, 7][rank]);
-    let mut shape: Vec<_> = (0..rank).map(|_| rng.below(most)).collect();
+    let shape = (0..rank).map(|_| rng.below(most)).collect();
+    check_parts::<T>(rng, shape, axis, most, |rng, shape| Geometry::scattered(rng, size, shape));
+}
+
+/// Joins three parts, each shorter than `most` along `axis`, in the layout that `whole` makes.
+fn check_parts<T: Pod>(
+    rng: &mut Rng,
+    mut shape: Vec<usize>,
+    axis: usize,
+    most: usize,
+    whole: impl Fn(&mut Rng, &[usize]) -> Geometry,
+) {
+    let size = size_of::<T>();
     let part = |_| {
         shape[axis] = rng.below(most);
         let part = Geometry::scattered(rng, size, &shape);
@@ -17,7 +29,7 @@ fn check<T: Pod>(rng: &mut Rng) {
     };
     let parts: Vec<_> = (0..3).map(part).collect();
     shape[axis] = parts.iter().map(|(.., part)| part.shape[axis]).sum();
-    let dst = Geometry::scattered(rng, size, &shape);
+    let dst = whole(rng, &shape);
 
     let mut expected = Buffer::filled(dst.end() + TRAILER, GUARD);
     let mut places = dst.offsets().into_iter();
@@ -44,6 +56,51 @@ fn random_shapes_and_layouts() {
         check::<u8>(&mut rng);
         check::<[u8; 3]>(&mut rng);
         check::<u32>(&mut rng);
+    }
+}
+
+#[test]
+fn separate_planes_with_long_rows_become_pixels() -> Result<(), stridekit::Error> {
+    use stridekit::{View, ViewMut, s};
+    for (channels, pitch) in (2..=8).flat_map(|channels| [(channels, 131), (channels, 140)]) {
+        let value = |channel: usize, at: usize| (channel * 5000 + at) as u16;
+        let planes = Vec::from_iter(
+            (0..channels).map(|c| Vec::from_iter((0..4 * pitch).map(|at| value(c, at)))),
+        );
+        let crop = |plane| View::new(plane, [2, 2, pitch, 1])?.slice(s![.., ..;-1, ..131, ..]);
+        let views = planes.iter().map(|plane| crop(&plane[..])).collect::<Result<Vec<_>, _>>()?;
+        let expected = Vec::from_iter((0..4 * 133 * channels).map(|i| {
+            let (row, x) = (i / channels / 133, i / channels % 133);
+            if x < 131 { value(i % channels, (row ^ 1) * pitch + x) } else { 7 }
+        }));
+        crate::common::on_each_isa(|isa| {
+            let mut pixels = vec![7; expected.len()];
+            let whole = ViewMut::new(&mut pixels, [2, 2, 133, channels]).unwrap();
+            stridekit::concat_into(&views, &mut whole.slice(s![.., .., ..131, ..]).unwrap(), 3)
+                .unwrap();
+            assert_eq!(pixels, expected, "{isa}, {channels} channels");
+        });
+    }
+    Ok(())
+}
+
+#[test]
+fn planes_and_pixels_join_as_channels() {
+    let mut rng = Rng(2);
+    let shapes: &[&[usize]] =
+        scaled(&[&[9001, 0], &[70, 131, 0], &[3, 5, 2001, 0], &[3, 2, 90, 77, 0]], &[&[2, 150, 0]]);
+    for shape in shapes.iter().flat_map(|shape| [shape; scaled(8, 2)]) {
+        let last = shape.len() - 1;
+        check_parts::<u8>(&mut rng, shape.to_vec(), last, 4, |_, shape| {
+            Geometry::padded(1, shape, 5)
+        });
+        // The channels are the first axis, and still the finest.
+        let (mut turned, mut axes) = (shape.to_vec(), Vec::from_iter(0..=last));
+        turned.rotate_right(1);
+        axes.rotate_right(1);
+        check_parts::<u32>(&mut rng, turned, 0, 3, |_, shape| {
+            Geometry::dense(4, &[&shape[1..], &shape[..1]].concat()).permuted(&axes)
+        });
     }
 }
 

@@ -98,6 +98,70 @@ proptest! {
 }
 
 #[test]
+fn small_groups_are_rearranged_in_rows_of_any_length() {
+    for (size, rows, columns) in
+        sample(0..5 * 9 * 8, 3).map(|i| ([1, 2, 3, 4, 8][i % 5], 1 + i / 5 % 9, 2 + i / 45))
+    {
+        // Enough for the longest units, in rows that are shorter and longer than those.
+        let count = 33 + rows * columns % 23;
+        let count = if size * rows * columns < 64 && (rows + columns) % 3 != 0 {
+            12 * count
+        } else {
+            count
+        };
+        let dense = |shape: [usize; 2], pad| {
+            Geometry::padded(
+                size,
+                &[800usize.div_ceil(count).min(scaled(99, 2)), count, shape[0], shape[1]],
+                pad,
+            )
+        };
+        let dst = dense([rows, columns], 3);
+        let mut repeated = dense([rows, 1], 0);
+        (repeated.shape[3], repeated.strides[3]) = (columns, 0);
+        let mut spaced = dense([columns, rows], 0).permuted(&[0, 1, 3, 2]);
+        spaced.strides[..2].iter_mut().for_each(|stride| *stride *= -2);
+        for src in [
+            dense([columns, rows], 1).permuted(&[0, 1, 3, 2]),
+            dense([rows, columns], 0).flipped(3),
+            repeated,
+            spaced,
+        ] {
+            check(of_size(size), &src, &dst);
+        }
+    }
+}
+
+#[test]
+fn planes_of_about_one_register_are_split_and_merged() {
+    for (size, channels) in sample(0..4 * 7, 9).map(|i| ([1, 2, 4, 8][i % 4], 2 + i / 4)) {
+        for pixels in sample(15 / size..=33 / size + 1, 5) {
+            // The padding keeps the matrices from being taken as groups.
+            let planes = Geometry::padded(size, &[9, channels, pixels], 1);
+            let interleaved =
+                Geometry::padded(size, &[9, pixels, channels], 0).permuted(&[0, 2, 1]);
+            check(of_size(size), &planes, &interleaved);
+            check(of_size(size), &interleaved, &planes);
+        }
+    }
+}
+
+#[test]
+fn three_channels_move_between_pixels_of_three_and_four() {
+    for (size, len) in
+        sample([1, 2, 4], 1).flat_map(|size| sample([16, 31, 70], 1).map(move |len| (size, len)))
+    {
+        let pixels = |step: isize| {
+            Geometry::strided(size, &[2, len, 3], &[step * len as isize + 1, step, 1])
+        };
+        for (from, to) in [(4, 3), (3, 4), (4, 4)] {
+            check(of_size(size), &pixels(from), &pixels(to));
+            check(of_size(size), &pixels(from).flipped(2), &pixels(to));
+        }
+    }
+}
+
+#[test]
 fn transposition_is_right_across_every_tile_edge() {
     for size in sample([2, 1, 3, 4, 8], 2) {
         let element = of_size(size);

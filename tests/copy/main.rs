@@ -8,8 +8,11 @@ mod common;
 mod cast;
 mod concat;
 mod copy;
+mod in_place;
 mod map;
 mod pad;
 #[cfg(all(feature = "rayon", not(target_family = "wasm")))]
 mod parallel;
 mod quantize;
+mod requantize;
+mod staging;

@@ -139,7 +139,7 @@ fn an_empty_axis_broadcasts_against_one_position_only() -> Result<(), Error> {
 }
 
 #[test]
-fn strings_are_cloned_joined_filled_and_borrowed() -> Result<(), Error> {
+fn strings_are_cloned_joined_and_filled() -> Result<(), Error> {
     let words = ["a", "b", "c", "d", "e", "f"].map(String::from);
     let view = View::new(&words, [2, 3])?.permute([1, 0])?;
     let mut out = vec![String::from("old"); 6];
@@ -153,8 +153,10 @@ fn strings_are_cloned_joined_filled_and_borrowed() -> Result<(), Error> {
     dst.map_in_place(|word| word.push('!'));
     assert_eq!(out, ["x!", "dd!", "b!", "ee!", "x!", "ff!"]);
 
-    let mut spare = [MaybeUninit::uninit(); 6];
-    assert_eq!(view.map_into_uninit(&mut spare, String::as_str)?, ["a", "d", "b", "e", "c", "f"]);
+    // The changelog's way to keep borrows.
+    let mut borrowed = [""; 6];
+    borrowed.iter_mut().zip(&view).for_each(|(place, word)| *place = word);
+    assert_eq!(borrowed, ["a", "d", "b", "e", "c", "f"]);
     Ok(())
 }
 

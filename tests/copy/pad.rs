@@ -11,6 +11,11 @@ fn check<T: Pod>(rng: &mut Rng, shape: &[usize], widths: &[(usize, usize)], valu
     let padded: Vec<_> = shape.iter().zip(widths).map(|(len, (a, b))| a + len + b).collect();
     let src = Geometry::scattered(rng, size_of::<T>(), shape);
     let dst = Geometry::scattered(rng, size_of::<T>(), &padded);
+    check_layouts(&src, &dst, widths, value);
+}
+
+fn check_layouts<T: Pod>(src: &Geometry, dst: &Geometry, widths: &[(usize, usize)], value: T) {
+    let (shape, padded) = (&src.shape, &dst.shape);
     let bytes = Buffer::random(src.end());
     let modes = [Pad::Constant(value), Pad::Edge, Pad::Reflect, Pad::Wrap];
     for (number, &mode) in modes.iter().enumerate().take(if src.count() == 0 { 1 } else { 4 }) {
@@ -39,6 +44,16 @@ fn every_width_of_a_short_axis() {
     let mut rng = Rng(1);
     for (len, before, after) in sample(0..6 * 14 * 14, 20).map(|i| (i % 6, i / 6 % 14, i / 84)) {
         check(&mut rng, &[len], &[(before, after)], 7u16);
+    }
+}
+
+#[test]
+fn dense_pixels_gain_channels() {
+    for (len, before, after) in sample(0..5 * 4 * 6, 3).map(|i| (1 + i % 5, i / 5 % 4, i / 20)) {
+        let rows = |size, channels, pad| Geometry::padded(size, &[3, 97 + after, channels], pad);
+        let (widths, padded) = ([(0, 0), (0, 0), (before, after)], before + len + after);
+        check_layouts(&rows(1, len, 1), &rows(1, padded, 2), &widths, 9u8);
+        check_layouts(&rows(4, len, 0), &rows(4, padded, 0).flipped(0), &widths, 0x0102_0304u32);
     }
 }
 

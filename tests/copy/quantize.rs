@@ -3,14 +3,15 @@
 use crate::common::geometry::Geometry;
 use crate::common::scale::scaled;
 use crate::common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
-use stridekit::bytemuck::{bytes_of, cast};
+use stridekit::bytemuck::{bytes_of, pod_read_unaligned};
 use stridekit::{Error, Quantized, View};
 
 const SCALES: [f32; 7] = [1.0, 0.5, 3.0, 0.1, 0.007_843_138, 1e-42, f32::MAX];
 
 /// Mostly ties and their neighbours, where a reciprocal or another rounding would show.
-fn value(rng: &mut Rng, scale: f32) -> f32 {
-    let tie = (rng.below(600) as f32 - 299.5) * scale;
+fn value(rng: &mut Rng, scale: f32, size: usize) -> f32 {
+    let reach = [300, 70_000][size - 1];
+    let tie = (rng.below(2 * reach) as f32 - reach as f32 + 0.5) * scale;
     match rng.below(8) {
         0 => f32::from_bits(rng.bits() as u32),
         1 => [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -0.0][rng.below(4)],
@@ -25,18 +26,21 @@ fn check<Q: Quantized + Into<f32>>(rng: &mut Rng, per_axis: bool, saturate: fn(f
     let (shape, axis) = ([rng.below(4), 1 + rng.below(9), rng.below(80)], rng.below(3));
     let count = if per_axis { shape[axis] } else { 1 };
     let scales: Vec<_> = (0..count).map(|_| SCALES[rng.below(SCALES.len())]).collect();
-    let zeros: Vec<Q> = (0..count).map(|_| cast(rng.bits() as u8)).collect();
-    let (wide, narrow) = (Geometry::scattered(rng, 4, &shape), Geometry::scattered(rng, 1, &shape));
+    let zeros: Vec<Q> = (0..count)
+        .map(|_| pod_read_unaligned(&rng.bits().to_le_bytes()[..size_of::<Q>()]))
+        .collect();
+    let (wide, narrow) =
+        (Geometry::scattered(rng, 4, &shape), Geometry::scattered(rng, size_of::<Q>(), &shape));
 
     let guarded = |geometry: &Geometry| Buffer::filled(geometry.end() + TRAILER, GUARD);
     let (mut values, mut codes, mut back) = (guarded(&wide), guarded(&narrow), guarded(&wide));
     for (i, (at, code_at)) in wide.offsets().into_iter().zip(narrow.offsets()).enumerate() {
         let position = i / shape[axis + 1..].iter().product::<usize>() % count;
         let (scale, zero): (f32, f32) = (scales[position], zeros[position].into());
-        let x = value(rng, scale);
+        let x = value(rng, scale, narrow.size);
         let code = saturate(if x.is_nan() { zero } else { (x / scale).round_ties_even() + zero });
         values[at..][..4].copy_from_slice(bytes_of(&x));
-        codes[code_at] = cast(code);
+        codes[code_at..][..narrow.size].copy_from_slice(bytes_of(&code));
         back[at..][..4].copy_from_slice(bytes_of(&((code.into() - zero) * scale)));
     }
     on_each_isa(|isa| {
@@ -62,6 +66,8 @@ fn per_tensor_and_per_axis() {
     for round in 0..scaled(400, 3) {
         check(&mut rng, round % 2 == 0, |x| x as u8);
         check(&mut rng, round % 2 == 0, |x| x as i8);
+        check(&mut rng, round % 2 == 0, |x| x as i16);
+        check(&mut rng, false, |x| x as u16);
     }
 }
 

@@ -19,7 +19,7 @@ fn check(job: &Job) {
         on_each_isa(|isa| {
             buffers[0].elements().fill(GUARD);
             // SAFETY: nothing is moved.
-            unsafe { run(job, &mut buffers, [0; 3]) };
+            unsafe { run(job, &mut buffers, [0; 4]) };
             let written: &[u8] = buffers[0].elements();
             let first = first.get_or_insert_with(|| written.to_vec());
             assert_same_bytes(written, first, format_args!("{isa}, {side:?}: {:?}", job.operands));
@@ -39,7 +39,7 @@ fn allocate(job: &Job, side: Side) -> Vec<Fenced> {
 ///
 /// # Safety
 /// Unless every move is 0, the process must be one that is meant to die.
-unsafe fn run(job: &Job, buffers: &mut [Fenced], moves: [isize; 3]) {
+unsafe fn run(job: &Job, buffers: &mut [Fenced], moves: [isize; 4]) {
     let operands = buffers.iter_mut().zip(&job.operands).zip(moves);
     let places = operands.map(|((buffer, geometry), bytes)| {
         let first = buffer.elements::<u8>().as_mut_ptr().wrapping_add(geometry.first());
@@ -76,10 +76,10 @@ fn one_byte_too_far_faults() {
     for (side, step) in [(Side::Start, -1), (Side::End, 1)] {
         let mut buffers = allocate(&job, side);
         on_each_isa(|isa| {
-            for moves in [[0; 3], [step, 0, 0], [0, step, 0]] {
+            for moves in [[0; 4], [step, 0, 0, 0], [0, step, 0, 0]] {
                 // SAFETY: this runs in the child.
                 let faulted = faults(|| unsafe { run(&job, &mut buffers, moves) });
-                assert_eq!(faulted, moves != [0; 3], "{isa}, {side:?}, moved by {moves:?}");
+                assert_eq!(faulted, moves != [0; 4], "{isa}, {side:?}, moved by {moves:?}");
             }
         });
     }

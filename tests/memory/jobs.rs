@@ -4,11 +4,12 @@
 use stridekit::bytemuck::Pod;
 use stridekit::program::{Graph, Node};
 use stridekit::reduce::{ArgMax, ArgMin, Max, Reduction, Sum, Var};
-use stridekit::{Element, Pad, concat_into};
+use stridekit::requantize::{Scale, Twice};
+use stridekit::{Element, Pad, Slice, ViewMut, concat_into, s};
 
-use crate::common::geometry::{Geometry, extend};
+use crate::common::geometry::{Geometry, RANK, extend};
 use crate::common::reduction::routes;
-use crate::job::Job;
+use crate::job::{Job, Place};
 use crate::pages::{Fenced, SIDES};
 
 pub fn copy<const W: usize>(dst: &Geometry, src: &Geometry) -> Job {
@@ -59,6 +60,16 @@ fn copies_of<const W: usize>() -> Vec<Job> {
     sources.push(Geometry::padded(W, &[70, 3], W));
     sources.extend([[3, 2, 1, 0], [2, 0, 3, 1]].map(|axes| dense(&[3, 5, 7, 6]).permuted(&axes)));
     sources.push(Geometry::strided(W, &[9, 9, 3], &[60, 2, 18]));
+    // Units of one, three and more registers, and pixels with a gap.
+    let count = 800 / W + 19;
+    sources.extend([3, 4].map(|channels| dense(&[count, channels]).flipped(1)));
+    sources
+        .extend([[3, 4], [9, 9]].map(|[rows, columns]| {
+            dense(&[count / rows + 24, rows, columns]).permuted(&[0, 2, 1])
+        }));
+    sources.extend(
+        [[1, 0], [4, 1], [4, -1]].map(|strides| Geometry::strided(W, &[count, 3], &strides)),
+    );
 
     let mut jobs: Vec<_> = sources.iter().map(|src| copy::<W>(&dense(&src.shape), src)).collect();
     jobs.push(copy::<W>(&Geometry::strided(W, &[5, 33], &[66, 2]), &transposed(W, [5, 33])));
@@ -92,13 +103,21 @@ fn patterns(size: usize) -> Vec<Geometry> {
             [[n, 1], [n + 1, 1], [n, -1], [2 * n, 2], [3 * n, 3], [4 * n, 4], [1, 3], [1, 0]];
         strides.map(|strides| Geometry::strided(size, &[3, len], &strides))
     };
-    [3, 9, 33, 131].into_iter().flat_map(steps).collect()
+    // The longest are staged.
+    [3, 9, 33, 131, 701].into_iter().flat_map(steps).chain([transposed(size, [131, 211])]).collect()
 }
 
 /// A job for each pattern of `T`s, into adjacent `U`s.
 fn elementwise<T, U>(job: impl Fn(&Geometry, &Geometry) -> Job) -> Vec<Job> {
     let sources = patterns(size_of::<T>());
     sources.iter().map(|src| job(&Geometry::dense(size_of::<U>(), &src.shape), src)).collect()
+}
+
+/// A destination starts with one byte throughout, which would hide a move within it.
+fn numbered<'a>(place: &'a mut Place<'_>) -> ViewMut<'a, i16, RANK> {
+    let mut view = place.view_mut();
+    view.iter_mut().zip(0..).for_each(|(element, number)| *element = number);
+    view
 }
 
 pub fn maps() -> Vec<Job> {
@@ -114,7 +133,7 @@ pub fn maps() -> Vec<Job> {
     }));
     for src in patterns(2) {
         let dst = Geometry::dense(2, &src.shape);
-        let column = Geometry::dense(2, &[3, 1]);
+        let column = Geometry::dense(2, &[src.shape[0], 1]);
         for operands in [[&dst, &src, &dst], [&dst, &dst, &src], [&dst, &src, &column]] {
             jobs.push(Job::new(&operands, |dst, src| {
                 src[0]
@@ -122,7 +141,21 @@ pub fn maps() -> Vec<Job> {
                     .zip_into(&src[1].view::<i16>(), &mut dst.view_mut(), |a, b| a - b)
             }));
         }
+        jobs.push(Job::new(&[&dst, &src, &column, &dst], |dst, src| {
+            let [a, b, c] = [0, 1, 2].map(|k| src[k].view::<i16>());
+            a.zip3_into(&b, &c, &mut dst.view_mut(), |a, b, c| a - b + c)
+        }));
+        jobs.push(Job::new(&[&dst, &src], |dst, src| {
+            dst.view_mut::<i16>().zip_in_place(&src[0].view::<i16>(), |x, y| *x ^= y)
+        }));
         if !src.strides.contains(&0) {
+            jobs.extend(
+                [0, 1]
+                    .map(|axis| Job::new(&[&src], move |dst, _| numbered(dst).flip_in_place(axis))),
+            );
+            jobs.push(Job::new(&[&src], |dst, _| {
+                numbered(dst).copy_within(extend(&s![1.., ..-1], Slice::ALL), extend(&[0, 1], 0))
+            }));
             jobs.push(Job::new(&[&src], |dst, _| {
                 dst.view_mut().fill(7i16);
                 Ok(())
@@ -149,6 +182,25 @@ pub fn conversions() -> Vec<Job> {
         Job::new(&[dst, src], |dst, src| {
             src[0].view().dequantize_into(&mut dst.view_mut(), 0.5, 3i8)
         })
+    }));
+    lists.push(elementwise::<i32, u16>(|dst, src| {
+        Job::new(&[dst, src], |dst, src| {
+            src[0].view().requantize_into(
+                &mut dst.view_mut(),
+                1i32,
+                Scale::new(1 << 30, -14)?,
+                3u16,
+                Twice,
+            )
+        })
+    }));
+    lists.push(elementwise::<i32, u8>(|dst, src| {
+        Job::new(&[dst, src], |dst, src| {
+            src[0].view::<i32>().wrapping_cast_into::<u8>(&mut dst.view_mut())
+        })
+    }));
+    lists.push(elementwise::<i16, i16>(|dst, src| {
+        Job::new(&[dst, src], |dst, src| src[0].view::<i16>().swap_bytes_into(&mut dst.view_mut()))
     }));
     lists.extend([0, 1].map(|axis| {
         elementwise::<f32, i8>(|dst, src| {
@@ -192,6 +244,17 @@ pub fn assemblies() -> Vec<Job> {
             }));
         }
     }
+    let [plane, rgb, rgba] = [1, 3, 4].map(|channels| Geometry::padded(1, &[3, 211, channels], 1));
+    jobs.push(Job::new(&[&rgba, &rgb, &plane], |dst, src| {
+        concat_into::<u8, _>(&[src[0].view(), src[1].view()], &mut dst.view_mut(), 2)
+    }));
+    jobs.push(Job::new(&[&rgba, &rgb], |dst, src| {
+        src[0].view().pad_into(
+            &mut dst.view_mut(),
+            extend(&[(0, 0), (0, 0), (0, 1)], (0, 0)),
+            Pad::Constant(7u8),
+        )
+    }));
     jobs
 }
 

@@ -422,6 +422,11 @@ where
     }
 
     #[inline(always)]
+    fn shuffle_each(self, value: u8x16<S>, tables: u8x16<S>) -> u8x16<S> {
+        value.swizzle_dyn_precise(tables)
+    }
+
+    #[inline(always)]
     fn or(self, a: u8x16<S>, b: u8x16<S>) -> u8x16<S> {
         a | b
     }

@@ -261,6 +261,12 @@ impl Bytes for Set<Avx2> {
     }
 
     #[inline(always)]
+    fn shuffle_each(self, value: __m256i, tables: __m256i) -> __m256i {
+        // SAFETY: `self` proves AVX2.
+        unsafe { _mm256_shuffle_epi8(value, tables) }
+    }
+
+    #[inline(always)]
     fn or(self, a: __m256i, b: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2.
         unsafe { _mm256_or_si256(a, b) }

@@ -93,6 +93,18 @@ proptest! {
         // A second visit would show.
         let bump = |x: &mut u64| *x += 1;
         assert_same(&dst, |d| d.map_in_place(bump), |d| d.par_map_in_place(bump));
+        let three = |x: &u8, y: &u16, &z: &u8| join(x, y) << 8 | u64::from(z);
+        assert_same(
+            &dst,
+            |d| a.zip3_into(&b, &a, d, three).unwrap(),
+            |d| a.par_zip3_into(&b, &a, d, three).unwrap(),
+        );
+        let (add, axis) = (|x: &mut u64, &y: &u16| *x += u64::from(y), dst.lead / 8 % shape.len());
+        assert_same(
+            &dst,
+            |d| d.zip_in_place(&b, add).and_then(|()| d.flip_in_place(axis)).unwrap(),
+            |d| d.par_zip_in_place(&b, add).and_then(|()| d.par_flip_in_place(axis)).unwrap(),
+        );
         assert_same(&dst, |d| d.fill(7u64), |d| d.par_fill(7));
     }
 }

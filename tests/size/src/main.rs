@@ -29,6 +29,17 @@ fn reduce_axes<Op: Reduction<f32>>(op: Op) {
     _ = black_box(unknown::<&ViewOf<f32, Dyn>>().reduce_axes(op, unknown()));
 }
 
+#[inline(never)]
+fn map_into(f: impl FnMut(&u8) -> f32) {
+    _ = black_box(unknown::<&ViewOf<u8, Dyn>>().map_into(unknown::<&mut ViewMutOf<_, Dyn>>(), f));
+}
+
+#[inline(never)]
+fn zip_into(f: impl FnMut(&u8, &f32) -> f32) {
+    let (view, other) = unknown::<(&ViewOf<u8, Dyn>, &ViewOf<f32, Dyn>)>();
+    _ = black_box(view.zip_into(other, unknown::<&mut ViewMutOf<_, Dyn>>(), f));
+}
+
 /// What an inference runtime asks of each type.
 fn everything<T: Element>() {
     macro_rules! each {
@@ -49,6 +60,8 @@ fn main() {
     reduce_into::<f32, _>(Min);
     par_reduce_into(Min);
     reduce_axes(Min);
+    map_into(|&x| f32::from(x));
+    zip_into(|&x, &offset| f32::from(x) - offset);
 
     if cfg!(feature = "pairs") {
         reduce_into::<f32, _>(Max);
@@ -68,6 +81,12 @@ fn main() {
     }
     if cfg!(feature = "tensor") {
         reduce_axes(Sum);
+    }
+    if cfg!(feature = "map") {
+        map_into(|&x| f32::from(x) / 255.0);
+    }
+    if cfg!(feature = "zip") {
+        zip_into(|&x, &scale| f32::from(x) * scale);
     }
     if cfg!(feature = "runtime") {
         macro_rules! each {

@@ -2,6 +2,7 @@
 
 use core::array::from_fn;
 
+use stridekit::requantize::{HalfUp, Scale};
 use stridekit::{Element, View};
 
 use crate::runner::Outcome;
@@ -10,6 +11,8 @@ use crate::support::noise;
 cases![
     floats_truncate_and_saturate,
     integers_saturate,
+    integers_wrap_swap_and_become_truths,
+    requantising_needs_no_float,
     quantising_rounds_ties_to_even_on_each_axis,
     #[cfg(feature = "half")]
     halves_round_once,
@@ -35,6 +38,33 @@ fn floats_truncate_and_saturate() -> Outcome {
 fn integers_saturate() -> Outcome {
     let values = from_fn(|i| noise(i).cast_signed() >> (i % 32));
     check(&values, |x| u8::try_from(x).unwrap_or(if x < 0 { 0 } else { u8::MAX }))
+}
+
+fn integers_wrap_swap_and_become_truths() -> Outcome {
+    let values: [u32; LEN] = from_fn(|i| noise(i) >> (i % 32) >> 1);
+    let (view, mut low, mut swapped, mut truths) =
+        (View::new(&values, [LEN])?, [0; LEN], [0; LEN], [false; LEN]);
+    view.wrapping_cast_into(&mut low)?;
+    view.swap_bytes_into(&mut swapped)?;
+    view.cast_into(&mut truths)?;
+    assert!(low == values.map(|x| x as i8) && swapped == values.map(u32::swap_bytes));
+    assert!(truths == values.map(|x| x != 0));
+    Ok(())
+}
+
+fn requantising_needs_no_float() -> Outcome {
+    let (values, mut codes): ([i32; LEN], _) =
+        (from_fn(|i| noise(i).cast_signed() >> 12), [0i16; LEN]);
+    // Three thirty-seconds.
+    View::new(&values, [LEN])?.requantize_into(
+        &mut codes,
+        5,
+        Scale::new(3 << 29, -3)?,
+        -9,
+        HalfUp,
+    )?;
+    assert!(codes == values.map(|x| ((((x - 5) * 3 + 16) >> 5) - 9).clamp(-32768, 32767) as i16));
+    Ok(())
 }
 
 fn quantising_rounds_ties_to_even_on_each_axis() -> Outcome {

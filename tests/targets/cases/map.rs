@@ -11,6 +11,9 @@ cases![
     big_endian_pixels_decode_at_odd_addresses,
     channels_normalise_in_one_pass,
     fill_and_update_leave_the_gaps_alone,
+    three_operands_zip_and_one_is_updated,
+    a_frame_is_mirrored_and_scrolled_in_place,
+    lanes_of_reinterpreted_words_are_their_bytes,
 ];
 
 fn big_endian_pixels_decode_at_odd_addresses() -> Outcome {
@@ -45,5 +48,43 @@ fn fill_and_update_leave_the_gaps_alone() -> Outcome {
         let (y, x) = (i / 41, i % 41);
         assert_eq!(value, 7 * u16::from(y >= 1 && (1..40).contains(&x)) + u16::from(x % 2 == 0));
     }
+    Ok(())
+}
+
+fn three_operands_zip_and_one_is_updated() -> Outcome {
+    let (bytes, mut out) = (Aligned::<600>::noise().0, [0i16; 600]);
+    let (scales, offsets) = ([1i16, -2, 3], [10i16, 20, 30]);
+    let (planes, mut pixels) =
+        (View::new(&bytes, [3, 200])?.transpose(), ViewMut::new(&mut out, [200, 3])?);
+    planes.zip3_into(
+        &View::new(&scales, [3])?,
+        &View::new(&offsets, [3])?,
+        &mut pixels,
+        |&x, a, b| i16::from(x) * a + b,
+    )?;
+    pixels.zip_in_place(&planes, |sum, &x| *sum += i16::from(x))?;
+    assert!(
+        (0..600).all(|i| out[i]
+            == i16::from(bytes[i % 3 * 200 + i / 3]) * (scales[i % 3] + 1) + offsets[i % 3])
+    );
+    Ok(())
+}
+
+fn a_frame_is_mirrored_and_scrolled_in_place() -> Outcome {
+    let old = Aligned::<{ 6 * 61 * 3 }>::noise().0;
+    let mut new = old;
+    let mut frame = ViewMut::new(&mut new, [6, 61, 3])?;
+    frame.flip_in_place(1)?;
+    frame.copy_within(s![..-1, .., ..], [1, 0, 0])?;
+    let origin = |i: usize| (i / 183).saturating_sub(1) * 183 + (60 - i % 183 / 3) * 3 + i % 3;
+    assert!((0..new.len()).all(|i| new[i] == old[origin(i)]));
+    Ok(())
+}
+
+fn lanes_of_reinterpreted_words_are_their_bytes() -> Outcome {
+    let words = [0x0102_0304u32, 0x0506_0708, 0x090a_0b0c];
+    let bytes = View::new(&words, [3, 1])?.reinterpret::<u8>()?;
+    assert!(bytes.lanes(1)?.zip(words).all(|(lane, word)| lane.iter().eq(&word.to_ne_bytes())));
+    assert!(bytes.axis_iter(1)?.nth(3) == bytes.lanes(0)?.last());
     Ok(())
 }

@@ -88,6 +88,8 @@ fn copies() -> Outcome {
         check("copy", &mut || view.copy_into(&mut out[same]))?;
         check("pad", &mut || view.pad_into(&mut out, [(1, 1), (0, 0)], Pad::Reflect))?;
         check("concat", &mut || concat_into(&[view], &mut out[same], 0))?;
+        let column = View::new(&data[..rows * columns / 2], [rows * columns / 2, 1])?;
+        check("channels", &mut || concat_into(&[column; 2], &mut out[..2 * column.len()], 1))?;
         #[cfg(feature = "alloc")]
         check("stack", &mut || stridekit::Tensor::stack(&[view], 0).map(drop))?;
     }
@@ -99,15 +101,21 @@ fn maps() -> Outcome {
     let (data, mut floats, mut codes) = (vec![1f32; 22_500], vec![0.0; 22_500], vec![0i8; 22_500]);
     let view = transposed(&data, SHAPE)?;
     check("map", &mut || view.map_into(&mut floats, |x| x * 2.0))?;
+    // A tile of these has many columns, which take the copy engine's long table.
+    let wide = transposed(&data, [2250, 10])?;
+    check("wide map", &mut || wide.map_into(&mut floats, |x| x * 2.0))?;
     check("zip", &mut || view.zip_into(&view, &mut floats, |x, y| x + y))?;
     check("fill", &mut || ViewMut::new(&mut floats, SHAPE).map(|mut all| all.fill(1.0)))?;
+    check("zip3", &mut || view.zip3_into(&view, &view, &mut floats, |x, y, z| x + y + z))?;
+    check("flip", &mut || ViewMut::new(&mut codes, [50, 150, 3])?.flip_in_place(1))?;
     check("cast", &mut || view.cast_into(&mut codes))?;
     check("quantise", &mut || view.quantize_axis_into(&mut codes, 0, &[1.0; 150], &[0; 150]))
 }
 
 /// The shape and strides of a view whose last axis is reduced: along it, across it in place, as
-/// channels, briefly, and across rows that are staged by the copy engine, in tiles and as channels.
-const ROUTES: [([usize; 2], [isize; 2]); 8] = [
+/// channels, briefly, and across rows that are staged by the copy engine, in tiles, as channels
+/// and as groups.
+const ROUTES: [([usize; 2], [isize; 2]); 9] = [
     ([5, 5000], [5000, 1]),
     ([300, 90], [1, 300]),
     ([3, 5000], [1, 3]),
@@ -116,6 +124,7 @@ const ROUTES: [([usize; 2], [isize; 2]); 8] = [
     ([500, 23], [23, 1]),
     ([500, 30], [60, 2]),
     ([500, 3], [3, 1]),
+    ([1500, 3], [1, 0]),
 ];
 const LEN: usize = 30_000;
 

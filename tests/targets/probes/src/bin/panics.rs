@@ -15,8 +15,9 @@ use stridekit::dlpack::{Abi, Borrowed, DLManagedTensor, DLManagedTensorVersioned
 use stridekit::managed::{Device, Fault, Managed};
 use stridekit::program::{Bounded, Float, ProgramCache};
 use stridekit::reduce::*;
+use stridekit::requantize::{HalfEven, Rounding, Scale, Twice};
 use stridekit::simd::Isa;
-use stridekit::{Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
+use stridekit::{Castable, Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
 
 board::entry!(run);
 
@@ -34,7 +35,14 @@ fn run() -> bool {
     keep([casts::<i8>, casts::<u16>, casts::<i32>, casts::<u64>, casts::<f32>, casts::<f64>]);
     keep([imports::<DLManagedTensor>, imports::<DLManagedTensorVersioned>, loans]);
     keep([arrays::<u32>, arrays::<[u8; 3]>, arrays::<()>]);
-    keep([quantisation::<i8>, quantisation::<u8>]);
+    keep([quantisation::<i8>, quantisation::<u8>, quantisation::<i16>]);
+    keep([
+        requantisation::<HalfEven>,
+        requantisation::<Twice>,
+        cast::<bool, f32>,
+        cast::<f32, bool>,
+        bit_casts,
+    ]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
     keep([reductions::<f32>, reductions::<f64>]);
@@ -64,6 +72,8 @@ fn constructors<T: Pod>() {
 macro_rules! shared_geometry {
     ($view:expr) => {
         keep($view.permute(unknown()));
+        keep($view.transpose());
+        keep($view.reinterpret::<u64>());
         keep($view.flip(unknown()));
         keep($view.rotate90(unknown(), unknown()));
         keep($view.slice([Slice::new(unknown(), unknown(), unknown()); 3]));
@@ -96,6 +106,11 @@ fn access() -> Result<(), Error> {
     keep((view.get(unknown::<Axes>()), view.as_slice()));
     keep((view.iter().len(), view.iter().nth(unknown())));
     view.iter().for_each(keep);
+    keep(view == target);
+    keep((view.lanes(unknown())?.nth(unknown()), view.axis_iter(unknown())?.next()));
+    target.lanes_mut(unknown())?.for_each(keep);
+    target.axis_iter_mut(unknown())?.for_each(keep);
+    keep(target.copy_within([Slice::new(unknown(), unknown(), unknown()); 3], unknown()));
     keep(target.get_mut(unknown::<Axes>()));
     keep(target.as_mut_slice());
     for element in &mut target {
@@ -116,6 +131,13 @@ fn maps<T: Copy + Default>() -> Result<(), Error> {
     keep(view.map_into(&mut target, |&x| black_box(x)));
     keep(view.map_into_uninit(unknown(), |&x| (x, 0u32)));
     keep(view.zip_into(&source::<u8, 1>()?, &mut target, |&x, &y| black_box((x, y)).0));
+    keep(
+        view.zip3_into(&view, &source::<u8, 1>()?, &mut target, |&x, &y, &z| {
+            black_box((x, y, z)).0
+        }),
+    );
+    keep(target.zip_in_place(&view, |x, y| keep((x, y))));
+    keep(target.flip_in_place(unknown()));
     target.map_in_place(|x| keep(x));
     target.fill(unknown());
     Ok(())
@@ -133,8 +155,27 @@ fn casts<T: Element>() {
     keep([cast::<T, u8>, cast::<T, i32>, cast::<T, i64>, cast::<T, f32>, cast::<T, f64>]);
 }
 
-fn cast<T: Element, U: Element>() -> Result<(), Error> {
+fn cast<T: Castable, U: Castable>() -> Result<(), Error> {
     source::<T, 3>()?.cast_into(&mut destination::<U, 3>()?)
+}
+
+fn bit_casts() -> Result<(), Error> {
+    keep(source::<i32, 3>()?.wrapping_cast_into(&mut destination::<u8, 3>()?));
+    source::<f32, 3>()?.swap_bytes_into(&mut destination::<f32, 3>()?)
+}
+
+fn requantisation<M: Rounding + Default>() -> Result<(), Error> {
+    let (sums, mut codes) = (source::<i32, 3>()?, destination::<i8, 3>()?);
+    let scales = [Scale::new(unknown(), unknown())?, Scale::nearest(unknown())?];
+    keep(sums.requantize_into(&mut codes, unknown(), scales[0], unknown(), M::default()));
+    sums.requantize_axis_into(
+        &mut codes,
+        unknown(),
+        unknown(),
+        black_box(&scales),
+        unknown(),
+        M::default(),
+    )
 }
 
 fn imports<M: Abi>() -> Result<(), Error> {

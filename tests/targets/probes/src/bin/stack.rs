@@ -9,7 +9,8 @@ use board::println;
 use stridekit::bytemuck::{Pod, Zeroable, cast_slice_mut};
 use stridekit::program::{Bounded, ProgramCache};
 use stridekit::reduce::*;
-use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
+use stridekit::requantize::{Scale, Twice};
+use stridekit::{Element, Error, Pad, Slice, View, ViewMut, concat_into};
 
 board::entry!(run);
 
@@ -58,11 +59,14 @@ fn run() -> bool {
     report("copy", &copies)
         & report("map", &[map::<u8>(), map::<f64>()])
         & report("zip", &[zip::<u8>(), zip::<f64>()])
+        & report("zip3", &[zip3::<u8>(), zip3::<f64>()])
+        & report("in place", &in_place())
         & report("fill", &[fill::<u8>(), fill::<f64>()])
         & report("concat", &[concat::<u8>(), concat::<u64>()])
         & report("pad", &[pad::<u8>(), pad::<u64>()])
         & report("cast", &[cast::<f32, u8>(), cast::<u64, f32>(), cast::<f64, i64>()])
         & report("affine", &affine())
+        & report("integers", &integers())
         & report("Min", &reduction!(Min))
         & report("Max", &reduction!(Max))
         & report("ArgMin", &reduction!(ArgMin))
@@ -133,6 +137,35 @@ fn map<T: Pod + Into<f64>>() -> Depth {
 
 fn zip<T: Pod + PartialOrd>() -> Depth {
     deepest::<T, bool>(false, &|src, dst, _| src.zip_into(black_box(src), dst, |a, b| a < b))
+}
+
+fn zip3<T: Pod + PartialOrd>() -> Depth {
+    deepest::<T, bool>(false, &|src, dst, _| {
+        src.zip3_into(black_box(src), black_box(src), dst, |a, b, c| a < b || b < c)
+    })
+}
+
+fn in_place() -> [Depth; 3] {
+    [
+        deepest::<u8, u8>(false, &|src, dst, _| dst.zip_in_place(src, |x, y| *x ^= y)),
+        deepest::<u32, u32>(false, &|_, dst, _| dst.flip_in_place(black_box(7))),
+        deepest::<u16, u16>(false, &|_, dst, _| {
+            static FIRST: [Slice; 8] = [Slice::new(None, Some(2), 1); 8];
+            dst.copy_within(*black_box(&FIRST), black_box([0; 8]))
+        }),
+    ]
+}
+
+fn integers() -> [Depth; 4] {
+    let scales = &[Scale::new(3 << 29, -9).unwrap(); 64];
+    [
+        deepest::<i32, i8>(false, &|src, dst, _| src.requantize_into(dst, 0, scales[0], 0, Twice)),
+        deepest::<i32, i8>(false, &|src, dst, _| {
+            src.requantize_axis_into(dst, 7, 0, &scales[..src.shape()[7]], 0, Twice)
+        }),
+        deepest::<i32, u8>(false, &|src, dst, _| src.wrapping_cast_into(dst)),
+        deepest::<f64, f64>(false, &|src, dst, _| src.swap_bytes_into(dst)),
+    ]
 }
 
 fn fill<T: Pod>() -> Depth {
