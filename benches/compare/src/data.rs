@@ -2,6 +2,9 @@
 
 use std::ops::{Deref, DerefMut, RangeInclusive};
 
+use stridekit::bytemuck::Pod;
+use stridekit::half::f16;
+
 /// SplitMix64.
 pub struct Random(pub u64);
 
@@ -29,7 +32,7 @@ impl Random {
 }
 
 /// An element type of the cases.
-pub trait Sample: Copy + Default + PartialEq + 'static {
+pub trait Sample: Pod + Default + PartialEq {
     const NAME: &str;
 
     /// Any value but NaN.
@@ -53,6 +56,7 @@ samples! {
     u8, "u8": |bits| bits as u8;
     i16, "i16": |bits| bits as i16;
     u16, "u16": |bits| bits as u16;
+    f16, "f16": |bits| f16::from_f32(f32::from(bits as i16));
     f32, "f32": |bits| bits as f32;
     f64, "f64": f64::from;
     [u8; 2], "[u8;2]": |bits| (bits as u16).to_le_bytes();

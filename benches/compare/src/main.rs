@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use family::{Family, Standing, Verdict};
 use options::{Options, USAGE};
 use report::{chart, markdown, text};
+use stridekit::simd::Isa;
 
 fn main() -> ExitCode {
     let options = match Options::parse(std::env::args().skip(1)) {
@@ -35,6 +36,12 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
+    if options.baseline {
+        peers::keep_to_baseline();
+        if !Isa::Sse2.force() {
+            return Err("--baseline needs an x86 CPU".into());
+        }
+    }
     let families: Vec<Family> =
         options.groups.iter().flat_map(|&group| groups::families(group, options.seed)).collect();
     let mut all_cases = families.iter().flat_map(|family| &family.cases);

@@ -10,6 +10,7 @@ Usage: cargo run --release --manifest-path benches/compare/Cargo.toml [--feature
 
 Groups (the default is the first three):
   copy, map, reduce   the families of cases, each with its target
+  convert             conversions across layouts, channels, small matrices, iterators
   core                six central cases, each with a target of its own
   ttc                 the 57 transpositions of the TTC and HPTT papers, 200 MiB each
   sweep               random shapes, layouts, widths and alignments; lists the worst cases
@@ -25,6 +26,7 @@ Options:
   --only TEXT         run only the cases whose name holds TEXT; may be repeated
   --all               print every contender's time
   --no-peers          time only stridekit and the memory limit
+  --baseline          keep stridekit and the plain loops to SSE2, on x86
   --budget MS         time each case for this long, not for 400 ms
   --seed NUMBER       choose other cases for sweep
   --markdown FILE     save the tables of families and cases
@@ -35,6 +37,7 @@ Options:
 pub enum Group {
     Copy,
     Map,
+    Convert,
     Reduce,
     Core,
     Ttc,
@@ -51,6 +54,7 @@ impl Group {
         Some(match name {
             "copy" => Self::Copy,
             "map" => Self::Map,
+            "convert" => Self::Convert,
             "reduce" => Self::Reduce,
             "core" => Self::Core,
             "ttc" => Self::Ttc,
@@ -73,6 +77,7 @@ pub struct Options {
     pub only: Vec<String>,
     pub all: bool,
     pub no_peers: bool,
+    pub baseline: bool,
     pub budget: Option<Duration>,
     pub seed: u64,
     pub markdown: Option<String>,
@@ -92,6 +97,7 @@ impl Options {
                 "--only" => options.only.push(value()?),
                 "--all" => options.all = true,
                 "--no-peers" => options.no_peers = true,
+                "--baseline" => options.baseline = true,
                 "--budget" => {
                     let millis = value()?.parse().map_err(|e| format!("--budget: {e}"))?;
                     options.budget = Some(Duration::from_millis(millis));

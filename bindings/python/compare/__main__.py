@@ -1,4 +1,4 @@
-"""Times stridekit beside NumPy and single-threaded PyTorch, and prints Markdown tables."""
+"""Times stridekit beside NumPy, PyTorch and OpenCV on one thread, and prints Markdown tables."""
 
 import argparse
 import math
@@ -8,11 +8,12 @@ import time
 from pathlib import Path
 from statistics import geometric_mean
 
+import cv2
 import numpy as np
 import torch
 from cases import FAMILIES, Case
 
-PEERS = ("NumPy", "PyTorch")
+PEERS = ("NumPy", "PyTorch", "OpenCV")
 LEAST_ROUNDS = 5
 #: A peer's sum must be this many times as close as stridekit promises, or it is of something else.
 #: NumPy adds f32 rows one after another, and does not meet the promise itself.
@@ -79,15 +80,16 @@ def machine() -> str:
 
 
 def report(results: dict[str, dict[str, Times]]) -> None:
-    print(f"{machine()}; NumPy {np.__version__}, PyTorch {torch.__version__}, one thread.\n")
-    print("| Family | Cases | Against NumPy | Against PyTorch | Worst, against the faster |")
-    print("|---|--:|--:|--:|--:|")
+    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}"
+    titles, rules = " | ".join(f"Against {peer}" for peer in PEERS), "--:|" * len(PEERS)
+    print(f"{machine()}; {versions}, one thread.\n")
+    print(f"| Family | Cases | {titles} | Worst, against the fastest |\n|---|--:|{rules}--:|")
     for family, cases in results.items():
         rows = list(cases.values())
         means = " | ".join(ratio(rows, peer) for peer in PEERS)
         print(f"| {family} | {len(rows)} | {means} | {min(map(lead, rows)):.2f}x |")
 
-    print("\n| Case | stridekit | Against NumPy | Against PyTorch | |\n|---|--:|--:|--:|---|")
+    print(f"\n| Case | stridekit | {titles} | |\n|---|--:|{rules}---|")
     for cases in results.values():
         for name, times in cases.items():
             ratios = " | ".join(ratio([times], peer) for peer in PEERS)
@@ -102,6 +104,7 @@ def main() -> None:
     parser.add_argument("--budget", type=float, default=500, metavar="MS", help="time for a case")
     options = parser.parse_args()
     torch.set_num_threads(1)
+    cv2.setNumThreads(1)
 
     results: dict[str, dict[str, Times]] = {}
     for family, cases in FAMILIES.items():

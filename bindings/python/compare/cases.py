@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import DTypeLike, NDArray
@@ -118,6 +119,42 @@ def interleaved(planes: Array) -> Iterator[Case]:
         yield case
 
 
+def channel_moves() -> Iterator[Case]:
+    for dtype in np.uint8, np.uint16, np.float32:
+        grey, rgb, rgba = (sample(dtype, (1080, 1920, count)) for count in (1, 3, 4))
+        for name, x, view, code in (
+            ("RGB>BGR", rgb, rgb[..., ::-1], cv2.COLOR_RGB2BGR),
+            ("grey>RGB", grey, np.broadcast_to(grey, rgb.shape), cv2.COLOR_GRAY2RGB),
+            ("RGBA>RGB", rgba, rgba[..., :3], cv2.COLOR_RGBA2RGB),
+            ("RGBA>BGR", rgba, rgba[..., 2::-1], cv2.COLOR_RGBA2BGR),
+        ):
+            out = np.empty(view.shape, dtype)
+            ways: dict[str, list[Call]] = {
+                "stridekit": [partial(stridekit.copy, view, out)],
+                "NumPy": [partial(np.copyto, out, view)],
+                "OpenCV": [partial(cv2.cvtColor, x, code, out)],
+            }
+            yield Case(label(x, name), ways, view.copy(), out=out)
+
+        planes, pixels = np.empty((3, 1080, 1920), dtype), np.empty_like(rgb)
+        stacked = rgb.transpose(2, 0, 1).copy()
+        for name, view, out, theirs in (
+            ("split", rgb.transpose(2, 0, 1), planes, partial(cv2.split, rgb, list(planes))),
+            (
+                "merge",
+                stacked.transpose(1, 2, 0),
+                pixels,
+                partial(cv2.merge, list(stacked), pixels),
+            ),
+        ):
+            ways = {
+                "stridekit": [partial(stridekit.copy, view, out)],
+                "NumPy": [partial(np.copyto, out, view)],
+                "OpenCV": [theirs],
+            }
+            yield Case(label(rgb, name), ways, view.copy(), out=out)
+
+
 def high_ranks() -> Iterator[Case]:
     for shape, axes in (
         ((8, 512, 12, 64), (0, 2, 3, 1)),
@@ -166,6 +203,7 @@ FAMILIES: dict[str, Callable[[], Iterator[Case]]] = {
     "Narrow elements": narrow_elements,
     "Rotation": rotations,
     "Channels": channels,
+    "Channel moves": channel_moves,
     "Rank 4 to 6": high_ranks,
     "Runs, flips, steps": runs,
     "Large reductions": partial(

@@ -8,7 +8,7 @@ use rten_tensor::prelude::*;
 use rten_tensor::{SliceItem, SliceRange, TensorView};
 
 use crate::plane::{self, Pixel};
-use crate::{Contender, Layout, time, with_rank};
+use crate::{Contender, Layout, loops, time, with_rank};
 
 /// An element type that the peers' copies are built for.
 pub trait Element: Copy {
@@ -33,8 +33,8 @@ fn peers<'a, T: Pixel + Send + Sync>(data: &'a [T], layout: &'a Layout) -> Vec<C
     let mut all = vec![
         rten(data, layout),
         with_rank!(layout.rank(), [1, 2, 3, 4, 5, 6], N => assign::<T, Dim<[usize; N]>>(data, layout)),
-        plain_loop(data, layout),
     ];
+    all.extend(loops::contenders(data, layout, |place, _, x| *place = x));
     all.extend(plane::contenders(data, layout));
     #[cfg(feature = "all")]
     all.extend(strided(data, layout));
@@ -71,33 +71,6 @@ fn assign<'a, T: Copy, D: Dimension + 'a>(data: &'a [T], layout: &'a Layout) -> 
     Contender::new("ndarray", move |dst, calls| {
         let mut dst = layout.ndarray_dst::<T, D>(dst);
         time(calls, || black_box(&mut dst).assign(black_box(&src)))
-    })
-}
-
-/// Row by row in the destination's order, with the slice method that suits the row's stride.
-fn plain_loop<'a, T: Copy>(data: &'a [T], layout: &Layout) -> Contender<'a, T> {
-    let last = layout.rank() - 1;
-    let (len, stride) = (layout.shape[last], layout.strides[last]);
-    let starts: Vec<usize> = layout.outer(last).positions().collect();
-    Contender::new("loop", move |dst, calls| {
-        time(calls, || {
-            let data = black_box(data);
-            for (&start, row) in starts.iter().zip(dst.chunks_exact_mut(len)) {
-                match stride {
-                    0 => row.fill(data[start]),
-                    1 => row.copy_from_slice(&data[start..][..len]),
-                    -1 => {
-                        let reversed = data[start + 1 - len..=start].iter().rev();
-                        row.iter_mut().zip(reversed).for_each(|(out, x)| *out = *x);
-                    }
-                    _ => {
-                        for (k, out) in row.iter_mut().enumerate() {
-                            *out = data[start.wrapping_add_signed(k as isize * stride)];
-                        }
-                    }
-                }
-            }
-        })
     })
 }
 

@@ -103,6 +103,16 @@ impl Layout {
         })
     }
 
+    /// The bytes in the cache lines that hold the view's elements, of `size` bytes each.
+    pub fn touched(&self, size: usize) -> usize {
+        const LINE: usize = 64;
+        let mut lines = vec![false; (self.buffer_len * size).div_ceil(LINE)];
+        for at in self.positions() {
+            lines[at * size / LINE..(at * size + size).div_ceil(LINE)].fill(true);
+        }
+        (lines.into_iter().filter(|&touched| touched).count() * LINE).min(self.buffer_len * size)
+    }
+
     /// The lowest buffer position in the view.
     pub(crate) fn lowest(&self) -> usize {
         let reach = |(&len, &stride): (&usize, &isize)| (len - 1) as isize * stride.min(0);

@@ -7,15 +7,19 @@ mod contender;
 pub mod copy;
 pub mod dlpack;
 mod layout;
+pub mod libyuv;
 pub mod limit;
+mod loops;
 pub mod map;
 pub mod owned;
 mod plane;
 pub mod program;
 pub mod reduce;
+mod wide;
 
 pub use contender::{Contender, time};
 pub use layout::Layout;
+pub use wide::{keep_to_baseline, widest};
 
 /// Whether the peers that build slowly are in.
 pub const ALL: bool = cfg!(feature = "all");
@@ -34,6 +38,7 @@ pub fn names() -> Vec<&'static str> {
     if ALL {
         names.extend(["tract-core", "strided-perm", "strided-basic"]);
     }
+    names.extend(cfg!(feature = "libyuv").then_some("libyuv"));
     names.push("a plain loop");
     names
 }

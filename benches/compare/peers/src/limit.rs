@@ -4,11 +4,17 @@ use std::hint::black_box;
 
 use crate::{Contender, time};
 
-/// Copies as many bytes as the destination holds from the start of `source`.
-pub fn memcpy<T: Copy>(source: &[T]) -> Contender<'_, T> {
-    Contender::new("memcpy", move |dst, calls| {
-        let source = &source[..dst.len()];
-        time(calls, || black_box(&mut *dst).copy_from_slice(black_box(source)))
+/// Reads and writes `bytes` in all, between buffers of its own.
+pub fn memcpy<'a, O>(bytes: usize) -> Contender<'a, O> {
+    const PAGE: usize = 4096;
+    // Not zeros, which would leave the pages unmapped.
+    let (len, mut both) = (bytes / 2, vec![1u8; bytes + 3 * PAGE]);
+    Contender::new("memcpy", move |_, calls| {
+        // The two start on cache lines, half a page out of step. In step, a load would wait for an
+        // earlier store whose address only ends alike.
+        let start = both.as_ptr().align_offset(PAGE);
+        let (from, to) = both[start..].split_at_mut(len.next_multiple_of(PAGE) + PAGE / 2);
+        time(calls, || black_box(&mut to[..len]).copy_from_slice(black_box(&from[..len])))
     })
 }
 

@@ -5,7 +5,7 @@ use std::ops::Add;
 
 use ndarray::{ArrayView3, Dim, Dimension, Ix3, Zip};
 
-use crate::{Contender, Layout, time, with_rank};
+use crate::{Contender, Layout, loops, time, widest, with_rank};
 
 /// Each channel's mean and standard deviation.
 pub const CHANNELS: [[f32; 2]; 3] = [[0.485, 0.229], [0.456, 0.224], [0.406, 0.225]];
@@ -45,12 +45,19 @@ pub fn normalise_planes<'a>(data: &'a [u8], layout: &'a Layout) -> Vec<Contender
     });
     let plain = Contender::new("loop", move |dst, calls| {
         time(calls, || {
-            let (pixels, channels) = (black_box(data).as_chunks::<3>().0, black_box(CHANNELS));
-            for (c, plane) in dst.chunks_exact_mut(pixels.len()).enumerate().take(3) {
-                for (out, pixel) in plane.iter_mut().zip(pixels) {
-                    *out = normalise(&pixel[c], &channels[c]);
-                }
-            }
+            widest(
+                black_box(data).as_chunks::<3>().0,
+                dst,
+                #[inline(always)]
+                |pixels, dst| {
+                    let channels = black_box(CHANNELS);
+                    for (c, plane) in dst.chunks_exact_mut(pixels.len()).enumerate().take(3) {
+                        for (out, pixel) in plane.iter_mut().zip(pixels) {
+                            *out = normalise(&pixel[c], &channels[c]);
+                        }
+                    }
+                },
+            )
         })
     });
     vec![broadcast, by_plane, plain]
@@ -84,7 +91,8 @@ fn scale_all<'a, T>(data: &'a [T], layout: &'a Layout) -> Vec<Contender<'a, f32>
 where
     T: Copy + Into<f32> + Send + Sync,
 {
-    vec![
+    let mut all = loops::contenders(data, layout, |place, _, x| *place = scale(&x));
+    all.extend([
         with_rank!(layout.rank(), [2, 3, 4], N => scale_zip::<T, Dim<[usize; N]>>(data, layout)),
         #[cfg(feature = "all")]
         Contender::new("strided-basic", move |dst, calls| {
@@ -95,7 +103,8 @@ where
                     .unwrap();
             })
         }),
-    ]
+    ]);
+    all
 }
 
 fn scale_zip<'a, T, D>(data: &'a [T], layout: &'a Layout) -> Contender<'a, f32>
@@ -114,7 +123,8 @@ fn add_all<'a, T>(a: &'a [T], b: &'a [T], layout: &'a Layout) -> Vec<Contender<'
 where
     T: Copy + Add<Output = T> + Send + Sync,
 {
-    vec![
+    let mut all = loops::contenders(b, layout, move |place, at, x| *place = a[at] + x);
+    all.extend([
         with_rank!(layout.rank(), [2, 3, 4], N => add_zip::<T, Dim<[usize; N]>>(a, b, layout)),
         #[cfg(feature = "all")]
         Contender::new("strided-basic", move |dst, calls| {
@@ -125,7 +135,8 @@ where
                 strided_basic::zip_map2_into(&mut dst, &a, black_box(&b), T::add, serial).unwrap();
             })
         }),
-    ]
+    ]);
+    all
 }
 
 fn add_zip<'a, T, D>(a: &'a [T], b: &'a [T], layout: &'a Layout) -> Contender<'a, T>

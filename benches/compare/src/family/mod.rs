@@ -2,8 +2,10 @@
 
 use crate::case::{Case, Outcome};
 
-/// At this fraction of the memory limit, a family has met its target.
+/// At this fraction of the memory limit, a family has met its target, unless a case is so far past the
+/// limit that it is none.
 const NEAR_LIMIT: f64 = 0.9;
+const PAST_LIMIT: f64 = 1.05;
 /// The least ratio to its fastest peer that a single case may have.
 const FLOOR: f64 = 0.95;
 
@@ -13,6 +15,8 @@ pub enum Target {
     /// This ratio to each case's fastest peer and this fraction of the memory limit, where given,
     /// with no case under the floor.
     Speed { ratio: Option<f64>, of_limit: Option<f64> },
+    /// This ratio to each case's fastest peer, which nothing excuses.
+    Mean(f64),
     /// This ratio to ndarray. With `floor`, no case may be under the floor against any peer.
     Ndarray { ratio: f64, floor: bool },
     /// For a family of one case: this ratio to the fastest peer, with no floor besides.
@@ -55,7 +59,7 @@ impl Target {
     pub fn least_ratio(self) -> Option<f64> {
         match self {
             Self::Speed { ratio, .. } => ratio,
-            Self::Ndarray { ratio, .. } | Self::Single(ratio) => Some(ratio),
+            Self::Ndarray { ratio, .. } | Self::Single(ratio) | Self::Mean(ratio) => Some(ratio),
             _ => None,
         }
     }
@@ -163,7 +167,10 @@ impl Standing<'_> {
     fn speed_misses(&self, target: Target, ratio: f64) -> Vec<String> {
         let mut misses = Vec::new();
         let of_limit = self.of_limit();
-        if of_limit < NEAR_LIMIT {
+        let excused = (NEAR_LIMIT..=1.0).contains(&of_limit)
+            && self.outcomes.iter().all(|case| case.of_limit() <= PAST_LIMIT)
+            && !matches!(target, Target::Mean(_));
+        if !excused {
             if target.least_ratio().is_some_and(|least| ratio < least) {
                 misses.push("ratio".to_owned());
             }

@@ -58,6 +58,13 @@ fn the_memory_limit_excuses_the_ratio_but_not_a_lost_case() {
 }
 
 #[test]
+fn a_limit_that_is_exceeded_excuses_nothing() {
+    assert!(!meets(Target::ratio(2.0), "loop", &[(1.0, 1.02)]));
+    assert!(!meets(Target::ratio(2.0), "loop", &[(1.0, 0.12), (1.0, 7.75)]));
+    assert!(!meets(Target::Mean(1.2), "loop", &[(1.0, 0.95)]));
+}
+
+#[test]
 fn a_target_without_a_floor_allows_a_lost_case() {
     let cases = [(0.5, 0.1), (4.0, 0.1)];
     assert!(meets(Target::Ndarray { ratio: 1.0, floor: false }, "ndarray", &cases));

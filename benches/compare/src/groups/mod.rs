@@ -1,5 +1,6 @@
 //! The cases and their targets.
 
+mod convert;
 mod copy;
 mod dlpack;
 mod extension;
@@ -20,6 +21,7 @@ pub fn families(group: Group, seed: u64) -> Vec<Family> {
     match group {
         Group::Copy => copy::families(),
         Group::Map => vec![fused_map()],
+        Group::Convert => convert::families(),
         Group::Reduce => reduce::families(),
         Group::Core => core(),
         Group::Ttc => vec![copy::public_suite()],

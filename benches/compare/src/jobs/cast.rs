@@ -85,19 +85,10 @@ fn case<T: Copy + 'static, U: Copy + Default + PartialEq + 'static>(
             ours: Contender::new("stridekit", |dst, calls| {
                 time(calls, || convert(black_box(&src), dst).unwrap())
             }),
-            limits: vec![memcpy(len * (size_of::<T>() + size_of::<U>()) / 2)],
+            limits: vec![limit::memcpy(len * (size_of::<T>() + size_of::<U>()))],
             expected: data.iter().copied().map(oracle).collect(),
             dst_shift: 0,
         };
         race.run(Vec::new, options)
-    })
-}
-
-/// Copies between buffers of its own, since the race's destination may be too small.
-fn memcpy<'a, U>(bytes: usize) -> Contender<'a, U> {
-    // Not zeros, which would leave the pages unmapped.
-    let (from, mut to) = (vec![1u8; bytes], vec![2u8; bytes]);
-    Contender::new("memcpy", move |_, calls| {
-        time(calls, || black_box(&mut to).copy_from_slice(black_box(&from)))
     })
 }

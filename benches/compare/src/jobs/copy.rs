@@ -3,22 +3,20 @@
 use std::hint::black_box;
 
 use peers::copy::Element;
-use peers::{Contender, Layout, limit, time, with_rank};
+use peers::{Contender, Layout, time, with_rank};
 use stridekit::bytemuck::NoUninit;
 
-use super::view;
+use super::{memcpy, view};
 use crate::case::Case;
 use crate::data::{Buffer, Sample, Shifts};
 use crate::race::Race;
 
 pub fn case<T: Sample + Element + NoUninit>(label: &str, layout: Layout, shifts: Shifts) -> Case {
     Case::new(format!("{} {label}", T::NAME), move |options| {
-        // A broadcast source is shorter than what memcpy reads.
-        let len = layout.buffer_len.max(layout.count());
-        let data = Buffer::random(len, shifts.src, T::from_bits);
+        let data = Buffer::random(layout.buffer_len, shifts.src, T::from_bits);
         let race = Race {
             ours: with_rank!(layout.rank(), [1, 2, 3, 4, 5, 6], N => ours::<T, N>(&data, &layout)),
-            limits: vec![limit::memcpy(&data)],
+            limits: vec![memcpy::<T, T>(&layout, 1)],
             expected: layout.positions().map(|at| data[at]).collect(),
             dst_shift: shifts.dst,
         };
@@ -37,7 +35,7 @@ pub fn to_tensor(label: &str, layout: Layout) -> Case {
                 move || black_box(&src).to_tensor().unwrap(),
                 |result, dst| dst.copy_from_slice(result.as_slice()),
             ),
-            limits: vec![limit::memcpy(&data)],
+            limits: vec![memcpy::<f32, f32>(&layout, 1)],
             expected: layout.positions().map(|at| data[at]).collect(),
             dst_shift: 0,
         };

@@ -1,20 +1,29 @@
 //! How stridekit does each kind of job, what the right result is, and who else takes part.
 //!
 //! Views are built outside the timing, for every contender. Our validation and planning are inside.
-//! Only [`dynamic`] times the building too.
+//! Only [`dynamic`] and the cases of [`ways`] time the building too.
 
 pub mod cast;
+pub mod channels;
 pub mod copy;
 pub mod dlpack;
 pub mod dynamic;
+pub mod fused;
 pub mod managed;
 pub mod map;
 pub mod program;
 pub mod reduce;
+pub mod rows;
 pub mod threads;
+mod ways;
 
-use peers::Layout;
+use peers::{Contender, Layout, limit};
 use stridekit::View;
+
+/// The limit for reading the `T`s of `layout`, and going through so many `dense` arrays of `U`.
+fn memcpy<'a, T, U>(layout: &Layout, dense: usize) -> Contender<'a, U> {
+    limit::memcpy(layout.touched(size_of::<T>()) + dense * layout.count() * size_of::<U>())
+}
 
 fn view<'a, T, const N: usize>(data: &'a [T], layout: &Layout) -> View<'a, T, N> {
     let shape = layout.shape[..].try_into().unwrap();

@@ -63,7 +63,12 @@ pub fn elementwise(expression: Expression, len: usize, cache: Cache, peer: Peer)
             })
         };
         let expected = (0..len).map(|at| oracle(a[at], b[at], c[at])).collect();
-        let race = Race { ours, limits: vec![limit::memcpy(a)], expected, dst_shift: 0 };
+        let race = Race {
+            ours,
+            limits: vec![limit::memcpy((1 + views.len()) * size_of_val(a))],
+            expected,
+            dst_shift: 0,
+        };
         race.run(|| vec![peer(expression, inputs)], options)
     })
 }
@@ -86,7 +91,7 @@ pub fn softmax(shape @ [rows, columns]: [usize; 2]) -> Case {
             let sum: f64 = powers.clone().sum();
             powers.map(move |power| Close((power / sum) as f32))
         });
-        let limits = vec![close(limit::memcpy(data))];
+        let limits = vec![limit::memcpy(2 * size_of_val(data))];
         let race = Race { ours: close(ours), limits, expected: expected.collect(), dst_shift: 0 };
         race.run(|| vec![close(peers::program::softmax(data, shape))], options)
     })

@@ -116,7 +116,7 @@ fn target(target: Target) -> String {
             parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
         }
         Target::Ndarray { ratio, .. } => format!("{ratio}x ndarray"),
-        Target::Single(ratio) => format!("{ratio}x"),
+        Target::Single(ratio) | Target::Mean(ratio) => format!("{ratio}x"),
         Target::Growth(most) => format!("growth within {most}x"),
         Target::EachOfLimit(least) => format!("each {least} of limit"),
         Target::EachWithin(most) => format!("each within {most}x"),

@@ -6,7 +6,7 @@ use crate::family::{Family, Standing, Target, Verdict};
 use crate::options::Options;
 use crate::race::Times;
 
-/// How many cases of a survey are listed as its worst.
+/// How many cases of a survey, or of a target for each, are listed as its worst.
 const WORST: usize = 10;
 
 pub fn heading(family: &Family, options: &Options) {
@@ -38,7 +38,7 @@ pub fn case(outcome: &Outcome, family: &Family, options: &Options) {
 pub fn summary(standings: &[Standing<'_>]) {
     for standing in standings {
         let (family, ranked, growths) = (standing.family, standing.ranked(), standing.growths());
-        if matches!(family.target, Target::Survey) && !ranked.is_empty() {
+        if matches!(family.target, Target::Survey | Target::EachWithin(_)) && !ranked.is_empty() {
             println!("\n{}: the worst cases", family.name);
             for (outcome, _) in ranked.iter().take(WORST) {
                 println!("{}", case_line(outcome, family));

@@ -1,0 +1,111 @@
+//! The loops that anyone would write from a strided source to a row-major destination.
+
+use std::hint::black_box;
+
+use crate::{Contender, Layout, time, widest};
+
+/// The loops that suit `layout`. `f` gets an element's place, its row-major position and its value.
+pub fn contenders<'a, T: Copy, U: 'a>(
+    data: &'a [T],
+    layout: &Layout,
+    f: impl Fn(&mut U, usize, T) + Copy + 'a,
+) -> Vec<Contender<'a, U>> {
+    macro_rules! fixed {
+        ($($channels:literal)*) => {
+            match layout.shape[..] {
+                $([.., _, $channels] => Some(by_pixels::<T, U, $channels>(data, layout, f)),)*
+                _ => None,
+            }
+        };
+    }
+    [by_rows(data, layout, f)].into_iter().chain(fixed!(2 3 4 5 6 7 8 9)).collect()
+}
+
+/// Row by row, with the slice method that suits the row's stride.
+fn by_rows<'a, T: Copy, U: 'a>(
+    data: &'a [T],
+    layout: &Layout,
+    f: impl Fn(&mut U, usize, T) + Copy + 'a,
+) -> Contender<'a, U> {
+    let last = layout.rank() - 1;
+    let (len, stride) = (layout.shape[last], layout.strides[last]);
+    let starts: Vec<usize> = layout.outer(last).positions().collect();
+    Contender::new("loop", move |dst, calls| {
+        time(calls, || {
+            widest(
+                black_box(data),
+                dst,
+                #[inline(always)]
+                |data, dst| {
+                    for (row, (&start, places)) in
+                        starts.iter().zip(dst.chunks_exact_mut(len)).enumerate()
+                    {
+                        let places = places.iter_mut().enumerate();
+                        let put = |((k, place), x)| f(place, row * len + k, x);
+                        match stride {
+                            0 => places.map(|place| (place, data[start])).for_each(put),
+                            1 => places.zip(data[start..][..len].iter().copied()).for_each(put),
+                            -1 => places
+                                .zip(data[start + 1 - len..=start].iter().rev().copied())
+                                .for_each(put),
+                            _ => places
+                                .map(|(k, place)| {
+                                    (
+                                        (k, place),
+                                        data[start.wrapping_add_signed(k as isize * stride)],
+                                    )
+                                })
+                                .for_each(put),
+                        }
+                    }
+                },
+            )
+        })
+    })
+}
+
+/// Pixel by pixel, with the `C` channels of the last axis unrolled.
+fn by_pixels<'a, T: Copy, U: 'a, const C: usize>(
+    data: &'a [T],
+    layout: &Layout,
+    f: impl Fn(&mut U, usize, T) + Copy + 'a,
+) -> Contender<'a, U> {
+    let axis = layout.rank() - 2;
+    let (len, [step, channel]) = (layout.shape[axis], [axis, axis + 1].map(|k| layout.strides[k]));
+    let starts: Vec<usize> = layout.outer(axis).positions().collect();
+    Contender::new("loop, known channels", move |dst, calls| {
+        time(calls, || {
+            widest(
+                black_box(data),
+                dst,
+                #[inline(always)]
+                |data, dst| {
+                    let rows = dst.as_chunks_mut::<C>().0.chunks_exact_mut(len);
+                    for (row, (&start, pixels)) in starts.iter().zip(rows).enumerate() {
+                        let put = |k: usize, places: &mut [U; C], pixel: [T; C]| {
+                            (0..C)
+                                .for_each(|c| f(&mut places[c], (row * len + k) * C + c, pixel[c]));
+                        };
+                        let pixels = pixels.iter_mut().enumerate();
+                        if [step, channel] == [C as isize, -1] {
+                            for ((k, places), from) in
+                                pixels.zip(data[start + 1 - C..].as_chunks::<C>().0)
+                            {
+                                put(k, places, std::array::from_fn(|c| from[C - 1 - c]));
+                            }
+                        } else {
+                            for (k, places) in pixels {
+                                let at = |c| {
+                                    start.wrapping_add_signed(
+                                        k as isize * step + c as isize * channel,
+                                    )
+                                };
+                                put(k, places, std::array::from_fn(|c| data[at(c)]));
+                            }
+                        }
+                    }
+                },
+            )
+        })
+    })
+}
