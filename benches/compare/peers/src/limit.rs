@@ -14,7 +14,10 @@ pub fn memcpy<'a, O>(bytes: usize) -> Contender<'a, O> {
         // earlier store whose address only ends alike.
         let start = both.as_ptr().align_offset(PAGE);
         let (from, to) = both[start..].split_at_mut(len.next_multiple_of(PAGE) + PAGE / 2);
-        time(calls, || black_box(&mut to[..len]).copy_from_slice(black_box(&from[..len])))
+        let mut copy = || black_box(&mut to[..len]).copy_from_slice(black_box(&from[..len]));
+        // The other contenders share their buffers, and so find them in the cache.
+        copy();
+        time(calls, copy)
     })
 }
 
