@@ -14,6 +14,15 @@ const TABLE: usize = 256;
 /// From this width on, `memcpy` repays the call.
 const MEMCPY_WIDTH: usize = 1024;
 
+/// Whether `memcpy` may crawl. glibc's moves 2 KiB to the size of L2 by `rep movsb`, which takes a Zen 3
+/// fifteen times as long if, within a page, the destination is under 32 bytes above the source.
+#[inline(always)]
+pub fn stalls_memcpy([dst, src]: Pointers<2>, width: usize) -> bool {
+    cfg!(target_arch = "x86_64")
+        && (2 << 10..=1 << 20).contains(&width)
+        && (1..32).contains(&(dst.addr().wrapping_sub(src.addr()) % 4096))
+}
+
 /// Evaluates `$body` with `$move` as a function of `[destination, source]` that copies `$width`
 /// bytes, compiled once for each class of width.
 macro_rules! with_mover {
@@ -41,7 +50,7 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
     debug_assert!(width >= C && (C == 32 || width < 2 * C));
     // SAFETY: each chunk starts at `width - C` or before, so it lies within the element.
     unsafe {
-        if C == 32 && width >= MEMCPY_WIDTH {
+        if C == 32 && width >= MEMCPY_WIDTH && !stalls_memcpy([dst, src], width) {
             return dst.copy_from_nonoverlapping(src, width);
         }
         let chunk = |offset| dst.add(offset).copy_from_nonoverlapping(src.add(offset), C);

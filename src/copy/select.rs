@@ -20,8 +20,10 @@ pub unsafe fn copy(nest: &mut [Loop<2>], mut first: Pointers<2>, size: usize) {
     // SAFETY: this is the caller's copy, with a run that both sides share seen as one element.
     unsafe {
         match route::amount(nest, width) {
-            Amount::One => first[0].copy_from_nonoverlapping(first[1], width),
-            Amount::Few => rows::unplanned(nest, first, width),
+            Amount::One if !rows::stalls_memcpy(first, width) => {
+                first[0].copy_from_nonoverlapping(first[1], width);
+            }
+            Amount::One | Amount::Few => rows::unplanned(nest, first, width),
             Amount::Many => simd::dispatch(Job { nest, first, width }),
         }
     }

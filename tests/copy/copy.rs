@@ -214,6 +214,22 @@ fn channels_interleave_and_separate() {
 }
 
 #[test]
+fn runs_copy_at_any_distance_within_a_page() {
+    const PAGE: usize = 4096;
+    let mut both: Vec<u8> = (0..5 * PAGE).map(|at| (at % 251) as u8).collect();
+    for len in sample([2048, 2047, 2113, 5000], 1) {
+        for distance in sample([1, 0, 16, 31, 32, PAGE - 1], 2) {
+            let (from, to) = both.split_at_mut(2 * PAGE);
+            to.fill(GUARD);
+            View::new(&from[..len], [len]).unwrap().copy_into(&mut to[distance..][..len]).unwrap();
+            let (before, rest) = to.split_at(distance);
+            assert_eq!(rest[..len], from[..len], "{len} bytes, {distance} apart");
+            assert!(before.iter().chain(&rest[len..]).all(|&byte| byte == GUARD));
+        }
+    }
+}
+
+#[test]
 fn some_channels_of_a_pixel_copy_without_the_others() {
     for size in sample([2, 1, 4], 1) {
         let element = of_size(size);
