@@ -1,7 +1,7 @@
 //! Between interleaved channels and planes: transpositions with one side of 2 to 8.
 
 use super::route::Vectors;
-use super::shuffle::{gather, riffle, transposing};
+use super::shuffle::{gather, riffle, transposing, unriffle};
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{BLOCK, LINE, Simd, prefetch};
 
@@ -40,8 +40,8 @@ unsafe fn by_size<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
         ($($w:literal => [$($k:literal),*]),*) => {
             match (width, job.planes.len(), job.merges) {
                 $($(
-                    ($w, $k, false) if const { S::SHUFFLES || $k == 2 || $k == 4 } => rows::<S, $w, $k, false>(simd, job),
-                    ($w, $k, true) if const { S::SHUFFLES || $k == 2 || $k == 4 } => rows::<S, $w, $k, true>(simd, job),
+                    ($w, $k, false) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, false>(simd, job),
+                    ($w, $k, true) if const { S::SHUFFLES || $k <= 4 } => rows::<S, $w, $k, true>(simd, job),
                 )*)*
                 _ => debug_assert!(false, "`interleave` has admitted a job with no kernel"),
             }
@@ -63,30 +63,33 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
         #[inline(always)]
         move || {
             let Channels { planes, len, outer, first: mut row, .. } = job;
-            let (Some(&starts), last) = (planes.first_chunk::<K>(), len * W - S::SIZE) else {
+            let paired = const { K == 3 && !S::SHUFFLES };
+            let span = if paired { 2 * S::SIZE } else { S::SIZE };
+            let (Some(&starts), last) = (planes.first_chunk::<K>(), len * W - span) else {
                 return;
             };
             loop {
                 let [dst, src] = row;
                 let (planes, pixels) = if MERGES { (src, dst) } else { (dst, src) };
                 let moved = planes.addr().wrapping_sub(starts[0].addr());
-                // After the first register, the offsets are those that align the first plane.
+                // After the first step, the offsets are those that align the first plane.
                 let mut offset = 0;
-                let mut next = S::SIZE - planes.addr() % S::SIZE / W * W;
+                let mut next = span - planes.addr() % S::SIZE / W * W;
                 loop {
-                    // SAFETY: a register from `offset` lies within each plane, so the `K` from the
+                    let plane = |i: usize| starts[i].wrapping_add(moved.wrapping_add(offset));
+                    // SAFETY: a span from `offset` lies within each plane, so the `K` from the
                     // matching offset lie within the pixels. Overlapping steps write the same bytes.
                     unsafe {
-                        step::<S, W, K, MERGES>(
-                            simd,
-                            |i| starts[i].wrapping_add(moved.wrapping_add(offset)),
-                            pixels.add(offset * K),
-                        )
-                    };
+                        if paired {
+                            paired_step::<S, W, MERGES>(simd, plane, pixels.add(offset * K));
+                        } else {
+                            step::<S, W, K, MERGES>(simd, plane, pixels.add(offset * K));
+                        }
+                    }
                     if offset == last {
                         break;
                     }
-                    (offset, next) = (next.min(last), next + S::SIZE);
+                    (offset, next) = (next.min(last), next + span);
                 }
                 if !nest::advance(outer, &mut row) {
                     return;
@@ -94,6 +97,38 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
             }
         },
     );
+}
+
+/// Moves two registers of each of three planes. Six can be riffled, which needs no byte shuffle.
+///
+/// # Safety
+/// The copy contract, for those registers of each `plane`, and six of pixels.
+#[inline(always)]
+unsafe fn paired_step<S: Simd, const W: usize, const MERGES: bool>(
+    simd: S,
+    plane: impl Fn(usize) -> *mut u8,
+    pixels: *mut u8,
+) {
+    debug_assert!(S::SIZE == BLOCK);
+    let ends = |i: usize| {
+        let (planar, packed) =
+            (plane(i / 2).wrapping_add(i % 2 * BLOCK), pixels.wrapping_add(i * BLOCK));
+        if MERGES { [packed, planar] } else { [planar, packed] }
+    };
+    let (mut registers, rounds) = ([simd.zero(); 6], (2 * BLOCK / W).ilog2());
+    for (i, register) in registers.iter_mut().enumerate() {
+        // SAFETY: these are the caller's source bytes.
+        *register = unsafe { simd.load(ends(i)[1]) };
+    }
+    let registers = if MERGES {
+        unriffle::<S, W, 6>(simd, registers, rounds)
+    } else {
+        riffle::<S, W, 6>(simd, registers, rounds)
+    };
+    for (i, register) in registers.into_iter().enumerate() {
+        // SAFETY: these are the caller's destination bytes.
+        unsafe { simd.store(ends(i)[0], register) };
+    }
 }
 
 /// Moves one register of each plane.

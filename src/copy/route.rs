@@ -60,6 +60,8 @@ impl Vectors {
     pub fn interleave(self, width: usize, count: usize, pixels: usize) -> bool {
         match (width, count) {
             (1 | 2 | 4 | 8, 2 | 4) => pixels * width >= BLOCK,
+            // Riffles take two registers of each plane.
+            (1 | 2 | 4 | 8, 3) if !self.shuffles => pixels * width >= 2 * self.size,
             // The same CPU's narrower registers may have no shuffles.
             (1 | 2 | 4 | 8, 3) | (1 | 2 | 4, 5..=MOST_CHANNELS) => {
                 self.shuffles && pixels * width >= self.size

@@ -41,7 +41,28 @@ pub fn riffle<S: Bytes, const W: usize, const K: usize>(
             }
         )*};
     }
-    rounds!(0 1 2 3);
+    rounds!(0 1 2 3 4);
+    registers
+}
+
+/// Undoes a [`riffle`] of as many rounds.
+#[inline(always)]
+pub fn unriffle<S: Bytes, const W: usize, const K: usize>(
+    simd: S,
+    mut registers: [S::Register; K],
+    rounds: u32,
+) -> [S::Register; K] {
+    unrolled!(for round in 0..5 => if round < rounds as usize {
+        let old = registers;
+        unrolled!(for i in 0..K / 2 => {
+            let pair = [old[2 * i], old[2 * i + 1]];
+            [registers[i], registers[i + K / 2]] = match simd.unzip::<W>(pair) {
+                Some(pair) => pair,
+                // One more round would bring each element of the pair back to where it is.
+                None => riffle::<S, W, 2>(simd, pair, (BLOCK / W).ilog2()),
+            };
+        });
+    });
     registers
 }
 

@@ -78,6 +78,12 @@ pub trait Bytes: Copy {
     /// In each block, alternates the `W`-byte elements of `a` and `b`: low halves, then high halves.
     fn zip<const W: usize>(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2];
 
+    /// Undoes a `zip`, if there is a faster way than further ones.
+    #[inline(always)]
+    fn unzip<const W: usize>(self, _: [Self::Register; 2]) -> Option<[Self::Register; 2]> {
+        None
+    }
+
     /// Swaps `a`'s second block with `b`'s first. Registers of one block stay as they are.
     #[inline(always)]
     fn exchange(self, a: Self::Register, b: Self::Register) -> [Self::Register; 2] {

@@ -100,7 +100,7 @@ fn pixels_and_planes_take_the_channel_kernels() {
                 let expected = Ok(Route::Channels { merges });
                 assert_eq!(choice::<Avx2>((size, &axes)), expected, "{size} {axes:?}");
                 assert_eq!(choice::<Neon>((size, &axes)), expected, "{size} {axes:?}");
-                assert_eq!(choice::<Sse2>((size, &axes)) == expected, count == 2 || count == 4);
+                assert_eq!(choice::<Sse2>((size, &axes)) == expected, count <= 4);
             }
         }
     }

@@ -354,6 +354,12 @@ pub trait OneBlock: Simd {
     /// See [`Bytes::fence`].
     #[inline(always)]
     fn fence() {}
+
+    /// See [`Bytes::unzip`].
+    #[inline(always)]
+    fn unzip<const W: usize>(_: [u8x16<Self>; 2]) -> Option<[u8x16<Self>; 2]> {
+        None
+    }
 }
 
 impl<S: OneBlock> Bytes for Set<S>
@@ -413,6 +419,11 @@ where
             4 => zip_as!(u32x4),
             _ => zip_as!(u64x2),
         }
+    }
+
+    #[inline(always)]
+    fn unzip<const W: usize>(self, pair: [u8x16<S>; 2]) -> Option<[u8x16<S>; 2]> {
+        S::unzip::<W>(pair)
     }
 
     #[inline(always)]

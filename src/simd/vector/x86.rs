@@ -159,6 +159,30 @@ impl OneBlock for Sse2 {
         // SAFETY: this file is compiled only for targets that have SSE2.
         unsafe { _mm_sfence() }
     }
+
+    // fearless_simd's would move narrow elements one by one.
+    #[inline(always)]
+    fn unzip<const W: usize>([a, b]: [u8x16<Self>; 2]) -> Option<[u8x16<Self>; 2]> {
+        let (token, a, b): (_, __m128i, __m128i) = (a.simd, a.into(), b.into());
+        // SAFETY: this file is compiled only for targets that have SSE2.
+        let [even, odd] = unsafe {
+            // The odd elements are widened so that packing them does not saturate.
+            let odd_bytes = |a, b| _mm_packus_epi16(_mm_srli_epi16::<8>(a), _mm_srli_epi16::<8>(b));
+            let odd_words =
+                |a, b| _mm_packs_epi32(_mm_srai_epi32::<16>(a), _mm_srai_epi32::<16>(b));
+            let (x, y) = (_mm_castsi128_ps(a), _mm_castsi128_ps(b));
+            match W {
+                1 => [odd_bytes(_mm_slli_epi16::<8>(a), _mm_slli_epi16::<8>(b)), odd_bytes(a, b)],
+                2 => [odd_words(_mm_slli_epi32::<16>(a), _mm_slli_epi32::<16>(b)), odd_words(a, b)],
+                4 => [
+                    _mm_castps_si128(_mm_shuffle_ps::<0b10_00_10_00>(x, y)),
+                    _mm_castps_si128(_mm_shuffle_ps::<0b11_01_11_01>(x, y)),
+                ],
+                _ => return None,
+            }
+        };
+        Some([even.simd_into(token), odd.simd_into(token)])
+    }
 }
 
 // Written with `core::arch`: fearless_simd's zips cross blocks, which doubles the shuffles.
