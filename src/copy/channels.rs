@@ -23,19 +23,22 @@ pub struct Channels<'a> {
 /// # Safety
 /// The copy contract, for a job that passes [`Vectors::interleave`], and elements of `width` bytes.
 pub unsafe fn copy<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
-    debug_assert!(Vectors::of::<S>().interleave(width, job.planes.len(), job.len));
     debug_assert!(job.planes[0] == job.first[usize::from(job.merges)]);
     if S::BLOCKS > 1 && job.len * width < S::SIZE {
-        // SAFETY: `interleave` has seen a block in each plane.
+        // SAFETY: `interleave` admits so short a row only for 2 or 4 planes, which need one block of
+        // each on any instruction set.
         return unsafe { by_size(simd.narrow(), job, width) };
     }
-    // SAFETY: each plane has a register's worth.
+    // SAFETY: passed on from the caller, and each plane has a register's worth.
     unsafe { by_size(simd, job, width) }
 }
 
 /// # Safety
-/// As for [`copy`], with at least a register in each plane.
+/// As for [`copy`], with at least a register in each plane. For three planes and no shuffles,
+/// [`Vectors::interleave`] makes that two.
 unsafe fn by_size<S: Simd>(simd: S, job: Channels<'_>, width: usize) {
+    debug_assert!(Vectors::of::<S>().interleave(width, job.planes.len(), job.len));
+    debug_assert!(job.len * width >= S::SIZE);
     macro_rules! kernels {
         ($($w:literal => [$($k:literal),*]),*) => {
             match (width, job.planes.len(), job.merges) {

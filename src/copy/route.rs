@@ -62,7 +62,7 @@ impl Vectors {
             (1 | 2 | 4 | 8, 2 | 4) => pixels * width >= BLOCK,
             // Riffles take two registers of each plane.
             (1 | 2 | 4 | 8, 3) if !self.shuffles => pixels * width >= 2 * self.size,
-            // The same CPU's narrower registers may have no shuffles.
+            // A shorter row would go to the same CPU's narrower registers, which may have no shuffles.
             (1 | 2 | 4 | 8, 3) | (1 | 2 | 4, 5..=MOST_CHANNELS) => {
                 self.shuffles && pixels * width >= self.size
             }

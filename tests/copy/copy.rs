@@ -214,19 +214,41 @@ fn channels_interleave_and_separate() {
 }
 
 #[test]
-fn runs_copy_at_any_distance_within_a_page() {
-    const PAGE: usize = 4096;
-    let mut both: Vec<u8> = (0..5 * PAGE).map(|at| (at % 251) as u8).collect();
-    for len in sample([2048, 2047, 2113, 5000], 1) {
-        for distance in sample([1, 0, 16, 31, 32, PAGE - 1], 2) {
-            let (from, to) = both.split_at_mut(2 * PAGE);
-            to.fill(GUARD);
-            View::new(&from[..len], [len]).unwrap().copy_into(&mut to[distance..][..len]).unwrap();
-            let (before, rest) = to.split_at(distance);
-            assert_eq!(rest[..len], from[..len], "{len} bytes, {distance} apart");
-            assert!(before.iter().chain(&rest[len..]).all(|&byte| byte == GUARD));
+fn short_rows_of_three_channels_interleave_and_separate() {
+    for size in sample([1, 2, 4, 8], 1) {
+        for pixels in sample([32 / size - 1, 32 / size, 32 / size + 1], 1) {
+            // No two rows join, and there are too many to be copied unplanned.
+            let packed = Geometry::dense(size, &[9, pixels, 3]).permuted(&[0, 2, 1]);
+            let planes = Geometry::padded(size, &[9, 3, pixels], 1);
+            check(of_size(size), &packed, &planes);
+            check(of_size(size), &planes, &packed);
         }
     }
+}
+
+#[test]
+fn runs_copy_at_any_distance_within_a_page() {
+    const PAGE: usize = 4096;
+    const PITCH: usize = 2 * PAGE;
+    let mut both: Vec<u8> = (0..4 * PITCH).map(|at| (at % 251) as u8).collect();
+    let (from, to) = both.split_at_mut(2 * PITCH);
+    on_each_isa(|isa| {
+        for len in sample([2047, 2048, 2113, 5000], 1) {
+            for distance in sample([0, 1, 16, 31, 32, 2048], 1) {
+                for rows in [1, 2] {
+                    let mut expected = vec![GUARD; to.len()];
+                    to.copy_from_slice(&expected);
+                    for start in (0..rows).map(|row| row * PITCH) {
+                        expected[start + distance..][..len].copy_from_slice(&from[start..][..len]);
+                    }
+                    let (shape, strides) = ([rows, len], [PITCH as isize, 1]);
+                    let mut dst = ViewMut::strided(to, shape, strides, distance).unwrap();
+                    View::strided(from, shape, strides, 0).unwrap().copy_into(&mut dst).unwrap();
+                    assert!(*to == expected, "{isa:?}: {rows} of {len} bytes, {distance} apart");
+                }
+            }
+        }
+    });
 }
 
 #[test]
