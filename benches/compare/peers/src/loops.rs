@@ -1,5 +1,6 @@
 //! The loops that anyone would write from a strided source to a row-major destination.
 
+use std::array::from_fn;
 use std::hint::black_box;
 
 use crate::{Contender, Layout, time, widest};
@@ -18,7 +19,55 @@ pub fn contenders<'a, T: Copy, U: 'a>(
             }
         };
     }
-    [by_rows(data, layout, f)].into_iter().chain(fixed!(2 3 4 5 6 7 8 9)).collect()
+    let whole = (by_planes::<T, U, 2>(data, layout, f))
+        .or_else(|| by_planes::<T, U, 3>(data, layout, f))
+        .or_else(|| by_planes::<T, U, 4>(data, layout, f));
+    let known = whole.or_else(|| fixed!(2 3 4 5 6 7 8 9));
+    [by_rows(data, layout, f)].into_iter().chain(known).collect()
+}
+
+/// Splits a whole dense image into its `C` planes, or merges them, if that is what `layout` does.
+fn by_planes<'a, T: Copy, U: 'a, const C: usize>(
+    data: &'a [T],
+    layout: &Layout,
+    f: impl Fn(&mut U, usize, T) + Copy + 'a,
+) -> Option<Contender<'a, U>> {
+    let (axes, len) = (layout.shape.iter().zip(&layout.strides), layout.count() / C);
+    let axes: Vec<(usize, isize)> = axes.map(|(&len, &stride)| (len, stride)).collect();
+    let is_dense = |axes: &[(usize, isize)], step: usize| {
+        let next =
+            |step, &(len, stride): &(usize, isize)| (stride == step as isize).then_some(step * len);
+        axes.iter().rev().try_fold(step, next).is_some()
+    };
+    let splits = axes[0] == (C, 1) && is_dense(&axes[1..], C);
+    let merges = axes
+        .split_last()
+        .is_some_and(|(&last, rest)| last == (C, len as isize) && is_dense(rest, 1));
+    let data = (splits || merges).then(|| &data[layout.lowest()..][..len * C])?;
+    Some(Contender::new("loop, known channels", move |dst, calls| {
+        time(calls, || {
+            widest(
+                black_box(data),
+                dst,
+                #[inline(always)]
+                |data, dst| {
+                    if splits {
+                        let mut planes = dst.chunks_exact_mut(len);
+                        let planes: [_; C] = from_fn(|_| &mut planes.next().unwrap()[..len]);
+                        for (at, pixel) in data.as_chunks::<C>().0[..len].iter().enumerate() {
+                            (0..C).for_each(|c| f(&mut planes[c][at], c * len + at, pixel[c]));
+                        }
+                    } else {
+                        let planes: [_; C] = from_fn(|c| &data[c * len..][..len]);
+                        for (at, pixel) in dst.as_chunks_mut::<C>().0[..len].iter_mut().enumerate()
+                        {
+                            (0..C).for_each(|c| f(&mut pixel[c], at * C + c, planes[c][at]));
+                        }
+                    }
+                },
+            )
+        })
+    }))
 }
 
 /// Row by row, with the slice method that suits the row's stride.
@@ -91,7 +140,7 @@ fn by_pixels<'a, T: Copy, U: 'a, const C: usize>(
                             for ((k, places), from) in
                                 pixels.zip(data[start + 1 - C..].as_chunks::<C>().0)
                             {
-                                put(k, places, std::array::from_fn(|c| from[C - 1 - c]));
+                                put(k, places, from_fn(|c| from[C - 1 - c]));
                             }
                         } else {
                             for (k, places) in pixels {
@@ -100,7 +149,7 @@ fn by_pixels<'a, T: Copy, U: 'a, const C: usize>(
                                         k as isize * step + c as isize * channel,
                                     )
                                 };
-                                put(k, places, std::array::from_fn(|c| data[at(c)]));
+                                put(k, places, from_fn(|c| data[at(c)]));
                             }
                         }
                     }
