@@ -2,20 +2,21 @@
 
 use super::channels::{self, Channels};
 use super::groups::{self, Pattern};
-use super::route::{MOST_LOOPS, Vectors};
+use super::route::Vectors;
 use crate::nest::{self, Loop, Pointers};
 use crate::simd::{self, Kernel, Simd};
 
 /// Makes a group by `pattern` at each iteration of a nest. Returns `false`, having done nothing, if
-/// there is no kernel for that.
+/// there is no kernel for that. The nest is spoilt.
 ///
 /// # Safety
 /// The copy contract, for the groups' bytes.
-pub unsafe fn rearrange(pattern: &mut Pattern, nest: &[Loop<2>], mut first: Pointers<2>) -> bool {
-    let (mut loops, mut done) = ([Loop::ONCE; MOST_LOOPS], false);
-    let Some(loops) = loops.get_mut(..nest.len()) else { return false };
-    loops.copy_from_slice(nest);
-    let nest = nest::simplify(loops, &mut first);
+pub unsafe fn rearrange(
+    pattern: &mut Pattern,
+    nest: &mut [Loop<2>],
+    mut first: Pointers<2>,
+) -> bool {
+    let (nest, mut done) = (nest::simplify(nest, &mut first), false);
     // SAFETY: passed on from the caller.
     unsafe { simd::dispatch(Rearrangement { pattern, nest, first, done: &mut done }) };
     done

@@ -123,10 +123,16 @@ impl Buffer {
             return Err(Error::OutOfBounds { unit, axis, start, end, len });
         }
         let first = offset.wrapping_mul(bytes);
-        match address.wrapping_add(first) & align.wrapping_sub(1) {
-            0 => Ok(first),
-            excess => Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align }),
-        }
+        aligned(address.wrapping_add(first), align).map(|()| first)
+    }
+}
+
+/// Requires the address of a first element to be a multiple of `align`, which is a power of two.
+#[inline(always)]
+pub fn aligned(address: usize, align: usize) -> Result<(), Error> {
+    match address & align.wrapping_sub(1) {
+        0 => Ok(()),
+        excess => Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align }),
     }
 }
 

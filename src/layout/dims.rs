@@ -54,11 +54,12 @@ impl<'a> Dims<'a> {
             .unwrap_or(1)
     }
 
-    /// The length of `axis` of `rank` axes when this and `other` are broadcast together, if they can be.
+    /// The length of `axis` of `rank` axes when `layouts` are broadcast together, if they can be.
     #[inline]
-    pub fn broadcast_len(self, other: Self, rank: usize, axis: usize) -> Result<usize, Error> {
-        let len = Self::common_len(&[self, other], rank, axis);
-        other.broadcast_stride(rank, axis, len).map(|_| len)
+    pub fn broadcast_len(layouts: &[Self], rank: usize, axis: usize) -> Result<usize, Error> {
+        let len = Self::common_len(layouts, rank, axis);
+        layouts.iter().try_for_each(|dims| dims.broadcast_stride(rank, axis, len).map(drop))?;
+        Ok(len)
     }
 
     /// The stride along `axis`, of length `to`, after broadcasting to `rank` axes.

@@ -6,8 +6,8 @@ use core::ptr::NonNull;
 use bytemuck::{AnyBitPattern, Pod};
 
 use super::{ViewMutOf, ViewOf};
-use crate::error::{Error, Pointee};
-use crate::layout::check::{Access, Buffer};
+use crate::Error;
+use crate::layout::check::{self, Access, Buffer};
 use crate::layout::{Fixed, Layout, LayoutOf, Rank};
 
 impl<'a, T, const N: usize> ViewOf<'a, T, Fixed<N>> {
@@ -210,12 +210,7 @@ fn adopt<T, R: Rank>(
     if occupied.is_none() {
         return Ok((NonNull::dangling(), layout));
     }
-    let (align, excess) = (align_of::<T>(), first.addr() % align_of::<T>());
-    match NonNull::new(first) {
-        None => Err(Error::NullPointer { what: "first element" }),
-        Some(_) if excess != 0 => {
-            Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align })
-        }
-        Some(first) => Ok((first, layout)),
-    }
+    let first = NonNull::new(first).ok_or(Error::NullPointer { what: "first element" })?;
+    check::aligned(first.addr().get(), align_of::<T>())?;
+    Ok((first, layout))
 }

@@ -6,8 +6,8 @@ use core::ptr::NonNull;
 use bytemuck::{AnyBitPattern, NoUninit, Pod};
 
 use super::{ViewMutOf, ViewOf};
-use crate::error::{Error, Pointee};
-use crate::layout::{LayoutOf, Rank, transform};
+use crate::Error;
+use crate::layout::{LayoutOf, Rank, check, transform};
 
 impl<'a, T: NoUninit, R: Rank> ViewOf<'a, T, R> {
     /// Views the same bytes as elements of `U`, as NumPy's `view` does. Nothing is converted.
@@ -60,10 +60,8 @@ fn retyped<T, U, R: Rank>(
     if layout.is_empty() {
         return Ok((NonNull::dangling(), layout));
     }
-    let (align, excess) = (align_of::<U>(), first.addr().get() % align_of::<U>());
-    if excess != 0 {
-        return Err(Error::MisalignedAddress { what: Pointee::FirstElement, excess, align });
-    }
+    let align = align_of::<U>();
+    check::aligned(first.addr().get(), align)?;
     let misaligned =
         layout.dims().axes().find(|&(_, _, stride)| stride.cast_unsigned() % align_of::<U>() != 0);
     match misaligned {

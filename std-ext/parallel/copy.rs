@@ -29,7 +29,7 @@ impl<T: NoUninit + Send + Sync, R: Rank> ViewOf<'_, T, R> {
         let (dst, mut nest) = (dst.target(), R::store(self.rank(), Loop::ONCE));
         let count = bind::unary(nest.as_mut(), dst.layout, self.dims())?;
         if count != 0 {
-            let first = [dst.first, self.as_ptr().cast_mut().cast()];
+            let first = [dst.first, self.address()];
             // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
             // exclusive borrow keeps them apart, so each part meets the copy contract. No two parts
             // write the same element, and `T` may be read on and sent from other threads.

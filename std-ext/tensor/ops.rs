@@ -133,8 +133,7 @@ fn common_shape(layouts: &[Dims<'_>]) -> Result<<Dyn as Storage>::Store<usize>, 
     let rank = layouts.iter().map(|dims| dims.rank()).max().unwrap_or(0);
     let mut shape = Dyn::store(rank, 1);
     for (axis, len) in shape.as_mut().iter_mut().enumerate().rev() {
-        *len = Dims::common_len(layouts, rank, axis);
-        layouts.iter().try_for_each(|dims| dims.broadcast_stride(rank, axis, *len).map(drop))?;
+        *len = Dims::broadcast_len(layouts, rank, axis)?;
     }
     Ok(shape)
 }

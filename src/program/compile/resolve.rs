@@ -129,7 +129,7 @@ impl<C: Capacity> Resolver<'_, C> {
         let rank = a.rank().max(b.rank());
         let mut new = OwnedDims::new(repeat_n(1, rank), &[])?;
         for (axis, len) in (0..rank).zip(new.dims_mut().shape).rev() {
-            *len = a.broadcast_len(b, rank, axis)?;
+            *len = Dims::broadcast_len(&[a, b], rank, axis)?;
         }
         Ok(new)
     }
