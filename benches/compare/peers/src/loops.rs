@@ -26,6 +26,24 @@ pub fn contenders<'a, T: Copy, U: 'a>(
     [by_rows(data, layout, f)].into_iter().chain(known).collect()
 }
 
+/// Times `body`, which should be `#[inline(always)]`, as compiled for stridekit's instruction set.
+pub(crate) fn plain<'a, T, U>(
+    name: &'static str,
+    data: &'a [T],
+    body: impl Fn(&[T], &mut [U]) + 'a,
+) -> Contender<'a, U> {
+    Contender::new(name, move |dst, calls| {
+        time(calls, || {
+            widest(
+                black_box(data),
+                dst,
+                #[inline(always)]
+                |data, dst| body(data, dst),
+            )
+        })
+    })
+}
+
 /// Splits a whole dense image into its `C` planes, or merges them, if that is what `layout` does.
 fn by_planes<'a, T: Copy, U: 'a, const C: usize>(
     data: &'a [T],
@@ -44,30 +62,25 @@ fn by_planes<'a, T: Copy, U: 'a, const C: usize>(
         .split_last()
         .is_some_and(|(&last, rest)| last == (C, len as isize) && is_dense(rest, 1));
     let data = (splits || merges).then(|| &data[layout.lowest()..][..len * C])?;
-    Some(Contender::new("loop, known channels", move |dst, calls| {
-        time(calls, || {
-            widest(
-                black_box(data),
-                dst,
-                #[inline(always)]
-                |data, dst| {
-                    if splits {
-                        let mut planes = dst.chunks_exact_mut(len);
-                        let planes: [_; C] = from_fn(|_| &mut planes.next().unwrap()[..len]);
-                        for (at, pixel) in data.as_chunks::<C>().0[..len].iter().enumerate() {
-                            (0..C).for_each(|c| f(&mut planes[c][at], c * len + at, pixel[c]));
-                        }
-                    } else {
-                        let planes: [_; C] = from_fn(|c| &data[c * len..][..len]);
-                        for (at, pixel) in dst.as_chunks_mut::<C>().0[..len].iter_mut().enumerate()
-                        {
-                            (0..C).for_each(|c| f(&mut pixel[c], at * C + c, planes[c][at]));
-                        }
-                    }
-                },
-            )
-        })
-    }))
+    Some(plain(
+        "loop, known channels",
+        data,
+        #[inline(always)]
+        move |data, dst| {
+            if splits {
+                let mut planes = dst.chunks_exact_mut(len);
+                let planes: [_; C] = from_fn(|_| &mut planes.next().unwrap()[..len]);
+                for (at, pixel) in data.as_chunks::<C>().0[..len].iter().enumerate() {
+                    (0..C).for_each(|c| f(&mut planes[c][at], c * len + at, pixel[c]));
+                }
+            } else {
+                let planes: [_; C] = from_fn(|c| &data[c * len..][..len]);
+                for (at, pixel) in dst.as_chunks_mut::<C>().0[..len].iter_mut().enumerate() {
+                    (0..C).for_each(|c| f(&mut pixel[c], at * C + c, planes[c][at]));
+                }
+            }
+        },
+    ))
 }
 
 /// Row by row, with the slice method that suits the row's stride.
@@ -79,38 +92,30 @@ fn by_rows<'a, T: Copy, U: 'a>(
     let last = layout.rank() - 1;
     let (len, stride) = (layout.shape[last], layout.strides[last]);
     let starts: Vec<usize> = layout.outer(last).positions().collect();
-    Contender::new("loop", move |dst, calls| {
-        time(calls, || {
-            widest(
-                black_box(data),
-                dst,
-                #[inline(always)]
-                |data, dst| {
-                    for (row, (&start, places)) in
-                        starts.iter().zip(dst.chunks_exact_mut(len)).enumerate()
-                    {
-                        let places = places.iter_mut().enumerate();
-                        let put = |((k, place), x)| f(place, row * len + k, x);
-                        match stride {
-                            0 => places.map(|place| (place, data[start])).for_each(put),
-                            1 => places.zip(data[start..][..len].iter().copied()).for_each(put),
-                            -1 => places
-                                .zip(data[start + 1 - len..=start].iter().rev().copied())
-                                .for_each(put),
-                            _ => places
-                                .map(|(k, place)| {
-                                    (
-                                        (k, place),
-                                        data[start.wrapping_add_signed(k as isize * stride)],
-                                    )
-                                })
-                                .for_each(put),
-                        }
-                    }
-                },
-            )
-        })
-    })
+    plain(
+        "loop",
+        data,
+        #[inline(always)]
+        move |data, dst| {
+            for (row, (&start, places)) in starts.iter().zip(dst.chunks_exact_mut(len)).enumerate()
+            {
+                let places = places.iter_mut().enumerate();
+                let put = |((k, place), x)| f(place, row * len + k, x);
+                match stride {
+                    0 => places.map(|place| (place, data[start])).for_each(put),
+                    1 => places.zip(data[start..][..len].iter().copied()).for_each(put),
+                    -1 => places
+                        .zip(data[start + 1 - len..=start].iter().rev().copied())
+                        .for_each(put),
+                    _ => places
+                        .map(|(k, place)| {
+                            ((k, place), data[start.wrapping_add_signed(k as isize * stride)])
+                        })
+                        .for_each(put),
+                }
+            }
+        },
+    )
 }
 
 /// Pixel by pixel, with the `C` channels of the last axis unrolled.
@@ -122,39 +127,30 @@ fn by_pixels<'a, T: Copy, U: 'a, const C: usize>(
     let axis = layout.rank() - 2;
     let (len, [step, channel]) = (layout.shape[axis], [axis, axis + 1].map(|k| layout.strides[k]));
     let starts: Vec<usize> = layout.outer(axis).positions().collect();
-    Contender::new("loop, known channels", move |dst, calls| {
-        time(calls, || {
-            widest(
-                black_box(data),
-                dst,
-                #[inline(always)]
-                |data, dst| {
-                    let rows = dst.as_chunks_mut::<C>().0.chunks_exact_mut(len);
-                    for (row, (&start, pixels)) in starts.iter().zip(rows).enumerate() {
-                        let put = |k: usize, places: &mut [U; C], pixel: [T; C]| {
-                            (0..C)
-                                .for_each(|c| f(&mut places[c], (row * len + k) * C + c, pixel[c]));
-                        };
-                        let pixels = pixels.iter_mut().enumerate();
-                        if [step, channel] == [C as isize, -1] {
-                            for ((k, places), from) in
-                                pixels.zip(data[start + 1 - C..].as_chunks::<C>().0)
-                            {
-                                put(k, places, from_fn(|c| from[C - 1 - c]));
-                            }
-                        } else {
-                            for (k, places) in pixels {
-                                let at = |c| {
-                                    start.wrapping_add_signed(
-                                        k as isize * step + c as isize * channel,
-                                    )
-                                };
-                                put(k, places, from_fn(|c| data[at(c)]));
-                            }
-                        }
+    plain(
+        "loop, known channels",
+        data,
+        #[inline(always)]
+        move |data, dst| {
+            let rows = dst.as_chunks_mut::<C>().0.chunks_exact_mut(len);
+            for (row, (&start, pixels)) in starts.iter().zip(rows).enumerate() {
+                let put = |k: usize, places: &mut [U; C], pixel: [T; C]| {
+                    (0..C).for_each(|c| f(&mut places[c], (row * len + k) * C + c, pixel[c]));
+                };
+                let pixels = pixels.iter_mut().enumerate();
+                if [step, channel] == [C as isize, -1] {
+                    for ((k, places), from) in pixels.zip(data[start + 1 - C..].as_chunks::<C>().0)
+                    {
+                        put(k, places, from_fn(|c| from[C - 1 - c]));
                     }
-                },
-            )
-        })
-    })
+                } else {
+                    for (k, places) in pixels {
+                        let at =
+                            |c| start.wrapping_add_signed(k as isize * step + c as isize * channel);
+                        put(k, places, from_fn(|c| data[at(c)]));
+                    }
+                }
+            }
+        },
+    )
 }

@@ -5,7 +5,7 @@ use std::ops::Add;
 
 use ndarray::{ArrayView3, Dim, Dimension, Ix3, Zip};
 
-use crate::{Contender, Layout, loops, time, widest, with_rank};
+use crate::{Contender, Layout, loops, time, with_rank};
 
 /// Each channel's mean and standard deviation.
 pub const CHANNELS: [[f32; 2]; 3] = [[0.485, 0.229], [0.456, 0.224], [0.406, 0.225]];
@@ -43,23 +43,19 @@ pub fn normalise_planes<'a>(data: &'a [u8], layout: &'a Layout) -> Vec<Contender
             }
         })
     });
-    let plain = Contender::new("loop", move |dst, calls| {
-        time(calls, || {
-            widest(
-                black_box(data).as_chunks::<3>().0,
-                dst,
-                #[inline(always)]
-                |pixels, dst| {
-                    let channels = black_box(CHANNELS);
-                    for (c, plane) in dst.chunks_exact_mut(pixels.len()).enumerate().take(3) {
-                        for (out, pixel) in plane.iter_mut().zip(pixels) {
-                            *out = normalise(&pixel[c], &channels[c]);
-                        }
-                    }
-                },
-            )
-        })
-    });
+    let plain = loops::plain(
+        "loop",
+        data.as_chunks::<3>().0,
+        #[inline(always)]
+        |pixels, dst| {
+            let channels = black_box(CHANNELS);
+            for (c, plane) in dst.chunks_exact_mut(pixels.len()).enumerate().take(3) {
+                for (out, pixel) in plane.iter_mut().zip(pixels) {
+                    *out = normalise(&pixel[c], &channels[c]);
+                }
+            }
+        },
+    );
     vec![broadcast, by_plane, plain]
 }
 

@@ -11,7 +11,7 @@ use crate::case::Case;
 use crate::family::{Family, Target};
 use crate::jobs::channels::{self, Size, matrices};
 use crate::jobs::fused::{self, converted, per_channel};
-use crate::jobs::rows;
+use crate::jobs::{map, rows};
 
 /// One that fits L2, and one that does not.
 const IMAGES: [Size; 2] = [[200, 304], [1080, 1920]];
@@ -50,7 +50,7 @@ pub fn families() -> Vec<Family> {
     ]
 }
 
-fn across_layouts(size @ [height, width]: Size) -> Vec<Case> {
+fn across_layouts([height, width]: Size) -> Vec<Case> {
     fn cast<T: Castable, U: Castable>(src: &View<T, 3>, dst: &mut [U]) -> Result<(), Error> {
         src.cast_into(dst)
     }
@@ -78,6 +78,6 @@ fn across_layouts(size @ [height, width]: Size) -> Vec<Case> {
             |src, dst| src.requantize_into(dst, 0, black_box(Scale::new(3 << 29, -7)?), 0, HalfUp),
             |x| ((i64::from(x) * (3 << 29) + (1 << 37)) >> 38).clamp(-128, 127) as i8,
         ),
-        fused::normalised_planes(size),
+        map::normalise_planes(height, width),
     ]
 }

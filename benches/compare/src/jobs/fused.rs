@@ -1,7 +1,6 @@
 //! Converting while moving, against a plain loop and against our own two passes in either order.
 
 use peers::Layout;
-use peers::map::{CHANNELS, normalise};
 use stridekit::{Error, View, ViewMut, s};
 
 use super::view;
@@ -96,31 +95,6 @@ pub fn pipeline() -> Case {
         View::new(moved, [moved.len()])?.map_into(dst, scaled)
     });
     ways.reading(3 * SIDE * SIDE).case()
-}
-
-/// Interleaved RGB bytes to planes, with each channel's mean and deviation.
-pub fn normalised_planes([height, width]: [usize; 2]) -> Case {
-    let pixels = height * width;
-    let normalised = |planes: View<u8, 2>, dst: &mut [f32]| {
-        planes.zip_into(&View::new(&CHANNELS, [3, 1])?, dst, normalise)
-    };
-    let ways = Ways::new(
-        format!("u8>f32 normalise HWC>CHW {height}x{width}x3"),
-        [3 * pixels; 2],
-        move |src, dst| normalised(View::new(src, [pixels, 3])?.transpose(), dst),
-        plain!(|src, dst| for (c, plane) in dst.chunks_exact_mut(pixels).enumerate().take(3) {
-            let channel = std::hint::black_box(CHANNELS[c]);
-            plane
-                .iter_mut()
-                .zip(src.as_chunks::<3>().0)
-                .for_each(|(out, pixel)| *out = normalise(&pixel[c], &channel));
-        }),
-    );
-    let ways = ways.or(MOVE_FIRST, move |src, (moved, _), dst| {
-        View::new(src, [pixels, 3])?.transpose().copy_into(moved)?;
-        normalised(View::new(moved, [3, pixels])?, dst)
-    });
-    ways.case()
 }
 
 /// `a + bᵀ`, for two squares.
