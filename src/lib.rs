@@ -22,7 +22,8 @@
 //! # Ok::<(), stridekit::Error>(())
 //! ```
 //!
-//! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases.
+//! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases. [`reduce`],
+//! [`select`] and [`scan`] have the types that they take.
 //!
 //! [`program`] fuses expressions that are known only at run time, [`dlpack`] exchanges tensors with
 //! other libraries, and [`managed`] mirrors an array between the host and a device.
@@ -69,6 +70,9 @@ mod convert;
 
 pub mod reduce;
 
+pub mod scan;
+pub mod select;
+
 pub mod program;
 
 pub mod dlpack;
@@ -83,7 +87,7 @@ pub use assemble::{Pad, concat_into};
 pub use bytemuck;
 pub use convert::{Castable, Quantized, requantize};
 pub use element::Element;
-pub use error::{Error, Oversized, ParameterList, Pointee, Unit};
+pub use error::{Error, GivenIndex, Oversized, ParameterList, Pointee, Unit};
 #[cfg(feature = "half")]
 pub use half;
 pub use layout::{AddAxis, Fixed, Layout, LayoutOf, MAX_RANK, Rank, RemoveAxis, Shape, Slice};
@@ -117,6 +121,10 @@ struct Views;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/reductions.md")]
 struct Reductions;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/selection.md")]
+struct Selection;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/operations.md")]

@@ -79,6 +79,13 @@ fn may_overflow(factors: &[Value]) -> bool {
     sizes.map(|size| size.max(1.0)).product::<f64>() > 1e38
 }
 
+/// The elements at `src`, those of each output along `axes` in turn.
+pub fn reduced_elements(element: Type, (src, bytes): (&Geometry, &[u8]), axes: &[usize]) -> Vec<Value> {
+    let mut order: Vec<_> = (0..src.shape.len()).collect();
+    order.sort_by_key(|axis| axes.contains(axis));
+    src.permuted(&order).offsets().into_iter().map(|at| element.read(bytes, at)).collect()
+}
+
 /// Requires `out` to hold `op` of the elements at `src` along `axes`, and nothing else.
 pub fn check_reduction(
     op: Op,
@@ -87,10 +94,7 @@ pub fn check_reduction(
     axes: &[usize],
     out: &Output,
 ) {
-    let mut order: Vec<_> = (0..src.shape.len()).collect();
-    order.sort_by_key(|axis| axes.contains(axis));
-    let offsets = src.permuted(&order).offsets();
-    let values: Vec<_> = offsets.into_iter().map(|at| element.read(bytes, at)).collect();
+    let values = reduced_elements(element, (src, bytes), axes);
     let count: usize = axes.iter().map(|&axis| src.shape[axis]).product();
     let places = out.geometry.offsets();
     out.expect(&mut |output, place| {

@@ -40,7 +40,56 @@ pub fn kernel(width: usize, channels: Loop<2>, pixels: Loop<2>) -> Option<Row> {
     None
 }
 
-/// The same where the channels keep their order, and so are one element of `width` bytes.
+/// Splits a row of so many pixels into planes that are so many bytes apart.
+///
+/// # Safety
+/// As for a [`Row`].
+pub type Split = unsafe fn(first: Pointers<2>, len: usize, pitch: isize);
+
+/// The kernel for a loop over dense `pixels` of the destination, within one over some of their `channels`.
+pub fn splitter(width: usize, pixels: Loop<2>, channels: Loop<2>) -> Option<Split> {
+    let step = width.cast_signed();
+    if [pixels.step[0], channels.step[1]] != [step; 2] || pixels.len < SHORTEST {
+        return None;
+    }
+    macro_rules! kernels {
+        ($($sample:ty),*) => {$( kernels!(@ $sample, 2 of 3, 2 of 4, 3 of 4); )*};
+        (@ $sample:ty, $($count:literal of $from:literal),*) => {$(
+            if [width, channels.len] == [size_of::<$sample>(), $count] && pixels.step[1] == $from * step {
+                return Some(split::<$sample, $count, $from>);
+            }
+        )*};
+    }
+    kernels!(u8, u16, u32);
+    None
+}
+
+/// # Safety
+/// The copy contract, for `len` pixels that are `FROM` samples apart, and their first `COUNT` channels.
+unsafe fn split<U: Copy, const COUNT: isize, const FROM: isize>(
+    first: Pointers<2>,
+    len: usize,
+    pitch: isize,
+) {
+    let [dst, src] = first.map(<*mut u8>::cast::<U>);
+    simd::widest(
+        #[inline(always)]
+        move |_| {
+            for pixel in 0..len.cast_signed() {
+                // SAFETY: these are the channels of one of the caller's pixels.
+                unsafe {
+                    let read = |channel: isize| src.offset(pixel * FROM + channel).read_unaligned();
+                    let (a, b, last) = (read(0), read(1), read(COUNT - 1));
+                    dst.offset(pixel).write_unaligned(a);
+                    dst.byte_offset(pitch).offset(pixel).write_unaligned(b);
+                    dst.byte_offset(pitch * (COUNT - 1)).offset(pixel).write_unaligned(last);
+                }
+            }
+        },
+    );
+}
+
+/// The [`kernel`] for channels that keep their order, and so are one element of `width` bytes.
 pub fn kernel_for_runs(width: usize, pixels: Loop<2>) -> Option<Row> {
     // Twelve bytes are moved faster in two pieces.
     let sample = matches!(width, 3 | 6).then_some(width / 3)?;

@@ -11,7 +11,7 @@ mod route;
 mod rows;
 mod scalar;
 mod select;
-mod shuffle;
+pub(crate) mod shuffle;
 mod stream;
 mod tiles;
 mod transpose;
@@ -31,6 +31,7 @@ use crate::view::{Destination, Target, ViewOf};
 pub(crate) use groups::Pattern;
 pub(crate) use pixels::{merge, rearrange};
 pub(crate) use route::{MOST_CHANNELS, MOST_GROUP_BYTES};
+pub(crate) use rows::{move_element, stalls_memcpy, with_mover};
 pub(crate) use select::copy as run_untyped;
 pub(crate) use transpose::FEW_COLUMNS;
 

@@ -33,13 +33,13 @@ macro_rules! with_mover {
     (@ $width:expr, $move:ident, $body:expr, $($widths:pat => $chunk:literal, $known:expr);*) => {
         match $width {$(
             $widths => {
-                let $move = |at| $crate::copy::rows::move_element::<$chunk>(at, $known);
+                let $move = |at| $crate::copy::move_element::<$chunk>(at, $known);
                 $body
             }
         )*}
     };
 }
-pub(super) use with_mover;
+pub(crate) use with_mover;
 
 /// Copies one element in chunks of `C` bytes, the last of which may overlap the one before.
 ///
@@ -78,6 +78,19 @@ pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
     {
         // SAFETY: the kernel is for these two loops of the caller's nest.
         return nest::each(outer, first, |first| unsafe { kernel(first, pixels.len) });
+    }
+    if HAS_VECTORS
+        && let [pixels, outer @ ..] = nest
+        && width <= 4
+        && let Some(at) = outer.iter().position(|level| level.step[1] == width.cast_signed())
+        && let Some(kernel) = gaps::splitter(width, *pixels, outer[at])
+    {
+        outer[..=at].rotate_right(1);
+        let (channels, outer) = nest::split_inner(outer);
+        // SAFETY: the kernel is for these two loops of the caller's nest.
+        return nest::each(outer, first, |first| unsafe {
+            kernel(first, pixels.len, channels.step[0])
+        });
     }
     if HAS_VECTORS
         && let [pixels, outer @ ..] = nest

@@ -16,6 +16,8 @@ pub(crate) trait Arith: Copy {
     fn greater(self, other: Self) -> Self;
     /// Reverses the order of all values: `-self` for floats, and `!self` for integers.
     fn reversed(self) -> Self;
+    /// Clears the sign, of zeros too. The least integer wraps.
+    fn magnitude(self) -> Self;
     /// `then` where `self` is NaN; elsewhere `otherwise`.
     fn where_nan(self, then: Self, otherwise: Self) -> Self;
     /// `then` where `self < limit`; elsewhere, and so for a NaN, `otherwise`.
@@ -24,8 +26,24 @@ pub(crate) trait Arith: Copy {
     fn filled<N: Number>(self, value: N) -> Self;
     /// Changes the bits of each lane, which are widened and then cut to fit.
     fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self;
+    /// The same for the bits of two.
+    fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self;
     /// For floats, the number whose exponent field is the low bits of `self`'s mantissa.
     fn mantissa_as_exponent(self) -> Self;
+
+    /// For floats, the rounded sum, and exactly what that lacks: Knuth's error-free addition.
+    #[inline(always)]
+    fn two_sum(self, other: Self) -> [Self; 2] {
+        let sum = self.plus(other);
+        let taken = sum.minus(self);
+        [sum, self.minus(sum.minus(taken)).plus(other.minus(taken))]
+    }
+
+    /// For integers, `self >> bits`, which are fewer than a lane has.
+    #[inline(always)]
+    fn shifted_down(self, bits: u32) -> Self {
+        self.map_bits(|all| all.wrapping_shr(bits))
+    }
 
     /// `lesser` or `greater`, except that a NaN or two zeros may give either operand.
     #[inline(always)]
@@ -62,6 +80,7 @@ impl<N: Number> Stored for N {
 /// A scalar number.
 pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
     const IS_FLOAT: bool;
+    const IS_SIGNED: bool;
     /// What addition leaves every value unchanged by: -0 for floats.
     const PLUS_IDENTITY: Self;
     const TIMES_IDENTITY: Self;
@@ -93,29 +112,13 @@ pub(crate) trait Number: Arith + PartialOrd + Send + Sync + 'static {
         }
     }
 
+    /// The next number above `self`, or else below it. There must be one.
+    fn beside(self, above: bool) -> Self;
+
     /// Whether `self` is neither infinite nor NaN.
     #[inline(always)]
     fn is_bounded(self) -> bool {
         true
-    }
-
-    /// For floats, the greater of `self` and `other`'s magnitude, with NaN above infinity.
-    /// A loop of these, unlike one of `greater`, is vectorised.
-    #[inline(always)]
-    fn peak_with(self, _other: Self) -> Self {
-        self
-    }
-
-    /// `self` divided by `count`, in `U`.
-    #[inline(always)]
-    fn per<U: Number>(self, count: usize) -> U {
-        // A count of elements fits, and x86 converts only signed integers in one instruction.
-        let count = count.cast_signed();
-        if Self::IS_FLOAT && size_of::<Self>() == size_of::<f32>() {
-            (self.cast_to::<f32>() / count as f32).cast_to()
-        } else {
-            (self.cast_to::<f64>() / count as f64).cast_to()
-        }
     }
 
     #[inline(always)]
@@ -169,6 +172,10 @@ macro_rules! integers {
                 !self
             }
             #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.where_below(0, self.wrapping_neg(), self)
+            }
+            #[inline(always)]
             fn where_nan(self, _: Self, otherwise: Self) -> Self {
                 otherwise
             }
@@ -185,6 +192,10 @@ macro_rules! integers {
                 change(self as u64) as Self
             }
             #[inline(always)]
+            fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+                join(self as u64, other as u64) as Self
+            }
+            #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
                 self
             }
@@ -192,6 +203,7 @@ macro_rules! integers {
 
         impl Number for $int {
             const IS_FLOAT: bool = false;
+            const IS_SIGNED: bool = Self::MIN != 0;
             const PLUS_IDENTITY: Self = 0;
             const TIMES_IDENTITY: Self = 1;
             const LEAST: Self = Self::MIN;
@@ -204,6 +216,11 @@ macro_rules! integers {
                     Ok(narrow) if size_of::<Self>() > 8 => U::cast_from_i64(narrow),
                     _ => U::$from_wide(self.into()),
                 }
+            }
+
+            #[inline(always)]
+            fn beside(self, above: bool) -> Self {
+                if above { self.wrapping_add(1) } else { self.wrapping_sub(1) }
             }
 
             casts!();
@@ -251,6 +268,10 @@ macro_rules! floats {
                 -self
             }
             #[inline(always)]
+            fn magnitude(self) -> Self {
+                self.abs()
+            }
+            #[inline(always)]
             fn where_nan(self, then: Self, otherwise: Self) -> Self {
                 if self.is_nan() { then } else { otherwise }
             }
@@ -267,6 +288,10 @@ macro_rules! floats {
                 Self::from_bits(change(self.to_bits() as u64) as _)
             }
             #[inline(always)]
+            fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+                Self::from_bits(join(self.to_bits() as u64, other.to_bits() as u64) as _)
+            }
+            #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
                 Self::from_bits(self.to_bits() << (Self::MANTISSA_DIGITS - 1))
             }
@@ -274,6 +299,7 @@ macro_rules! floats {
 
         impl Number for $float {
             const IS_FLOAT: bool = true;
+            const IS_SIGNED: bool = true;
             const PLUS_IDENTITY: Self = -0.0;
             const TIMES_IDENTITY: Self = 1.0;
             const LEAST: Self = Self::NEG_INFINITY;
@@ -285,14 +311,13 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn is_bounded(self) -> bool {
-                self.is_finite()
+            fn beside(self, above: bool) -> Self {
+                if above { self.next_up() } else { self.next_down() }
             }
 
             #[inline(always)]
-            fn peak_with(self, other: Self) -> Self {
-                let bits = self.to_bits().cast_signed().max(other.abs().to_bits().cast_signed());
-                Self::from_bits(bits.cast_unsigned())
+            fn is_bounded(self) -> bool {
+                self.is_finite()
             }
 
             #[inline(always)]

@@ -74,6 +74,7 @@ macro_rules! elements {
             type MeanPartial = f32;
             type MeanSubtotal = f32;
             type MeanTotal = f32;
+            type Powers = i64;
         }
     )*};
 }

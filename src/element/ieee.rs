@@ -15,9 +15,18 @@ pub(crate) trait Ieee: Number + Real<Float = Self> {
     const LEAST_NORMAL: Self;
     /// Powers of two are normal from minus this exponent up to it.
     const REACH: i32;
+    /// The bits in the mantissa, with the implied one.
+    const DIGITS: u32;
 
     fn of_count(count: usize) -> Self;
     fn is_minus_zero(self) -> bool;
+
+    /// `self` divided by a count of elements.
+    #[inline(always)]
+    fn per(self, count: usize) -> Self {
+        // Such a count fits, and x86 converts only signed integers in one instruction.
+        self.over((count.cast_signed() as i64).cast_to())
+    }
 
     /// `exponent` must be within [`REACH`](Self::REACH).
     fn two_to(exponent: i32) -> Self;
@@ -42,6 +51,7 @@ macro_rules! floats {
             const SPACING: Self = Self::EPSILON;
             const LEAST_NORMAL: Self = Self::MIN_POSITIVE;
             const REACH: i32 = 1 - Self::MIN_EXP;
+            const DIGITS: u32 = Self::MANTISSA_DIGITS;
 
             #[inline(always)]
             fn of_count(count: usize) -> Self {

@@ -24,12 +24,6 @@ pub fn recip<V: Real>(x: V) -> V {
     x.filled(1.0).over(x)
 }
 
-/// `x` without its sign, unless it is a zero.
-#[inline(always)]
-pub fn abs<A: Arith>(x: A) -> A {
-    x.loose_extreme(x.reversed(), false)
-}
-
 /// The polynomial in `x` whose coefficients, an even number of them, are `terms` from the constant
 /// one up. They are taken in pairs, which halves the chain of dependent operations.
 #[inline(always)]

@@ -12,10 +12,10 @@ mod wide;
 
 pub(crate) use arith::{Arith, Number, Stored};
 pub(crate) use ieee::Ieee;
-pub(crate) use monoid::{Greatest, Least, Loose, Monoid, Plus, Skipping, Times};
+pub(crate) use monoid::{Greatest, Least, LeastThenPlus, Loose, Monoid, Plus, Skipping, Times};
 pub(crate) use real::{Four, Real};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
-pub(crate) use wide::{integer_parts, is_wide_integer};
+pub(crate) use wide::{Exact, integer_parts, is_narrow_integer, is_wide_integer};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`
 /// feature `f16` and `bf16`. This trait is sealed.
@@ -41,6 +41,8 @@ pub(crate) trait Accumulate: Stored<Wide: Native> {
     type MeanSubtotal: Number;
     /// Holds the sum of any number of elements and never wraps.
     type MeanTotal: Number;
+    /// For integers of up to 32 bits: holds the sum of 256 squares of bytes, or of halves of wider squares.
+    type Powers: Native;
 }
 
 /// A number that vectors have lanes of.
@@ -50,7 +52,7 @@ pub(crate) trait Native: Number {
 }
 
 macro_rules! elements {
-    ($($element:ty: $vector:ident, $partial:ty, $sum:ty, $mean_partial:ty, $mean_subtotal:ty, $mean_total:ty, $real:ty;)*) => {$(
+    ($($element:ty: $vector:ident, $partial:ty, $sum:ty, $mean_partial:ty, $mean_subtotal:ty, $mean_total:ty, $powers:ty, $real:ty;)*) => {$(
         impl Element for $element {
             type Sum = $sum;
             type Real = $real;
@@ -63,20 +65,21 @@ macro_rules! elements {
             type MeanPartial = $mean_partial;
             type MeanSubtotal = $mean_subtotal;
             type MeanTotal = $mean_total;
+            type Powers = $powers;
         }
     )*};
 }
 
 elements! {
-//       In   Partial Sum  MeanPartial, Subtotal, Total  Real
-    i8:  I8,  i16,    i64, i16,         i64,      i128,  f32;
-    u8:  U8,  u16,    u64, u16,         u64,      i128,  f32;
-    i16: I16, i32,    i64, i32,         i64,      i128,  f32;
-    u16: U16, u32,    u64, u32,         u64,      i128,  f32;
-    i32: I32, i64,    i64, i64,         i64,      i128,  f64;
-    u32: U32, u64,    u64, u64,         u64,      i128,  f64;
-    i64: I64, i64,    i64, f64,         f64,      f64,   f64;
-    u64: U64, u64,    u64, f64,         f64,      f64,   f64;
-    f32: F32, f32,    f32, f32,         f32,      f32,   f32;
-    f64: F64, f64,    f64, f64,         f64,      f64,   f64;
+//       In   Partial Sum  MeanPartial, Subtotal, Total  Powers Real
+    i8:  I8,  i16,    i64, i16,         i64,      Exact, i32,   f32;
+    u8:  U8,  u16,    u64, u16,         u64,      Exact, i32,   f32;
+    i16: I16, i32,    i64, i32,         i64,      Exact, i32,   f32;
+    u16: U16, u32,    u64, u32,         u64,      Exact, i32,   f32;
+    i32: I32, i64,    i64, i64,         i64,      Exact, i64,   f64;
+    u32: U32, u64,    u64, u64,         u64,      Exact, i64,   f64;
+    i64: I64, i64,    i64, f64,         f64,      f64,   i64,   f64;
+    u64: U64, u64,    u64, f64,         f64,      f64,   i64,   f64;
+    f32: F32, f32,    f32, f32,         f32,      f32,   i64,   f32;
+    f64: F64, f64,    f64, f64,         f64,      f64,   i64,   f64;
 }

@@ -8,6 +8,8 @@ pub(crate) trait Monoid: Copy + Send + Sync + 'static {
     const SELECTS: bool;
     /// Whether a NaN element is left out.
     const SKIPS: bool = false;
+    /// The leading running values that are minima, whatever the others are. With none, all are joined alike.
+    const EXTREMES: usize = 0;
 
     fn identity<N: Number>() -> N;
 
@@ -23,6 +25,44 @@ pub(crate) trait Monoid: Copy + Send + Sync + 'static {
     #[inline(always)]
     fn admit<N: Number, A: Arith>(element: A) -> A {
         element
+    }
+
+    /// The identity for one of several running values.
+    #[inline(always)]
+    fn identity_of<N: Number>(_part: usize) -> N {
+        Self::identity()
+    }
+
+    /// The join for one of several running values.
+    #[inline(always)]
+    fn join_part<A: Arith>(_part: usize, a: A, b: A) -> A {
+        Self::join(a, b)
+    }
+}
+
+/// For running values of which the first two are minima, and the rest sums.
+#[derive(Clone, Copy)]
+pub struct LeastThenPlus;
+
+impl Monoid for LeastThenPlus {
+    const SELECTS: bool = false;
+    const EXTREMES: usize = 2;
+
+    #[inline(always)]
+    fn identity<N: Number>() -> N {
+        Plus::identity()
+    }
+    #[inline(always)]
+    fn join<A: Arith>(a: A, b: A) -> A {
+        a.plus(b)
+    }
+    #[inline(always)]
+    fn identity_of<N: Number>(part: usize) -> N {
+        if part < Self::EXTREMES { Least::identity() } else { Plus::identity() }
+    }
+    #[inline(always)]
+    fn join_part<A: Arith>(part: usize, a: A, b: A) -> A {
+        if part < Self::EXTREMES { a.lesser(b) } else { a.plus(b) }
     }
 }
 

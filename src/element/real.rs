@@ -9,8 +9,6 @@ pub(crate) trait Real: Arith {
 
     fn over(self, divisor: Self) -> Self;
     fn root(self) -> Self;
-    /// Clears the sign, of zeros too.
-    fn magnitude(self) -> Self;
     /// For a positive normal number, `[m, n]` such that it is `2ⁿ m`, with `m` from √½ to below √2.
     fn split_exponent(self) -> [Self; 2];
     /// Whether `self < limit` in every lane.
@@ -41,12 +39,17 @@ impl<V: Arith> Arith for Four<V> {
     each_of_four! {
         plus(other); minus(other); times(other); times_in_range(other); lesser(other);
         greater(other); reversed(); where_nan(then, otherwise); where_below(limit, then, otherwise);
-        mantissa_as_exponent();
+        mantissa_as_exponent(); magnitude();
     }
 
     #[inline(always)]
     fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
         Self(self.0.map(|vector| vector.map_bits(change)))
+    }
+
+    #[inline(always)]
+    fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+        Self(core::array::from_fn(|i| self.0[i].zip_bits(other.0[i], join)))
     }
 
     #[inline(always)]
@@ -67,7 +70,7 @@ impl<V: Real> Real for Four<V> {
             & d.all_below(limit[3])
     }
 
-    each_of_four! { over(divisor); root(); magnitude(); }
+    each_of_four! { over(divisor); root(); }
 
     #[inline(always)]
     fn split_exponent(self) -> [Self; 2] {
@@ -94,10 +97,6 @@ macro_rules! reals {
             #[inline(always)]
             fn root(self) -> Self {
                 libm::$root(self)
-            }
-            #[inline(always)]
-            fn magnitude(self) -> Self {
-                self.abs()
             }
             #[inline(always)]
             fn split_exponent(self) -> [Self; 2] {

@@ -54,13 +54,22 @@ pub(crate) trait Vector: Arith {
     unsafe fn store_lanes(self, to: *mut Self::Lane);
 
     /// Joins the upper half of the lanes onto the lower half until one lane is left.
-    fn fold_lanes<M: Monoid>(self) -> Self::Lane;
+    #[inline(always)]
+    fn fold_lanes<M: Monoid>(self) -> Self::Lane {
+        self.fold_part::<M>(0)
+    }
+
+    /// The same for one of several running values.
+    fn fold_part<M: Monoid>(self, part: usize) -> Self::Lane;
 
     /// NaN in each lane where `a` or `b` is. Other lanes keep `self`.
     fn poisoned_by(self, a: Self, b: Self) -> Self;
 
     /// Bit `i` tells whether lane `i` equals `other`'s.
     fn equal_lanes(self, other: Self) -> u32;
+
+    /// Bit `i` tells whether lane `i` is a number that is no more extreme than `limit`'s.
+    fn held_by<M: Monoid>(self, limit: Self) -> u32;
 
     /// Of two pairs of a value and its position, `new` in the lanes where its value is the first NaN
     /// or is strictly more extreme, and `old` in the others.
@@ -112,6 +121,10 @@ pub(crate) trait Registers: Token {
     type U64: Vector<Lane = u64, Token = Self>;
     type F32: Vector<Lane = f32, Token = Self> + Real<Float = f32>;
     type F64: Vector<Lane = f64, Token = Self> + Real<Float = f64>;
+
+    /// The products of the lanes of the two, where each lane of the result has the wrapping sum of at
+    /// most two.
+    fn dot(a: Self::I16, b: Self::I16) -> Self::I32;
 }
 
 /// The instruction set that every CPU has.
@@ -129,6 +142,11 @@ impl Registers for Scalar {
     type U64 = u64;
     type F32 = f32;
     type F64 = f64;
+
+    #[inline(always)]
+    fn dot(a: i16, b: i16) -> i32 {
+        i32::from(a).wrapping_mul(b.into())
+    }
 }
 
 impl Token for Scalar {
@@ -164,7 +182,7 @@ impl<N: Number> Vector for N {
     }
 
     #[inline(always)]
-    fn fold_lanes<M: Monoid>(self) -> N {
+    fn fold_part<M: Monoid>(self, _: usize) -> N {
         self
     }
 
@@ -176,6 +194,11 @@ impl<N: Number> Vector for N {
     #[inline(always)]
     fn equal_lanes(self, other: N) -> u32 {
         u32::from(self == other)
+    }
+
+    #[inline(always)]
+    fn held_by<M: Monoid>(self, limit: N) -> u32 {
+        u32::from(if M::descends() { limit <= self } else { self <= limit })
     }
 
     #[inline(always)]

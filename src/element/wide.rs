@@ -1,6 +1,16 @@
-//! 64-bit integers, which no float holds, as pairs of floats.
+//! The two kinds of integers: those whose sums are exact, and the 64-bit ones, which no float holds.
 
 use super::{Arith, Number, Stored};
+
+/// Holds the sum of any view's worth of 32-bit integers.
+#[cfg(target_pointer_width = "64")]
+pub type Exact = i128;
+#[cfg(not(target_pointer_width = "64"))]
+pub type Exact = i64;
+
+pub const fn is_narrow_integer<T: Stored>() -> bool {
+    !T::Wide::IS_FLOAT && size_of::<T>() < size_of::<u64>()
+}
 
 pub const fn is_wide_integer<T: Stored>() -> bool {
     !T::Wide::IS_FLOAT && size_of::<T>() == size_of::<u64>()

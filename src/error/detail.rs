@@ -84,3 +84,38 @@ impl defmt::Format for Oversized {
         self.get().format(f);
     }
 }
+
+/// An index as it was given, which may be any `i64` or `usize`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+// Bytes need no alignment, so that the error stays small.
+pub struct GivenIndex {
+    negative: bool,
+    size: [u8; size_of::<u64>()],
+}
+
+impl GivenIndex {
+    #[inline]
+    pub(crate) fn new(index: i128) -> Self {
+        Self { negative: index < 0, size: (index.unsigned_abs() as u64).to_le_bytes() }
+    }
+
+    /// The number.
+    pub fn get(self) -> i128 {
+        let size = i128::from(u64::from_le_bytes(self.size));
+        if self.negative { size.wrapping_neg() } else { size }
+    }
+}
+
+impl core::fmt::Debug for GivenIndex {
+    // Printing 128 bits would link their division.
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        write!(f, "{}{}", if self.negative { "-" } else { "" }, u64::from_le_bytes(self.size))
+    }
+}
+
+#[cfg(feature = "defmt")]
+impl defmt::Format for GivenIndex {
+    fn format(&self, f: defmt::Formatter<'_>) {
+        self.get().format(f);
+    }
+}

@@ -66,6 +66,12 @@ impl fmt::Display for Error {
             Self::IndexOutOfRange { axis, index, len } => {
                 write!(f, "index {index} is out of range for axis {axis} of length {len}")
             }
+            Self::InvalidIndex { axis, index, len } => {
+                write!(f, "index {index:?} is out of range for axis {axis} of length {len}")
+            }
+            Self::TooFewElements { axis, k, len } => {
+                write!(f, "the best {k} were asked of axis {axis}, which has only {len}")
+            }
             Self::ZeroStep { axis } => write!(f, "the slice of axis {axis} has a step of 0"),
             Self::WindowTooLong { axis, window, len } => {
                 write!(f, "a window of {window} does not fit axis {axis} of length {len}")
@@ -133,6 +139,15 @@ impl fmt::Display for Error {
             }
             Self::AllNan { count } => {
                 write!(f, "all {count} elements of a result are NaN, so it has no position")
+            }
+            Self::NoElements => {
+                f.write_str("no elements have been added, so there are no statistics")
+            }
+            Self::TooManyElements { bits } => {
+                write!(
+                    f,
+                    "a result would take in more than 2^{bits} elements, and might not fit its type"
+                )
             }
             Self::IndexOverflow { count, max } => {
                 write!(

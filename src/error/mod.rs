@@ -5,7 +5,7 @@ mod message;
 
 use core::num::NonZeroU16;
 
-pub use detail::{Mismatch, Oversized, ParameterList, Pointee, Unit};
+pub use detail::{GivenIndex, Mismatch, Oversized, ParameterList, Pointee, Unit};
 
 /// Why a call was refused. A call that returns an error has written nothing.
 ///
@@ -497,6 +497,35 @@ pub enum Error {
         multiplier: i32,
         /// The shift.
         shift: i32,
+    },
+    /// Statistics were asked of a [`Running`](crate::reduce::Running) that has been given no elements.
+    #[non_exhaustive]
+    NoElements,
+    /// An exact result might not fit its type, since it would take in too many elements.
+    #[non_exhaustive]
+    TooManyElements {
+        /// The limit is this power of two.
+        bits: u8,
+    },
+    /// One of a list of indices names no position of its axis, from either end.
+    #[non_exhaustive]
+    InvalidIndex {
+        /// The axis.
+        axis: u8,
+        /// The first such index, in row-major order.
+        index: GivenIndex,
+        /// The axis's length.
+        len: usize,
+    },
+    /// The best `k` were asked of an axis that has fewer.
+    #[non_exhaustive]
+    TooFewElements {
+        /// The axis.
+        axis: usize,
+        /// The number asked for.
+        k: usize,
+        /// The axis's length.
+        len: usize,
     },
 }
 

@@ -200,6 +200,114 @@ pub fn within(
     Ok((super::count(nest) != 0).then_some(offsets))
 }
 
+/// Steps `[output, input]` from lane to lane along `axis`, and returns the loop along a lane, unless there are no
+/// elements.
+#[inline(never)] // Its frame is gone before a kernel's is needed.
+pub fn lanes(
+    nest: &mut [Loop<2>],
+    output: Output<'_>,
+    input: Dims<'_>,
+    axis: usize,
+) -> Result<Option<Loop<2>>, Error> {
+    input.axis(axis)?;
+    let count = unary(nest, output, input)?;
+    let lane = nest.iter_mut().rev().nth(axis).map(|lane| core::mem::replace(lane, Loop::ONCE));
+    Ok(lane.filter(|_| count != 0))
+}
+
+/// Steps `[output, input, indices]`, where the output has the input's shape with that of the indices in place of
+/// `axis`, which the input has. One nest has the input's other axes, and one those of the indices. Returns the number
+/// of elements.
+#[inline(never)] // Its frame is gone before a kernel's is needed.
+pub fn take(
+    [rest, listed]: [&mut [Loop<3>]; 2],
+    output: Output<'_>,
+    [input, indices]: [Dims<'_>; 2],
+    axis: usize,
+) -> Result<usize, Error> {
+    let mut strides =
+        Strides::new(output, input.rank().wrapping_add(indices.rank()).wrapping_sub(1))?;
+    let empty =
+        input.axes().any(|(other, len, _)| other != axis && len == 0) || indices.count() == 0;
+    let mut next = |len: usize| match strides.count.checked_mul(len) {
+        Some(count) if count.cast_signed() >= 0 => strides.next(len),
+        _ if empty => strides.next(len),
+        _ => Err(Error::Overflow { axis: strides.axes.wrapping_sub(1), len }),
+    };
+    for (level, (other, len, stride)) in rest.iter_mut().zip(input.axes().rev()) {
+        *level = if other == axis { Loop::ONCE } else { Loop::new(len, [next(len)?, stride, 0]) };
+        for (level, (_, len, stride)) in
+            listed.iter_mut().zip(indices.axes().rev()).filter(|_| other == axis)
+        {
+            *level = Loop::new(len, [next(len)?, 0, stride]);
+        }
+    }
+    strides.finish()
+}
+
+/// Steps `[plain, indexed, indices]` through the shape of the indices, which `plain` has too. `indexed` stays at the
+/// start of `axis`, and may be longer on the others. Returns the number of indices.
+#[inline(never)] // Its frame is gone before a kernel's is needed.
+pub fn along(
+    nest: &mut [Loop<3>],
+    plain: Output<'_>,
+    [indexed, indices]: [Dims<'_>; 2],
+    axis: usize,
+) -> Result<usize, Error> {
+    check::same_rank(indexed.rank(), indices.rank())?;
+    let mut strides = Strides::new(plain, indices.rank())?;
+    for (level, (other, len, stride)) in nest.iter_mut().zip(indices.axes().rev()) {
+        let step = match indexed.axis(other)? {
+            _ if other == axis => 0,
+            (most, step) if len <= most => step,
+            (most, _) => {
+                return Err(Error::ShapeMismatch {
+                    view: None,
+                    axis: other,
+                    expected: most,
+                    actual: len,
+                });
+            }
+        };
+        *level = Loop::new(len, [strides.next(len)?, step, stride]);
+    }
+    strides.finish()
+}
+
+/// Steps `[input, values, positions]` from lane to lane along `axis`, and returns the loop along a lane of the two
+/// outputs. They have the input's shape but for its length, which they tell.
+#[inline(never)] // Its frame is gone before a kernel's is needed.
+pub fn top(
+    nest: &mut [Loop<3>],
+    outputs: [Output<'_>; 2],
+    input: Dims<'_>,
+    axis: usize,
+) -> Result<Loop<2>, Error> {
+    let (mut values, mut positions) =
+        (Strides::new(outputs[0], input.rank())?, Strides::new(outputs[1], input.rank())?);
+    let k = match outputs {
+        [Output::Strided(dims), _] | [_, Output::Strided(dims)] => dims.axis(axis)?.0,
+        [Output::Flat { len, .. }, _] => {
+            let lanes = input
+                .axes()
+                .filter(|(other, ..)| *other != axis)
+                .fold(1usize, |lanes, (_, len, _)| lanes.saturating_mul(len));
+            len.checked_div(lanes).unwrap_or(0)
+        }
+    };
+    let mut places = Loop::ONCE;
+    for (level, (other, len, stride)) in nest.iter_mut().zip(input.axes().rev()) {
+        if other != axis {
+            *level = Loop::new(len, [stride, values.next(len)?, positions.next(len)?]);
+        } else if k <= len {
+            (*level, places) = (Loop::ONCE, Loop::new(k, [values.next(k)?, positions.next(k)?]));
+        } else {
+            return Err(Error::TooFewElements { axis, k, len });
+        }
+    }
+    values.finish().and(positions.finish()).map(|_| places)
+}
+
 /// The two nests of a reduction.
 pub struct Split<'a> {
     /// Steps `[input, position]`, where the position counts the reduced elements in row-major order.

@@ -26,18 +26,23 @@ pub(crate) mod order;
 pub(crate) mod drive;
 
 mod kernel;
+mod ratio;
 mod redo;
+
+mod moments;
 
 mod ops;
 
 use core::mem::{MaybeUninit, needs_drop};
 
 pub(crate) use drive::plan::{Kind, Plan};
+pub(crate) use kernel::scan::outranks;
 pub use kernel::search::IndexType;
+pub use moments::{Running, Summary};
 pub(crate) use ops::executor::Executor;
 pub use ops::names::{
-    All, Any, ArgMax, ArgMin, L1, L2, LogSumExp, Max, Mean, MeanSquares, Min, MinMax, Prod, Std,
-    Sum, SumSquares, Var,
+    All, Any, ArgMax, ArgMin, ArgMinMax, ExactSumSquares, L1, L2, LogSumExp, Max, Mean,
+    MeanSquares, Min, MinMax, Prod, RoundedMean, Stats, Std, Sum, SumSquares, Var,
 };
 pub use ops::options::{IndexAs, Initial, Last, SkipNan};
 pub use ops::reduction::Reduction;

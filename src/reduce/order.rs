@@ -28,8 +28,14 @@ pub const RADIX: usize = 4;
 /// The lanes that a product's elements are dealt to when it is [redone](super::redo).
 pub const REDONE_LANES: usize = 16;
 
+/// Up to so many floats have a variance that is accurate from their distances to the first. They are
+/// never dealt to lanes.
+pub const FEW: usize = DEALT_RUN - 1;
+
 /// A shorter run gives way to a long reduced axis, even a coarser one.
 const TINY_RUN: usize = 8;
+/// A lone run at least this long pays for joining its lanes.
+const DEALT_RUN: usize = 16;
 /// A run at least this long pays for joining its lanes, even if there are several in an output.
 const LONG_RUN: usize = 32;
 /// The same for a run whose elements are not adjacent, where the lanes are joined one by one.
@@ -49,7 +55,7 @@ pub fn choose_run(reduced: &mut [Loop<2>]) {
 #[inline]
 pub fn suits_lanes(run: &Loop<2>, several_runs: bool, size: usize) -> bool {
     let (step, dense) =
-        (run.step[0].unsigned_abs(), if several_runs { LONG_RUN } else { TINY_RUN });
+        (run.step[0].unsigned_abs(), if several_runs { LONG_RUN } else { DEALT_RUN });
     step <= NEAR && run.len >= if step == size { dense } else { LONG_STRIDED_RUN }
 }
 

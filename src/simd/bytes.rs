@@ -96,5 +96,8 @@ pub trait Bytes: Copy {
     /// The same, where each block of `tables` is the table for that of `value`.
     fn shuffle_each(self, value: Self::Register, tables: Self::Register) -> Self::Register;
 
+    /// In each block, `b`'s bytes where `mask` has all bits set, and `a`'s where it has none.
+    fn blend(self, a: Self::Register, b: Self::Register, mask: [u8; BLOCK]) -> Self::Register;
+
     fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;
 }

@@ -5,7 +5,7 @@
 
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
 // items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
-// `stores_need_prefetch` and `binary16_row`.
+// `barrier`, `stores_need_prefetch` and `binary16_row`.
 mod bytes;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
 mod scalar;
@@ -20,7 +20,7 @@ mod x87;
 use core::fmt;
 
 pub(crate) use backend::{
-    Baseline, HAS_VECTORS, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
+    Baseline, HAS_VECTORS, barrier, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
 
@@ -36,7 +36,7 @@ use self::scalar as backend;
     all(target_arch = "wasm32", target_feature = "simd128")
 ))]
 use self::vector::backend;
-use crate::element::Registers;
+use crate::element::{Ieee, Real, Registers, Token, Vector};
 
 /// Whether the target has an operating system that leaves room on the stack for buffers and tables.
 /// A real-time one, whose tasks have a few KiB, counts as bare metal.
@@ -77,6 +77,14 @@ pub(crate) const BINARY16_LANES: usize = 8;
 
 /// The bytes in a cache line. A wrong guess costs only speed.
 pub(crate) const LINE: usize = 64;
+
+/// The square root, in a form that the compiler can vectorise. It cannot do that with libm's.
+#[inline(always)]
+pub(crate) fn root<R: Ieee>(x: R) -> R {
+    // SAFETY: every CPU of the target has its baseline.
+    let token = unsafe { Baseline::assume_available() };
+    R::Reals::<Baseline>::splat(token, x).root().to_lanes()[0]
+}
 
 /// An instruction set that the kernels are written for.
 ///

@@ -44,6 +44,9 @@ pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
 pub fn prefetch(_: *const u8) {}
 
 #[inline(always)]
+pub fn barrier() {}
+
+#[inline(always)]
 pub fn stores_need_prefetch() -> bool {
     false
 }

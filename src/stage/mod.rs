@@ -8,11 +8,13 @@
 
 mod plain;
 mod plan;
+mod thin;
 mod tile;
 mod walk;
 
 pub use plain::is_plain;
 pub use plan::Operand;
+pub use thin::Thinning;
 pub use tile::Tile;
 pub use walk::{BLOCK_BYTES, Blocks, walk};
 

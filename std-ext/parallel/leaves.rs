@@ -41,14 +41,15 @@ pub unsafe fn by_leaves(pass: Pass<'_>, plan: &mut Plan<'_>, parts: usize) {
     let slots = slots.as_mut_ptr().cast::<u8>();
 
     let mut needs = needs;
-    needs.brief = false;
-    let unfinished = Table { needs, write_lanes: None, write_totals: keep_totals, ..*table };
+    needs.brief = None;
+    let unfinished =
+        Table { needs, brief: None, write_lanes: None, write_totals: keep_totals, ..*table };
     let unfinished = Pass { table: &unfinished, parameters: ptr::from_ref(table).cast(), ..pass };
     // SAFETY: the slots are the unfinished pass's outputs, and start with their centres, since no lane
     // is wider than a total. That pass fills them all. The levels have the storage to themselves, and
     // get at least one leaf. `kept` reaches the real outputs, in the order of the slots.
     unsafe {
-        if table.kernels.centred {
+        if needs.centred {
             let mut to = slots;
             nest::each(plan.kept, plan.first, |first| {
                 pass.read_centres(first, Loop::ONCE, to);
@@ -61,7 +62,7 @@ pub unsafe fn by_leaves(pass: Pass<'_>, plan: &mut Plan<'_>, parts: usize) {
             place_candidates(plan, len, (slots, slot));
         }
 
-        let mut levels = Levels::new(table, storage.as_mut_ptr().cast(), width);
+        let mut levels = Levels::new(table, storage.as_mut_ptr().cast(), outputs, 1);
         levels.push_rows(table.join_totals, table.total, slots, leaves);
         let mut totals = levels.finish();
         nest::each(plan.kept, plan.first, |first| {

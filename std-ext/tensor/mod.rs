@@ -6,6 +6,7 @@ mod construct;
 mod join;
 mod ops;
 mod refused;
+mod select;
 mod traits;
 
 use alloc::vec::Vec;

@@ -42,13 +42,18 @@ mod private {
     pub mod nest;
     pub mod reduce {
         pub mod drive {
+            pub mod access;
             pub mod plan;
             pub mod route;
         }
         pub mod order;
     }
 }
+mod stage {
+    pub const ENABLED: bool = true;
+}
 use copy_routes::simd;
+use private::copy::route as copy;
 use private::error::{self, Error};
 use private::{layout, nest, reduce};
 

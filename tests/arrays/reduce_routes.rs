@@ -4,14 +4,17 @@
 
 use crate::layout::Dims;
 use crate::nest::{Loop, Output};
+use crate::reduce::drive::access::Access::{self, Adjacent, Gathered, HalfAdjacent, HalfSplit, Pairs, Split, Transposed};
+use crate::reduce::drive::access::Source::{self, Covered, InPlace, Staged};
+use crate::reduce::drive::access::Accesses;
 use crate::reduce::drive::plan::{Kind, Plan};
 use crate::reduce::drive::route::Direction::{Down, Up};
-use crate::reduce::drive::route::Route::{self, Across, Along, Brief, Single};
+use crate::reduce::drive::route::Route::{self, Across, Along, Brief, Compacted, Single};
 use crate::reduce::drive::route::{Needs, Order};
 
 /// As with AVX2: a sum and a search of `f32`, and a maximum of bytes.
-const SUM: Needs =
-    Needs { size: 4, lanes: 8, order: Order::Fixed, steps: 256, least_along: 8, brief: true };
+const FLOATS: Accesses = Accesses { fewest_lanes: 8, in_flight: 4, splits: true, transposes: true, finishes: true };
+const SUM: Needs = Needs { size: 4, lanes: 8, order: Order::Fixed, steps: 256, least_along: 8, centred: false, brief: Some(FLOATS), across: true };
 const SEARCH: Needs = Needs { order: Order::Search, steps: 1 << 23, least_along: 64, ..SUM };
 const MAX: Needs = Needs {
     size: 1,
@@ -19,7 +22,8 @@ const MAX: Needs = Needs {
     order: Order::Free,
     steps: usize::MAX,
     least_along: 32,
-    brief: true,
+    brief: Some(Accesses { fewest_lanes: 16, transposes: false, ..FLOATS }),
+    ..SUM
 };
 
 /// The strides count elements, and the destination is dense.
@@ -53,11 +57,10 @@ fn only_a_search_reads_a_flipped_run_downward() {
 }
 
 #[test]
-fn columns_and_split_pixels_are_read_across() {
+fn columns_are_read_across() {
     for needs in [SUM, SEARCH, MAX] {
         assert_eq!(route(needs, &[300, 500], &[500, 1], &[0]), Across { lanes: 1 });
         assert_eq!(route(needs, &[300, 500], &[1000, 2], &[0]), Across { lanes: 1 });
-        assert_eq!(route(needs, &[100_000, 3], &[3, 1], &[1]), Across { lanes: 1 });
     }
 }
 
@@ -69,20 +72,52 @@ fn a_few_channels_make_wide_rows() {
     assert_eq!(route(MAX, &[200, 3], &[3, 1], &[0]), Across { lanes: 16 });
 }
 
-#[test]
-fn short_rows_pools_and_small_jobs_are_brief() {
-    for needs in [SUM, SEARCH, MAX] {
-        assert_eq!(route(needs, &[10_000, 40], &[40, 1], &[1]), Brief);
-        assert_eq!(route(needs, &[2000, 4, 12], &[48, 12, 1], &[1]), Brief);
-        assert_eq!(route(needs, &[4, 64], &[64, 1], &[0]), Brief);
+fn brief(needs: Needs, shape: &[usize], strides: &[isize], axes: &[usize]) -> (Access, Source) {
+    match route(needs, shape, strides, axes) {
+        Brief(reading) => (reading.access, reading.source),
+        other => panic!("{shape:?} takes {other:?}"),
     }
-    assert_eq!(route(MAX, &[100, 100, 2, 2], &[400, 2, 200, 1], &[2, 3]), Brief);
-    assert_eq!(route(Needs { brief: false, ..SUM }, &[10_000, 40], &[40, 1], &[1]), Along(Up));
 }
 
 #[test]
-fn a_lone_stepped_run_has_no_vectors() {
+fn short_rows_are_split_in_registers_or_by_the_copy_engine() {
     for needs in [SUM, SEARCH, MAX] {
-        assert_eq!(route(needs, &[9000], &[2], &[0]), Single);
+        for len in 2..=4 {
+            assert_eq!(brief(needs, &[10_000, len], &[len as isize, 1], &[1]), (Split(len), InPlace));
+        }
+        assert_eq!(brief(needs, &[10_000, 3], &[4, 1], &[1]), (Adjacent, Staged));
+        assert!(matches!(brief(needs, &[10_000, 40], &[40, 1], &[1]), (Gathered { .. }, InPlace)));
+    }
+    assert_eq!(brief(SUM, &[10_000, 9], &[9, 1], &[1]), (Transposed, InPlace));
+    assert_eq!(brief(MAX, &[10_000, 7], &[7, 1], &[1]), (Adjacent, Staged));
+    assert_eq!(route(Needs { brief: None, ..SUM }, &[10_000, 40], &[40, 1], &[1]), Along(Up));
+    assert_eq!(route(Needs { brief: None, ..SUM }, &[10_000, 3], &[3, 1], &[1]), Across { lanes: 1 });
+}
+
+#[test]
+fn pools_and_short_middle_axes_fill_whole_vectors() {
+    let pool = |needs, side: usize, columns: usize, channels: usize| {
+        let (pixel, pitch) = (channels as isize, 10_000);
+        brief(needs, &[50, columns, channels, side, side], &[2 * pitch, 2 * pixel, 1, pitch, pixel], &[3, 4])
+    };
+    for needs in [SUM, SEARCH, MAX] {
+        assert_eq!(pool(needs, 2, 100, 1), (Split(2), InPlace));
+        assert_eq!(pool(needs, 3, 100, 1), (Split(2), InPlace));
+        assert_eq!(pool(needs, 2, 100, 3), (Pairs, Covered { unit: 3 }));
+        assert_eq!(pool(needs, 2, 20, 64), (Pairs, InPlace));
+        assert_eq!(pool(needs, 3, 20, 64), (Adjacent, InPlace));
+        assert_eq!(brief(needs, &[2000, 5, 7], &[35, 7, 1], &[1]), (Adjacent, Covered { unit: 7 }));
+        assert_eq!(brief(needs, &[4, 64], &[64, 1], &[0]), (Adjacent, InPlace));
+    }
+    assert_eq!(pool(MAX, 2, 28, 1), (HalfSplit, InPlace));
+    assert_eq!(pool(MAX, 3, 28, 20), (HalfAdjacent, InPlace));
+}
+
+#[test]
+fn small_gaps_are_closed_but_large_ones_have_no_vectors() {
+    for needs in [SUM, SEARCH, MAX] {
+        assert_eq!(route(needs, &[9000], &[2], &[0]), Compacted { lanes: needs.lanes, channels: 1 });
+        assert_eq!(route(needs, &[9000, 3], &[4, 1], &[0]), Compacted { lanes: needs.lanes, channels: 3 });
+        assert_eq!(route(needs, &[9000], &[7], &[0]), Single);
     }
 }

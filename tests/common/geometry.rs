@@ -112,20 +112,30 @@ impl Geometry {
     }
 
     pub fn view<'a, T: Pod>(&self, bytes: &'a [u8]) -> View<'a, T, RANK> {
-        assert_eq!(size_of::<T>(), self.size);
-        View::from_bytes(bytes, extend(&self.shape, 1), extend(&self.strides, 0), self.first())
-            .unwrap()
+        self.view_of(bytes)
     }
 
     pub fn view_mut<'a, T: Pod>(&self, bytes: &'a mut [u8]) -> ViewMut<'a, T, RANK> {
+        self.view_mut_of(bytes)
+    }
+
+    pub fn view_of<'a, T: Pod, const N: usize>(&self, bytes: &'a [u8]) -> View<'a, T, N> {
         assert_eq!(size_of::<T>(), self.size);
-        ViewMut::from_bytes(bytes, extend(&self.shape, 1), extend(&self.strides, 0), self.first())
-            .unwrap()
+        View::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first()).unwrap()
+    }
+
+    pub fn view_mut_of<'a, T: Pod, const N: usize>(&self, bytes: &'a mut [u8]) -> ViewMut<'a, T, N> {
+        assert_eq!(size_of::<T>(), self.size);
+        ViewMut::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first()).unwrap()
     }
 }
 
 pub fn extend<X: Copy>(values: &[X], filler: X) -> [X; RANK] {
-    let mut all = [filler; RANK];
+    padded(values, filler)
+}
+
+fn padded<X: Copy, const N: usize>(values: &[X], filler: X) -> [X; N] {
+    let mut all = [filler; N];
     all[..values.len()].copy_from_slice(values);
     all
 }

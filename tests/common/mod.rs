@@ -7,6 +7,7 @@ pub mod numbers;
 pub mod oracle;
 pub mod reduction;
 pub mod scale;
+pub mod selection;
 pub mod strategy;
 
 use std::alloc::{self, Layout};

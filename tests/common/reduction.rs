@@ -252,6 +252,37 @@ pub const BRIEF: &[Case] = &[
     (&[5, 11, 35], &[400, 35, 1], &[0, 2]),
 ];
 
+/// Short rows and windows that fill whole vectors.
+pub const POOLED: &[Case] = &[
+    // Split in registers: rows of 2 to 4, windows of 2 and 3, and rows that fill only half a vector.
+    (&[3, 37, 2, 2], &[200, 2, 90, 1], &[2, 3]),
+    (&[2, 35, 3, 3], &[160, 2, 80, 1], &[2, 3]),
+    (&[2, 33, 3, 3], &[330, 3, -110, 1], &[2, 3]),
+    (&[5, 17, 2, 3], &[90, 2, 45, 1], &[2, 3]),
+    // Transposed in registers, with one to three columns left over.
+    (&[2, 19, 2, 5], &[250, 6, 120, 1], &[2, 3]),
+    (&[23, 14], &[3, 1], &[1]),
+    // Adjacent: in pairs, in flight along a row and down the rows, and half vectors.
+    (&[3, 5, 37, 2, 2], &[800, 74, 1, 400, 37], &[3, 4]),
+    (&[2, 200, 3, 3], &[300, 1, 300, 1], &[2, 3]),
+    (&[9, 3, 33], &[100, 33, 1], &[1]),
+    (&[6, 3, 17], &[51, 17, 1], &[1]),
+    // Covered: thinned in one step and in two, overlapping, a vector for each unit, and over several blocks.
+    (&[2, 45, 3, 2, 2], &[600, 6, 1, 300, 3], &[3, 4]),
+    (&[3, 31, 2, 3, 3], &[260, 4, 1, 130, 2], &[3, 4]),
+    (&[41, 5, 7], &[35, 7, 1], &[1]),
+    (&[1400, 2, 2], &[4, 2, 1], &[1]),
+    (&[2, 40, 2, 5], &[300, 3, 150, 1], &[2, 3]),
+    // Staged: pixels with and without a gap, over several blocks, and steps.
+    (&[2100, 5], &[5, 1], &[1]),
+    (&[2, 150, 3], &[700, 4, 1], &[2]),
+    (&[130, 2], &[3, 1], &[1]),
+    (&[3, 140], &[300, 2], &[0]),
+    // Compacted, with tails, over several leaves and pieces.
+    (&[2, 2811, 3], &[12_000, 4, 1], &[1]),
+    (&[2, 8301], &[25_000, 3], &[1]),
+];
+
 /// Layouts with nothing for a vector to hold.
 pub const SINGLE: &[Case] = &[
     (&[], &[], &[]),
@@ -281,7 +312,7 @@ pub fn on_each_route(
 /// The cases of every route, or under Miri three small ones: along, across and brief.
 pub fn routes() -> Vec<Case> {
     if cfg!(miri) {
-        return vec![(&[70], &[1], &[0]), (&[3, 17], &[17, -1], &[0]), (&[9, 5], &[5, 1], &[1])];
+        return vec![(&[70], &[1], &[0]), (&[17, 17], &[17, -1], &[0]), (&[9, 5], &[5, 1], &[1])];
     }
-    [ALONG, ACROSS, STAGED, BRIEF, INTERLEAVED, SINGLE].concat()
+    [ALONG, ACROSS, STAGED, BRIEF, POOLED, INTERLEAVED, SINGLE].concat()
 }

@@ -16,3 +16,4 @@ mod parallel;
 mod quantize;
 mod requantize;
 mod staging;
+mod take;

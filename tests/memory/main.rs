@@ -8,7 +8,7 @@ mod common;
 /// Makes a test of each list of jobs.
 macro_rules! for_each_kind {
     ($check:ident) => {
-        for_each_kind!($check: copies, maps, conversions, assemblies, reductions, programs);
+        for_each_kind!($check: copies, maps, conversions, assemblies, reductions, selections, programs);
 
         #[test]
         #[cfg_attr(any(miri, not(target_feature = "sse2")), ignore = "only x86 streams")]

@@ -5,7 +5,7 @@ use crate::common::geometry::Geometry;
 use crate::common::numbers::Type;
 use crate::common::numbers::Value::{self, Float, Int};
 use crate::common::oracle::Op;
-use crate::common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, SINGLE, STAGED, Source};
+use crate::common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, POOLED, SINGLE, STAGED, Source};
 use crate::common::scale::sample;
 use crate::common::strategy::{config, recipe, shape};
 use proptest::prelude::*;
@@ -75,6 +75,31 @@ proptest! {
     }
 }
 
+proptest! {
+    #![proptest_config(config(700))]
+
+    #[test]
+    fn any_windows_of_any_pixels_reduce_into_any_layout(
+        element in prop::sample::select(&Type::ALL[..]),
+        (rows, columns) in (1..6usize, prop_oneof![3 => 1..50usize, 1 => 50..if cfg!(miri) { 60 } else { 700usize }]),
+        (channels, gap) in (prop_oneof![3 => 1..=4usize, 1 => 5..40usize], prop_oneof![5 => Just(0usize), 1 => 1..3usize]),
+        ([height, width], step, pad) in ([1..=3usize, 1..=5], 1..=4usize, 0..3usize),
+        (to, dense, seed) in (recipe(), any::<bool>(), any::<u64>()),
+    ) {
+        let (pixel, columns) = (channels + gap, columns.min(2000 / channels));
+        let pitch = (columns * step + width) * pixel + pad;
+        let strides = [step * pitch, step * pixel, 1, pitch, pixel].map(usize::cast_signed);
+        let geometry = Geometry::strided(element.size(), &[rows, columns, channels, height, width], &strides);
+        let mut rng = Rng(seed);
+        let src = Source::new(element, geometry, &[3, 4], &mut |_, _| element.factor(&mut rng));
+        for op in [Op::Max, Op::ArgMin, Op::Sum, Op::Mean, Op::Var(1)] {
+            let size = op.output(element).size();
+            let dst = if dense { src.dense_destination(op) } else { to.destination(size, size, &src.result_shape()) };
+            src.check_into(run, op, &dst);
+        }
+    }
+}
+
 fn check_cases(cases: &[Case]) {
     let mut rng = Rng(1);
     // Miri takes only the smallest case that fills a vector.
@@ -112,6 +137,11 @@ fn adjacent_columns_reduce() {
 #[test]
 fn short_rows_and_spaced_columns_reduce() {
     check_cases(STAGED);
+}
+
+#[test]
+fn pools_and_short_rows_reduce() {
+    check_cases(POOLED);
 }
 
 #[test]

@@ -10,13 +10,18 @@ mod basics;
 mod exact;
 #[cfg(feature = "half")]
 mod halves;
+mod integers;
 mod no_alloc;
 mod norms;
 mod options;
 mod range;
+mod running;
 mod same_bits;
+mod scan;
+mod shortcuts;
 #[cfg(feature = "rayon")]
 mod threads;
+mod top;
 
 use stridekit::View;
 use stridekit::reduce::Reduction;

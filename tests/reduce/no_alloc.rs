@@ -7,7 +7,8 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use crate::common::on_each_isa;
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
+use stridekit::select::Largest;
+use stridekit::reduce::{Running, Stats, ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 use stridekit::{Error, View, ViewMut, s};
 
 thread_local! {
@@ -109,10 +110,15 @@ fn copies_and_maps_allocate_nothing() {
 #[cfg_attr(miri, ignore = "too large")]
 fn reductions_allocate_nothing() {
     let data = vec![1f32; 300 * 300 * 3];
-    let (mut values, mut positions) = (vec![0f32; 300 * 300], vec![0usize; 300 * 300]);
+    let (mut values, mut positions) = (vec![0f32; 2 * 300 * 300], vec![0usize; 300 * 300]);
+    let (mut ranks, mut sums) = (vec![0u32; 2 * 300 * 300], data.clone());
     assert_no_allocation(|| {
         for view in layouts(&data, 300)? {
-            black_box(view.reduce(Sum)?);
+            black_box((view.reduce(Sum)?, view.reduce(Stats)?, Running::new().add(&view)?));
+            let lanes = view.len() / view.shape()[1];
+            view.top_k_into(&mut values[..2 * lanes], &mut ranks[..2 * lanes], Largest, 1)?;
+            view.take_into(&mut values[..2 * lanes], &[1, 0], 1)?;
+            view.scan_into(&mut sums[..view.len()], Sum, 1)?;
             for axes in [&[0][..], &[2], &[0, 1], &[0, 1, 2]] {
                 let kept = (0..3).filter(|axis| !axes.contains(axis));
                 let len = kept.map(|axis| view.shape()[axis]).product();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::fmt::Debug;
 
 use proptest::prelude::*;
-use stridekit::Element;
+use stridekit::{Element, View};
 use stridekit::reduce::*;
 
 use crate::common::Rng;
@@ -239,6 +239,36 @@ impl Check<'_> {
         });
     }
 
+    /// In one pass, and in pieces of random lengths.
+    #[track_caller]
+    fn stats<T: Element<Real: Into<f64>>>(&self, element: fn(Value) -> T, sum_of: fn(T::Sum) -> Value) {
+        let width = usize::from(size_of::<T::Real>() == size_of::<f64>());
+        self.src.check_that::<T, _>(Stats, |whole, all| {
+            let exact = *self.known.borrow_mut().entry(all.as_ptr()).or_insert_with(|| Exact::of(all));
+            let (elements, mut rng) = (Vec::from_iter(all.iter().map(|&x| element(x))), Rng(all.len() as u64));
+            let (mut halves, mut rest) = ([Running::new(); 2], &elements[..]);
+            while let Some(piece) = rest.split_off(..rng.below(rest.len().min(all.len() / 3 + 1)) + 1) {
+                halves[rng.below(2)].add(&View::new(piece, [piece.len()]).unwrap()).unwrap();
+            }
+            let [mut pieces, other] = halves;
+            pieces.merge(&other).unwrap();
+            let admits = |actual: f64, (result, bound, scale): Expected| result.admits(actual, scale.times(bound[width]), bound[width], Type::FLOATS[width]);
+            [whole, pieces.finish().unwrap()].into_iter().all(|stats| {
+                let summed = match sum_of(stats.sum) {
+                    Float(actual) => admits(actual, sum(exact)),
+                    Int(actual) => actual as u64 == all.iter().map(|x| x.int()).sum::<i128>() as u64,
+                };
+                summed
+                    && admits(stats.mean.into(), mean(exact))
+                    && admits(stats.variance.into(), variance(exact))
+                    && admits(stats.std.into(), deviation(exact))
+                    && stats.count == all.len() as u64
+                    && elements.iter().all(|x| (stats.min..=stats.max).contains(x))
+                    && [stats.min, stats.max].iter().all(|extreme| elements.contains(extreme))
+            })
+        });
+    }
+
     fn spreads<T: Element<Real: Default + Into<f64>>>(&self) {
         self.that::<T, _>(VAR, variance);
         self.that::<T, _>(STD, deviation);
@@ -289,14 +319,22 @@ fn check((element, holes): (Type, bool), geometry: Geometry, axes: &[usize], see
         }
         Type::F32 => {
             check.floats::<f32>();
+            check.stats(|x| x.float() as f32, |sum| Float(sum.into()));
             check.that::<f32, _>(L1, |exact| relative(exact.magnitudes, SUM));
         }
-        Type::F64 => check.floats::<f64>(),
+        Type::F64 => {
+            check.floats::<f64>();
+            check.stats(Value::float, Float);
+        }
         Type::I64 => {
             check.spreads::<i64>();
+            check.stats(|x| x.int() as i64, |sum| Int(sum.into()));
             check.that::<i64, _>(Mean, mean);
         }
-        Type::U64 => check.spreads::<u64>(),
+        Type::U64 => {
+            check.spreads::<u64>();
+            check.stats(|x| x.int() as u64, |sum| Int(sum.into()));
+        }
         Type::U32 => check.spreads::<u32>(),
         _ => {
             check.spreads::<i16>();

@@ -6,7 +6,7 @@ use crate::common::Rng;
 use crate::common::geometry::{Geometry, RANK, extend};
 use crate::common::reduction::Case;
 use rayon::ThreadPoolBuilder;
-use stridekit::reduce::{ArgMax, L2, Last, MinMax, Prod, Reduction, SkipNan, Std, Sum, Var};
+use stridekit::reduce::{Any, ArgMax, ArgMinMax, Stats, L2, Last, MinMax, Prod, Reduction, SkipNan, Std, Sum, Var};
 use stridekit::{Error, View};
 
 /// Each has over 1 MiB of `u8`, mostly by rows that overlap.
@@ -75,6 +75,7 @@ fn float_sums_keep_their_bits() {
 fn reductions_of_several_passes_keep_their_bits() {
     check(Var { ddof: 0 }, float);
     check(L2, |rng| float(rng) * 1e25);
+    check(Stats, float);
 }
 
 #[test]
@@ -90,6 +91,9 @@ fn outputs_that_are_redone_keep_their_bits() {
 #[cfg_attr(miri, ignore = "too large")]
 fn integer_results_are_the_same() {
     check(Sum, |rng| rng.bits() as u8);
+    check(Stats, |rng| rng.bits() as u16);
+    check(Any, |rng| rng.below(300_000) == 0);
+    check(ArgMinMax, |rng| rng.bits() as u8);
     check(MinMax, |rng| 100 + rng.bits().leading_zeros() as u8 - rng.bits().leading_zeros() as u8);
 }
 

@@ -24,6 +24,10 @@ impl Random {
         self.within(1..=chances) == 1
     }
 
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.within(0..=items.len() - 1)]
+    }
+
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in 1..items.len() {
             items.swap(last, self.within(0..=last));
@@ -37,6 +41,11 @@ pub trait Sample: Pod + Default + PartialEq {
 
     /// Any value but NaN.
     fn from_bits(bits: u32) -> Self;
+
+    /// A small value, so that short products and exponentials stay in range.
+    fn moderate(bits: u32) -> Self {
+        Self::from_bits(bits % if Self::NAME.starts_with('f') { 16 } else { 256 })
+    }
 }
 
 macro_rules! samples {
@@ -56,6 +65,7 @@ samples! {
     u8, "u8": |bits| bits as u8;
     i16, "i16": |bits| bits as i16;
     u16, "u16": |bits| bits as u16;
+    i32, "i32": |bits| bits as i32;
     f16, "f16": |bits| f16::from_f32(f32::from(bits as i16));
     f32, "f32": |bits| bits as f32;
     f64, "f64": f64::from;

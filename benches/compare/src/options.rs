@@ -11,6 +11,9 @@ Usage: cargo run --release --manifest-path benches/compare/Cargo.toml [--feature
 Groups (the default is the first three):
   copy, map, reduce   the families of cases, each with its target
   convert             conversions across layouts, channels, small matrices, iterators
+  short               reductions over short axes: rows of 2 to 9, pooling, awkward destinations
+  stats               means, deviations, extremes and squares of images; any and all
+  select              take, top-k and running sums
   core                six central cases, each with a target of its own
   ttc                 the 57 transpositions of the TTC and HPTT papers, 200 MiB each
   sweep               random shapes, layouts, widths and alignments; lists the worst cases
@@ -39,6 +42,9 @@ pub enum Group {
     Map,
     Convert,
     Reduce,
+    Short,
+    Stats,
+    Select,
     Core,
     Ttc,
     Sweep,
@@ -56,6 +62,9 @@ impl Group {
             "map" => Self::Map,
             "convert" => Self::Convert,
             "reduce" => Self::Reduce,
+            "short" => Self::Short,
+            "stats" => Self::Stats,
+            "select" => Self::Select,
             "core" => Self::Core,
             "ttc" => Self::Ttc,
             "sweep" => Self::Sweep,

@@ -57,9 +57,29 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
         self.run_beside(Vec::new(), peers, options)
     }
 
+    /// For results that may be rounded differently: `agree` tells whether one is near enough.
+    pub fn run_roughly(
+        self,
+        agree: fn(&O, &O) -> bool,
+        peers: impl FnOnce() -> Vec<Contender<'a, O>>,
+        options: &Options,
+    ) -> Result<Times, WrongResult> {
+        self.check_and_time(agree, Vec::new(), peers, options)
+    }
+
     /// Also times `baselines`, which like the limits are neither checked nor ranked.
     pub fn run_beside(
         self,
+        baselines: Vec<Contender<'a, O>>,
+        peers: impl FnOnce() -> Vec<Contender<'a, O>>,
+        options: &Options,
+    ) -> Result<Times, WrongResult> {
+        self.check_and_time(O::eq, baselines, peers, options)
+    }
+
+    fn check_and_time(
+        self,
+        agree: fn(&O, &O) -> bool,
         baselines: Vec<Contender<'a, O>>,
         peers: impl FnOnce() -> Vec<Contender<'a, O>>,
         options: &Options,
@@ -73,7 +93,7 @@ impl<'a, O: Copy + Default + PartialEq> Race<'a, O> {
             // This also faults the destination's pages in.
             dst.fill(O::default());
             (contender.run)(&mut dst, 1);
-            let mut wrong = (0..dst.len()).filter(|&at| dst[at] != self.expected[at]);
+            let mut wrong = (0..dst.len()).filter(|&at| !agree(&dst[at], &self.expected[at]));
             if let Some(at) = wrong.nth(contender.excused) {
                 return Err(WrongResult { contender: contender.name, at });
             }

@@ -6,6 +6,7 @@
 mod construct;
 mod numeric;
 mod operations;
+mod select;
 mod steps;
 
 use stridekit::bytemuck::Pod;

@@ -1,38 +1,47 @@
 //! Reductions and conversions. Each pair of a type and a reduction takes seconds to compile, so
 //! these are a few that have every width, and every kind of accumulator.
 
-use stridekit::bytemuck::Pod;
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, Sum, Var};
+use stridekit::bytemuck::{Pod, bytes_of};
+use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, RoundedMean, Running, Stats, Summary, Sum, Var};
 use stridekit::{Element, Error};
 use stridekit_fuzz::common::numbers::{Type, Value};
 use stridekit_fuzz::common::oracle::Op;
-use stridekit_fuzz::{Choices, Output, check_reduction};
+use stridekit_fuzz::{Choices, Output, check_reduction, reduced_elements};
 
 use crate::Subject;
+use crate::select::{scan, top};
 
 pub fn of_u8(choices: &mut Choices<'_>, subject: &Subject<'_, u8>) {
-    match choices.below(4) {
+    match choices.below(7) {
         0 => reduce(choices, subject, Type::U8, Sum, Op::Sum),
         1 => reduce(choices, subject, Type::U8, Max, Op::Max),
         2 => reduce(choices, subject, Type::U8, ArgMin, Op::ArgMin),
+        3 => reduce(choices, subject, Type::U8, Var { ddof: 1 }, Op::Var(1)),
+        4 => top(choices, subject, Type::U8),
+        5 => rounded_means(choices, subject),
         _ => cast::<_, f32>(choices, subject, [Type::U8, Type::F32]),
     }
 }
 
 pub fn of_i16(choices: &mut Choices<'_>, subject: &Subject<'_, i16>) {
-    match choices.below(3) {
+    match choices.below(5) {
         0 => reduce(choices, subject, Type::I16, Mean, Op::Mean),
         1 => reduce(choices, subject, Type::I16, Prod, Op::Prod),
+        2 => scan(choices, subject, Type::I16),
+        3 => stats(choices, subject, Type::I16),
         _ => cast::<_, u8>(choices, subject, [Type::I16, Type::U8]),
     }
 }
 
 pub fn of_f32(choices: &mut Choices<'_>, subject: &Subject<'_, f32>) {
-    match choices.below(5) {
+    match choices.below(8) {
         0 => reduce(choices, subject, Type::F32, Sum, Op::Sum),
         1 => reduce(choices, subject, Type::F32, Min, Op::Min),
         2 => reduce(choices, subject, Type::F32, ArgMax, Op::ArgMax),
         3 => reduce(choices, subject, Type::F32, Var { ddof: 1 }, Op::Var(1)),
+        4 => top(choices, subject, Type::F32),
+        5 => scan(choices, subject, Type::F32),
+        6 => stats(choices, subject, Type::F32),
         _ => quantize(choices, subject),
     }
 }
@@ -71,6 +80,41 @@ fn reduce<T, R: Reduction<T, Output: Pod>>(
         outcome => panic!("{op:?} of {geometry:?} along {axes:?}: {outcome:?}"),
     }
     out.expect_untouched();
+}
+
+/// Some axes, and the elements of each output along them, if there are any.
+fn outputs<T>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, element: Type) -> Option<(Vec<usize>, Vec<Vec<Value>>)> {
+    let (Subject { geometry, bytes, .. }, axes) = (subject, choices.axes(subject.view.rank()));
+    let values = reduced_elements(element, (geometry, bytes), &axes);
+    let count = axes.iter().map(|&axis| geometry.shape[axis]).product();
+    (count != 0).then(|| (axes, values.chunks(count).map(<[_]>::to_vec).collect()))
+}
+
+fn rounded_means(choices: &mut Choices<'_>, subject: &Subject<'_, u8>) {
+    let Some((axes, outputs)) = outputs(choices, subject, Type::U8) else { return };
+    let mut means = vec![0; outputs.len()];
+    subject.view.reduce_into(&mut means, RoundedMean, &axes).unwrap();
+    for (mean, all) in means.into_iter().zip(outputs) {
+        let (sum, count) = (all.iter().map(|x| x.int()).sum::<i128>(), all.len() as i128);
+        assert_eq!(i128::from(mean), (2 * sum + count) / (2 * count));
+    }
+}
+
+/// `Stats`, and a `Running` that gets the same elements twice.
+fn stats<T: Element<Real = f32>>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, element: Type) {
+    let Some((axes, outputs)) = outputs(choices, subject, element) else { return };
+    let (mut once, mut twice) = (vec![Summary::default(); outputs.len()], vec![Running::new(); outputs.len()]);
+    subject.view.reduce_into(&mut once, Stats, &axes).unwrap();
+    (0..2).for_each(|_| Running::add_along(&mut twice, &subject.view, &axes).unwrap());
+    for ((once, twice), all) in once.into_iter().zip(twice).zip(outputs) {
+        for stats in [once, twice.finish().unwrap()] {
+            let [min, max] = [stats.min, stats.max].map(|extreme| element.read(bytes_of(&extreme), 0));
+            let [mean, variance] = [stats.mean, stats.variance].map(|real| Value::Float(real.into()));
+            for (op, actual) in [(Op::Min, min), (Op::Max, max), (Op::Mean, mean), (Op::Var(0), variance)] {
+                assert!(op.expect(element, &all).admits(actual), "{op:?} of {stats:?}");
+            }
+        }
+    }
 }
 
 fn cast<T: Element, U: Element>(

@@ -8,9 +8,10 @@ use stridekit_fuzz::common::oracle::pad_origin;
 use stridekit_fuzz::{Choices, Output, is_small};
 
 use crate::Subject;
+use crate::select::{along, take};
 
 pub fn any<T: Pod>(choices: &mut Choices<'_>, subject: &Subject<'_, T>) {
-    choices.pick(&[copy, copy, copy, map, zip, pad, concat, iterate])(choices, subject);
+    choices.pick(&[copy, copy, copy, map, zip, pad, concat, iterate, take, along])(choices, subject);
 }
 
 impl<T> Subject<'_, T> {

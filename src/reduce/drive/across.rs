@@ -8,7 +8,7 @@ use core::mem::MaybeUninit;
 
 use super::levels::Levels;
 use super::plan::Plan;
-use super::table::{Joining, Leaves, Outputs, Pass, Rows, Slots, Table};
+use super::table::{Joining, Leaves, Outputs, Parts, Pass, Rows, Slots, Table};
 use crate::element::MOST_LANES;
 use crate::nest::{self, Loop, Pointers};
 use crate::reduce::order::{self, GROUP, Groups};
@@ -56,11 +56,20 @@ impl Buffers<'_> {
 /// or no strip fits the scratch.
 ///
 /// # Safety
-/// As for [`make_pass`](super::make_pass), on the route across with these `steps`.
+/// As for [`make_pass`](super::make_pass), on the route across with these `steps`, or on that for so
+/// many `compacted` channels.
 #[inline(never)] // Its buffers stay out of the other routes' frames.
-pub unsafe fn walk_strips(pass: Pass<'_>, plan: &mut Plan<'_>, steps: usize) -> Option<()> {
+pub unsafe fn walk_strips(
+    pass: Pass<'_>,
+    plan: &mut Plan<'_>,
+    steps: usize,
+    compacted: Option<usize>,
+) -> Option<()> {
     let Pass { table: &Table { needs, kernels, .. }, .. } = pass;
-    let (all, kept) = nest::split_inner(plan.kept);
+    let (all, kept) = match compacted {
+        Some(1) => (Loop::new(1, [needs.size.cast_signed(), 0]), &mut *plan.kept),
+        _ => nest::split_inner(plan.kept),
+    };
     let staged = match plan.run.len {
         _ if all.step[0] == needs.size.cast_signed() => 0,
         _ if !stage::ENABLED => return None,
@@ -74,9 +83,11 @@ pub unsafe fn walk_strips(pass: Pass<'_>, plan: &mut Plan<'_>, steps: usize) -> 
     let write_lanes = pass.table.write_lanes.filter(|_| lanes_suffice);
 
     // The bytes of a column in each buffer.
-    let (stage, lanes) = (staged * needs.size, steps * kernels.lane);
+    let pixels = compacted
+        .map_or(0, |channels| (STAGE_BYTES / needs.size / channels) & !(GROUP * MOST_LANES - 1));
+    let (stage, lanes) = (staged.max(pixels) * needs.size, steps * kernels.lane);
     let levels = if write_lanes.is_some() { 0 } else { Levels::bytes_for(pass.table, leaves) };
-    let (levels, centres) = (kernels.parts * levels, if kernels.centred { lanes } else { 0 });
+    let (levels, centres) = (kernels.parts * levels, if needs.centred { lanes } else { 0 });
     let tails = if steps == 1 { 0 } else { order::LANES * kernels.parts * kernels.subtotal };
     let column = stage + kernels.planes * lanes + levels + centres + tails;
     let (most, least) = strip_widths(pass.table, all.len, column, staged, steps)?;
@@ -85,9 +96,10 @@ pub unsafe fn walk_strips(pass: Pass<'_>, plan: &mut Plan<'_>, steps: usize) -> 
     let mut buffers = Buffers(&mut scratch);
     let mut strip = Strip {
         pass,
-        read: kernels.across,
+        read: kernels.across?,
         steps,
         staged,
+        pixels,
         stage: buffers.take(1, most * stage)?.0,
         lanes: buffers.take(kernels.planes, most * lanes)?,
         centres: buffers.take(1, most * centres)?.0,
@@ -108,10 +120,17 @@ pub unsafe fn walk_strips(pass: Pass<'_>, plan: &mut Plan<'_>, steps: usize) -> 
             // are the parts of its runs, in order.
             *doubtful |= unsafe {
                 strip.begin(first, columns);
-                let mut levels = Levels::new(pass.table, storage, kernels.parts * len);
+                let mut levels = Levels::new(pass.table, storage, len, len);
                 nest::each(outer, [first[0], origin], |start| {
                     for (start, leaf) in run.pieces(start, leaf_len) {
-                        strip.read_leaf(start[0], leaf);
+                        if pixels == 0 {
+                            strip.read_leaf(start[0], leaf);
+                        } else {
+                            for (start, piece) in leaf.pieces(start, pixels) {
+                                let (start, piece) = strip.compact(start, piece);
+                                strip.read_leaf(start[0], piece);
+                            }
+                        }
                         if write_lanes.is_none() {
                             strip.end_leaf(&mut levels, start, leaf);
                         }
@@ -164,6 +183,8 @@ struct Strip<'a> {
     steps: usize,
     /// The rows that are staged at once, or 0 if the columns are adjacent.
     staged: usize,
+    /// The steps that are compacted at once, which make whole groups of rows, or 0 if they have no gaps.
+    pixels: usize,
     stage: *mut u8,
     /// As in [`Rows`].
     lanes: (*mut u8, usize),
@@ -181,7 +202,7 @@ impl Strip<'_> {
     unsafe fn begin(&mut self, first: Pointers<2>, columns: Loop<2>) {
         (self.columns, self.done) = (columns, 0);
         let kernels = self.pass.table.kernels;
-        for step in 0..if kernels.centred { self.steps } else { 0 } {
+        for step in 0..if self.pass.table.needs.centred { self.steps } else { 0 } {
             let centres = self.centres.wrapping_add(step * columns.len * kernels.lane);
             // SAFETY: these outputs have not been written, and there is a centre's place for each
             // element of a row.
@@ -220,6 +241,21 @@ impl Strip<'_> {
                 }
             }
         }
+    }
+
+    /// Stages at most `pixels` steps without their gaps, and gives them as they lie there.
+    #[inline(never)]
+    unsafe fn compact(
+        &self,
+        [src, position]: Pointers<2>,
+        steps: Loop<2>,
+    ) -> (Pointers<2>, Loop<2>) {
+        let (sides, step) = ([self.columns.len, steps.len], [self.columns.step[0], steps.step[0]]);
+        // SAFETY: the caller names elements, and the stage has room for so many.
+        let block = unsafe {
+            Tile { first: src, sides, step, size: self.pass.table.needs.size }.gather(self.stage)
+        };
+        ([block.first, position], Loop::new(steps.len, [block.step[1], steps.step[1]]))
     }
 
     /// Stages at most `staged` rows, and gives their new address and stride.
@@ -284,14 +320,27 @@ impl Strip<'_> {
             let part = |part: usize| self.lanes.0.add(part * self.lanes.1);
             if ordered && self.steps != 1 {
                 for index in 0..kernels.parts {
-                    let (row, bytes) = (part(index), columns * kernels.lane);
+                    let (row, bytes, only) =
+                        (part(index), columns * kernels.lane, Parts::only(index));
                     order::each_half(passed.min(self.steps), |half| {
                         let upper = row.add(half * bytes);
-                        (table.join_lanes)(&Joining::new(row, false, upper, [1, half * columns]));
+                        (table.join_lanes)(&Joining::new(
+                            row,
+                            false,
+                            upper,
+                            [1, half * columns],
+                            only,
+                        ));
                     });
                     if tails != 0 {
                         let from = self.tails.add(index * tails * bytes);
-                        (table.join_lanes)(&Joining::new(row, passed == 0, from, [tails, columns]));
+                        (table.join_lanes)(&Joining::new(
+                            row,
+                            passed == 0,
+                            from,
+                            [tails, columns],
+                            only,
+                        ));
                     }
                 }
             }
@@ -301,7 +350,13 @@ impl Strip<'_> {
                 levels.push_with(|totals, vacant| {
                     for index in 0..kernels.parts {
                         let to = totals.add(index * columns * table.total);
-                        let joining = Joining::new(to, vacant, part(index), [rows, columns]);
+                        let joining = Joining::new(
+                            to,
+                            vacant,
+                            part(index),
+                            [rows, columns],
+                            Parts::only(index),
+                        );
                         (table.join_lanes)(&Joining { search, ..joining });
                     }
                 });
@@ -321,6 +376,9 @@ impl Strip<'_> {
             return 0;
         }
         let Table { needs, kernels, .. } = *self.pass.table;
+        // SAFETY: the tail is shorter than a row, and the stage is no longer in use.
+        let (first, tail) =
+            if self.pixels == 0 { (first, tail) } else { unsafe { self.compact(first, tail) } };
         let (rows, leaf) =
             if needs.is_ordered() { (tail.len, tail.with_len(1)) } else { (1, tail) };
         let count = rows * self.columns.len;

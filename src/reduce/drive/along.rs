@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 
 use super::levels::Levels;
 use super::plan::Plan;
-use super::table::{Along, Joining, Leaves, MOST_BYTES, Outputs, Pass, ReadLeaves, STREAMS};
+use super::table::{Along, Joining, Leaves, MOST_BYTES, Outputs, Parts, Pass, ReadLeaves, STREAMS};
 use crate::nest::{self, Loop, Pointers};
 use crate::reduce::order::{self, MOST_LEVELS};
 
@@ -83,12 +83,11 @@ unsafe fn write_few(pass: Pass<'_>, plan: &Plan<'_>, one: ReadLeaves, row: &Loop
 unsafe fn walk_rows(pass: Pass<'_>, plan: &mut Plan<'_>, one: ReadLeaves, vectors: Option<&Along>) {
     let (needs, run) = (&pass.table.needs, plan.run);
     let dealt = needs.deals(plan);
-    let lanes = match vectors {
-        _ if dealt => order::LANES,
-        Some(_) if !needs.is_ordered() => needs.lanes,
-        _ => 1,
+    let leaf_len = match vectors {
+        Some(along) => along.longest,
+        None if needs.searches() => usize::MAX,
+        None => needs.steps.saturating_mul(if dealt { order::LANES } else { 1 }),
     };
-    let leaf_len = if needs.searches() { usize::MAX } else { needs.steps.saturating_mul(lanes) };
     let bytes = run.len.saturating_mul(needs.size);
     let streams = vectors
         .and_then(|along| along.streams)
@@ -190,8 +189,11 @@ impl Walker<'_> {
             self.streams.filter(|_| apart.is_some()).unwrap_or(self.one)(&leaves);
             let mut from = self.subtotals;
             if table.total != table.kernels.subtotal {
-                let all = [1, outputs * table.kernels.parts];
-                (table.join_subtotals)(&Joining::new(self.totals, true, from, all));
+                let (all, parts) = (
+                    [1, outputs * table.kernels.parts],
+                    Parts::in_turn(table.kernels.parts, outputs),
+                );
+                (table.join_subtotals)(&Joining::new(self.totals, true, from, all, parts));
                 from = self.totals;
             }
             let row = Outputs::row(first, row, (from, outputs * table.total));
@@ -213,7 +215,7 @@ impl Walker<'_> {
         // SAFETY: passed on from the caller. The buffer holds every level of so many outputs, and the
         // leaves pushed are those of their runs, in order.
         unsafe {
-            let mut levels = Levels::new(table, self.totals, streams * table.kernels.parts);
+            let mut levels = Levels::new(table, self.totals, streams, streams);
             let mut push =
                 |start, leaf, next| self.push(&mut levels, first[1], apart, start, leaf, next);
             if run.len <= leaf_len {

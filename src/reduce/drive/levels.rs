@@ -1,6 +1,6 @@
 //! The levels of a cascade, for totals of any type.
 
-use super::table::{Join, Joining, Table};
+use super::table::{Join, Joining, Parts, Table};
 use crate::reduce::order::Cascade;
 
 /// `width` totals at each level of a [`Cascade`].
@@ -8,6 +8,7 @@ pub struct Levels<'a> {
     table: &'a Table,
     storage: *mut u8,
     width: usize,
+    parts: Parts,
     cascade: Cascade,
 }
 
@@ -18,12 +19,21 @@ impl<'a> Levels<'a> {
         Cascade::new(table.needs.is_ordered()).levels_for(leaves) * table.total
     }
 
+    /// For so many `outputs`, of which so many have each part's totals `together`.
+    ///
     /// # Safety
-    /// While it is used, `storage` must be its own, aligned for a total, and have room for `width` times
-    /// the [bytes](Self::bytes_for) of the leaves that will be pushed.
+    /// While it is used, `storage` must be its own and aligned for a total. For each part of each output,
+    /// it must have room for the [bytes](Self::bytes_for) of the leaves that will be pushed.
     #[inline]
-    pub unsafe fn new(table: &'a Table, storage: *mut u8, width: usize) -> Self {
-        Self { table, storage, width, cascade: Cascade::new(table.needs.is_ordered()) }
+    pub unsafe fn new(table: &'a Table, storage: *mut u8, outputs: usize, together: usize) -> Self {
+        let (count, cascade) = (table.kernels.parts, Cascade::new(table.needs.is_ordered()));
+        Self {
+            table,
+            storage,
+            width: outputs * count,
+            parts: Parts::in_turn(count, together),
+            cascade,
+        }
     }
 
     /// Adds a leaf.
@@ -53,7 +63,9 @@ impl<'a> Levels<'a> {
         while left != 0 {
             let (rows, vacant) = (left.min(self.cascade.room()), self.cascade.is_vacant());
             // SAFETY: the caller vouches for the rows. Level 0 is initialised unless it is vacant.
-            unsafe { join(&Joining::new(self.storage, vacant, from, [rows, self.width])) };
+            unsafe {
+                join(&Joining::new(self.storage, vacant, from, [rows, self.width], self.parts))
+            };
             self.count(rows);
             (from, left) = (from.wrapping_add(rows * self.width * size), left - rows);
         }
@@ -74,7 +86,8 @@ impl<'a> Levels<'a> {
 
     #[inline]
     fn join(&self, to: usize, from: usize, vacant: bool) {
-        let joining = Joining::new(self.level(to), vacant, self.level(from), [1, self.width]);
+        let joining =
+            Joining::new(self.level(to), vacant, self.level(from), [1, self.width], self.parts);
         // SAFETY: the cascade names only distinct levels that its leaves reach, and knows which are vacant.
         unsafe { (self.table.join_totals)(&joining) }
     }

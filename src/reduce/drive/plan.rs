@@ -110,6 +110,12 @@ impl<'a> Plan<'a> {
         Ok(true)
     }
 
+    /// The same loops from another start.
+    #[inline]
+    pub fn part(&mut self, first: Pointers<2>) -> Plan<'_> {
+        Plan { first, outer: &mut *self.outer, kept: &mut *self.kept, ..*self }
+    }
+
     /// Gives each element the position that it has when counted from the last.
     pub fn count_positions_backwards(&mut self) {
         for level in self.outer.iter_mut().chain([&mut self.run]) {

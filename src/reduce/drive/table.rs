@@ -7,16 +7,21 @@
 //! Each kernel needs the instruction set that its table was made for, and what its job's type states.
 //! Every buffer is aligned for any number.
 
+use super::access::Access;
 use super::route::Needs;
 use crate::nest::{Loop, Pointers};
+use crate::simd::barrier;
 
 /// The leaves that a vector kernel reads in step. Beyond L2, one core reads memory up to twice as fast
 /// from four distant places as from one. Two were slower from DRAM, and eight everywhere.
 pub const STREAMS: usize = 4;
 
 /// The most planes of lanes, and the most bytes in all the parts of an output's subtotal or total.
-pub const MOST_PLANES: usize = 3;
-pub const MOST_BYTES: usize = 24;
+pub const MOST_PLANES: usize = 6;
+pub const MOST_BYTES: usize = if usize::BITS > 32 { 80 } else { 48 };
+
+/// Wider outputs may have padding, and are not made with vectors.
+pub const WIDEST_OUTPUT: usize = 16;
 
 /// One pass over the elements, on the active instruction set.
 #[derive(Clone, Copy)]
@@ -60,7 +65,7 @@ impl Pass<'_> {
             }
         }
         let lane = self.table.kernels.lane;
-        debug_assert!(self.table.kernels.centred && (lane == 4 || lane == 8));
+        debug_assert!(self.table.needs.centred && (lane == 4 || lane == 8));
         // SAFETY: passed on from the caller. A centre is a float.
         unsafe {
             if lane == size_of::<f32>() {
@@ -77,8 +82,13 @@ impl Pass<'_> {
 pub struct Table {
     pub needs: Needs,
     pub kernels: &'static Readers,
-    /// The bytes in a total.
+    /// It is there exactly if [`Needs::brief`] is.
+    pub brief: Option<unsafe fn(&Batches<'_>) -> bool>,
+    /// The bytes in a total and in an output.
     pub total: usize,
+    pub output: usize,
+    /// Whether an output is read before it is written.
+    pub has_prior: bool,
     pub join_lanes: Join,
     pub join_subtotals: Join,
     pub join_totals: Join,
@@ -108,14 +118,11 @@ pub struct Readers {
     /// The planes of lanes, and those of subtotals or totals.
     pub planes: usize,
     pub parts: usize,
-    /// Whether each output has a centre, which is a lane.
-    pub centred: bool,
     /// Takes leaves with any step, an element at a time.
     pub strided: ReadLeaves,
     /// Take adjacent elements, in each [`Direction`](super::route::Direction).
     pub along: [Option<Along>; 2],
-    pub across: unsafe fn(&Rows),
-    pub brief: Option<unsafe fn(&mut Batches<'_>)>,
+    pub across: Option<unsafe fn(&Rows)>,
 }
 
 /// The kernels for leaves of at least [`Needs::least_along`] adjacent elements. If the order is fixed,
@@ -124,6 +131,8 @@ pub struct Readers {
 pub struct Along {
     pub one: ReadLeaves,
     pub streams: Option<ReadLeaves>,
+    /// The most elements in a leaf. If the order is fixed, it is the order's.
+    pub longest: usize,
 }
 
 pub type ReadLeaves = unsafe fn(&Leaves);
@@ -132,7 +141,8 @@ pub type Write = unsafe fn(*const (), &Outputs) -> bool;
 
 /// Leaves to make subtotals of: `next.len` in each of 1 or [`STREAMS`] streams.
 ///
-/// Their elements are readable, and no lane gets more than [`Needs::steps`] unless the pass searches.
+/// Their elements are readable, and a leaf has at most [`Along::longest`]. Read one at a time, no lane
+/// gets more than [`Needs::steps`] unless the pass searches.
 #[derive(Clone, Copy)]
 pub struct Leaves {
     /// The first element, and its position.
@@ -196,23 +206,85 @@ impl Slots {
     }
 }
 
-/// Outputs to take from their first element to their last, into dense lanes, row after row.
+/// Vectors of outputs to take from their first element to their last. They are stored in turn.
 ///
-/// They are those of a plan on the brief route. Each buffer has room for a vector past the last output,
-/// and that part of `centres` is initialised too.
+/// An output's elements are its pieces. Each piece is joined in turn, and then so are the pieces.
+#[derive(Clone, Copy)]
 pub struct Batches<'a> {
-    /// The first output's first element.
+    /// How the elements of a vector lie. Every one that it reaches is readable.
+    pub access: Access,
     pub first: *const u8,
-    /// The outputs in a row and the rows, each with the bytes from one's elements to the next's.
-    pub inner: (usize, isize),
-    pub cross: (usize, isize),
-    /// The plan's.
-    pub run: Loop<2>,
-    pub outer: &'a mut [Loop<2>],
-    pub suits_lanes: bool,
-    /// As in [`Rows`], with a place for each output.
-    pub lanes: (*mut u8, usize),
+    /// The vectors of a row, and the rows.
+    pub sweeps: [Sweep; 2],
+    /// From each spot to the next vector that is [in flight](super::access::Accesses::in_flight) with it.
+    pub apart: Spot,
+    /// The first has an offset of 0.
+    pub pieces: &'a [Piece],
+    /// The bytes from one element of a piece to the next, and from one output's to the next's.
+    pub stride: isize,
+    pub spacing: isize,
+    /// Whether the order deals each piece out to lanes instead. They are then gathered.
+    pub dealt: bool,
+    /// Those of the pass.
+    pub parameters: *const (),
+    /// Has room for a vector at every spot: of outputs if the kernel [finishes](super::access::Accesses::finishes),
+    /// or else of lanes in each plane, which are so many bytes apart.
+    pub places: (*mut u8, usize),
+    /// Has a vector at every spot, if the pass has any.
     pub centres: *const u8,
+}
+
+impl Batches<'_> {
+    #[inline(always)]
+    pub fn centres_at(&self, place: *mut u8) -> *const u8 {
+        self.centres.wrapping_add(place.addr().wrapping_sub(self.places.0.addr()))
+    }
+}
+
+/// The bytes from a job's first element to a vector's, and from its first place and centre to the vector's.
+pub type Spot = [isize; 2];
+
+/// One or more spots from 0: at even steps, but for the last, which may reach back.
+///
+/// A table of spots would be more general, but stores whose addresses are loaded make a kernel a third slower.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    pub count: usize,
+    pub step: Spot,
+    pub last: Spot,
+}
+
+impl Sweep {
+    #[inline(always)]
+    pub fn even(count: usize, step: Spot) -> Self {
+        Self { count, step, last: step.map(|step| step.wrapping_mul(count.cast_signed() - 1)) }
+    }
+
+    /// Calls `visit` with `first` moved to each spot.
+    #[inline(always)]
+    pub fn each(self, first: Pointers<2>, mut visit: impl FnMut(Pointers<2>)) {
+        let (mut at, last) = (first, Loop::new(1, self.last).moved(first, 1));
+        let mut left = self.count;
+        loop {
+            barrier();
+            visit(at);
+            left -= 1;
+            if left > 1 {
+                at = Loop::new(1, self.step).moved(at, 1);
+            } else if left == 1 {
+                at = last;
+            } else {
+                return;
+            }
+        }
+    }
+}
+
+/// One or more evenly spaced elements of an output, so many bytes from its first.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub offset: isize,
+    pub len: usize,
 }
 
 /// Dense rows of `width` running values, to join in turn onto as many totals. The two do not overlap.
@@ -225,6 +297,7 @@ pub struct Joining {
     pub rows: usize,
     /// Whether the totals are uninitialised, and so start as the first row.
     pub vacant: bool,
+    pub parts: Parts,
     /// For a search's lanes: the bytes from their first plane to their second, the position of the
     /// leaf's first element, and the positions in a step.
     pub search: (usize, usize, isize),
@@ -240,8 +313,48 @@ impl Joining {
     }
 
     #[inline(always)]
-    pub fn new(to: *mut u8, vacant: bool, from: *const u8, [rows, width]: [usize; 2]) -> Self {
-        Self { to, from, width, rows, vacant, search: (0, 0, 0) }
+    pub fn new(
+        to: *mut u8,
+        vacant: bool,
+        from: *const u8,
+        [rows, width]: [usize; 2],
+        parts: Parts,
+    ) -> Self {
+        Self { to, from, width, rows, vacant, parts, search: (0, 0, 0) }
+    }
+}
+
+/// Which part each value of a row belongs to, for the folds that join their parts differently.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    part: usize,
+    count: usize,
+    /// The values of one part that lie together, and how many of the current ones have been taken.
+    together: usize,
+    taken: usize,
+}
+
+impl Parts {
+    #[inline(always)]
+    pub fn only(part: usize) -> Self {
+        Self { part, count: usize::MAX, together: usize::MAX, taken: 0 }
+    }
+
+    /// So many values of each of `count` parts in turn, over and over.
+    #[inline(always)]
+    pub fn in_turn(count: usize, together: usize) -> Self {
+        Self { part: 0, count, together, taken: 0 }
+    }
+
+    /// The part of the next value.
+    #[inline(always)]
+    pub fn take(&mut self) -> usize {
+        if self.taken == self.together {
+            (self.part, self.taken) =
+                (if self.part + 1 < self.count { self.part + 1 } else { 0 }, 0);
+        }
+        self.taken += 1;
+        self.part
     }
 }
 

@@ -5,10 +5,10 @@
 //! each instruction set, and a `direct` walk for bare metal.
 
 mod batch;
-mod outputs;
-mod scan;
+mod columns;
+pub mod outputs;
+pub mod scan;
 mod select;
 
 pub mod fold;
-pub mod roots;
 pub mod search;

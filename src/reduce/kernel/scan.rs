@@ -17,6 +17,12 @@ pub fn beats<T: Number, M: Monoid>(new: T, old: T) -> bool {
     if SOFT_FLOAT { low.below_by_bits(high) } else { !(low >= high) }
 }
 
+/// Whether `a` ranks before `b`, whatever their positions: NaN first, and then the more extreme.
+#[inline(always)]
+pub fn outranks<N: Number, M: Monoid>(a: N, b: N) -> bool {
+    beats::<N, M>(a, b) & !b.is_unordered()
+}
+
 /// What the element at `at` counts as.
 ///
 /// # Safety

@@ -8,8 +8,10 @@ use crate::simd::{self, Baseline, HAS_VECTORS, Kernel, Simd};
 
 /// A pass that has a table for each instruction set.
 pub(crate) trait Tables {
-    /// With the vectors of `S`, or of `Narrow` where those are too long.
-    fn table<S: Registers, Narrow: Registers>() -> &'static Table;
+    /// With the vectors of `S`, and no kernel for the brief route.
+    fn plain<S: Registers>() -> &'static Table;
+    /// With that kernel too, if `S` is worth it.
+    fn tuned<S: Simd>() -> &'static Table;
 }
 
 /// The pass of `T` with these `parameters`. Its kernels can run on this CPU.
@@ -26,11 +28,11 @@ pub fn active<T: Tables>(parameters: *const ()) -> Pass<'static> {
 
         #[inline(always)]
         unsafe fn vector<S: Simd>(self, _: S) {
-            self.0.table = T::table::<S, S::Narrow>();
+            self.0.table = T::tuned::<S>();
         }
     }
 
-    let mut pass = Pass { table: T::table::<Baseline, Baseline>(), parameters, strided: false };
+    let mut pass = Pass { table: T::plain::<Baseline>(), parameters, strided: false };
     // SAFETY: this kernel asks nothing.
     unsafe { simd::dispatch(Select::<T>(&mut pass, PhantomData)) };
     pass

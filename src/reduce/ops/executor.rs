@@ -32,9 +32,16 @@ impl Executor {
         Self(Some((share, parts)))
     }
 
+    /// Whether other threads take part.
+    #[inline(always)]
+    pub fn is_shared(self) -> bool {
+        HOSTED && self.0.is_some()
+    }
+
     /// # Safety
-    /// The reduction contract, for the fold's elements and the outputs of `finish`. If either is
-    /// centred, each output must start with its centre.
+    /// The reduction contract, for the fold's elements and the outputs of `finish`. Each output must
+    /// start with its prior, and with its centre if the fold is centred. A fold
+    /// [about the first element](Fold::ABOUT_FIRST) needs the plan that it states.
     #[inline(always)]
     pub unsafe fn fold<F: Fold<P>, const P: usize>(
         self,

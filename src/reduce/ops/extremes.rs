@@ -1,14 +1,17 @@
-//! The reductions that give an element: minima, maxima, and their forms for `bool`.
+//! The reductions that give an element: minima and maxima.
 
 use core::marker::PhantomData;
 
 use super::executor::Executor;
-use super::names::{All, Any, Max, Min, MinMax};
+use super::names::{Max, Min, MinMax};
 use super::options::{Initial, SkipNan};
 use super::reduction::reductions;
-use crate::element::{Arith, Element, Greatest, Least, Monoid, Number, Skipping};
+use crate::element::{
+    Arith, Element, Greatest, Least, Monoid, Number, Registers, Skipping, Vector,
+};
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Finish, Fold, Joined};
+use crate::reduce::kernel::outputs::store_cast;
 
 reductions! {
     Min => T, Element, |_, plan, on| select::<T, Least, T>(Least::identity(), plan, on);
@@ -29,17 +32,6 @@ reductions! {
     Initial<SkipNan<Max>, T> => T, Total, |op, plan, on| Initial(Max, op.1), {
         select::<T, Skipping<Greatest>, T>(op.1.to_wide(), plan, on)
     };
-}
-
-// A `bool` is a byte of 0 or 1, and so is the least or the greatest of several.
-reductions! {
-    bool
-    Min => Element, |_, plan, on| select::<u8, Least, u8>(1, plan, on);
-    Max => Element, |_, plan, on| select::<u8, Greatest, u8>(0, plan, on);
-    All => Total, |_, plan, on| select::<u8, Least, u8>(1, plan, on);
-    Any => Total, |_, plan, on| select::<u8, Greatest, u8>(0, plan, on);
-    Initial<Min, bool> => Total, |op, plan, on| select::<u8, Least, u8>(op.1.into(), plan, on);
-    Initial<Max, bool> => Total, |op, plan, on| select::<u8, Greatest, u8>(op.1.into(), plan, on);
 }
 
 /// Writes the extreme of the elements and `initial`.
@@ -64,10 +56,23 @@ struct Select<N, M, O>(N, PhantomData<(M, O)>);
 impl<N: Number, M: Monoid, O: Element> Finish<1> for Select<N, M, O> {
     type Total = N;
     type Output = O;
+    type Prior = ();
 
     #[inline(always)]
-    fn finish(self, [extreme]: [N; 1], _: N) -> O {
+    fn finish(self, [extreme]: [N; 1], (): ()) -> O {
         O::from_wide(M::join(extreme, self.0).cast_to())
+    }
+
+    #[inline(always)]
+    unsafe fn put<V: Vector<Token: Registers>>(
+        self,
+        _: V::Token,
+        [extremes]: [V; 1],
+        to: *mut O,
+    ) -> V {
+        // SAFETY: passed on from the caller.
+        unsafe { store_cast(M::join(extremes, extremes.filled(self.0)), to) };
+        extremes
     }
 }
 
@@ -101,14 +106,32 @@ struct Kept<T, K>(PhantomData<(T, K)>);
 impl<T: Element, K: Keep> Finish<2> for Kept<T, K> {
     type Total = T::Wide;
     type Output = K::Of<T>;
+    type Prior = ();
 
     #[inline(always)]
-    fn finish(self, [least, reversed]: [T::Wide; 2], _: T::Wide) -> K::Of<T> {
+    fn finish(self, [least, reversed]: [T::Wide; 2], (): ()) -> K::Of<T> {
         let mut both = [least, reversed.reversed()];
         if T::Wide::IS_FLOAT && both[0] > both[1] {
             both = [f32::NAN.cast_to(); 2];
         }
         K::keep([T::from_wide(both[0]), T::from_wide(both[1])])
+    }
+
+    #[inline(always)]
+    unsafe fn put<V: Vector<Token: Registers>>(
+        self,
+        _: V::Token,
+        [least, reversed]: [V; 2],
+        to: *mut K::Of<T>,
+    ) -> V {
+        let mut both = [least, reversed.reversed()];
+        if T::Wide::IS_FLOAT {
+            let [least, greatest] = both;
+            both = both.map(|extreme| greatest.where_below(least, least.filled(f32::NAN), extreme));
+        }
+        // SAFETY: passed on from the caller.
+        unsafe { K::store::<V, T>(both, to) };
+        least
     }
 }
 
@@ -117,6 +140,10 @@ trait Keep: Copy + Send + Sync {
     type Of<T: Copy>: Copy;
 
     fn keep<T: Copy>(both: [T; 2]) -> Self::Of<T>;
+
+    /// # Safety
+    /// `to` must be a vector's worth of places.
+    unsafe fn store<V: Vector, T: Element>(both: [V; 2], to: *mut Self::Of<T>);
 }
 
 #[derive(Clone, Copy)]
@@ -129,6 +156,14 @@ impl Keep for Both {
     fn keep<T: Copy>(both: [T; 2]) -> [T; 2] {
         both
     }
+
+    #[inline(always)]
+    unsafe fn store<V: Vector, T: Element>([least, greatest]: [V; 2], to: *mut [T; 2]) {
+        for (half, pairs) in least.zip_lanes(greatest).into_iter().enumerate() {
+            // SAFETY: the places are two vectors' worth of `T`s.
+            unsafe { store_cast(pairs, to.cast::<T>().add(half * V::LANES)) };
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -140,5 +175,11 @@ impl<const I: usize> Keep for Only<I> {
     #[inline(always)]
     fn keep<T: Copy>(both: [T; 2]) -> T {
         both[I]
+    }
+
+    #[inline(always)]
+    unsafe fn store<V: Vector, T: Element>(both: [V; 2], to: *mut T) {
+        // SAFETY: passed on from the caller.
+        unsafe { store_cast(both[I], to) }
     }
 }

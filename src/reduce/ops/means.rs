@@ -5,14 +5,20 @@ use core::marker::PhantomData;
 use super::names::Mean;
 use super::options::SkipNan;
 use super::reduction::reductions;
-use super::totals::zero;
-use crate::element::{Accumulate, Arith, Element, Ieee, Number, Plus};
+use super::totals::{Share, zero};
+use crate::element::{
+    Accumulate, Arith, Element, Ieee, Number, Plus, Real, Registers, Vector, is_narrow_integer,
+};
 use crate::reduce::drive::plan::Plan;
-use crate::reduce::kernel::fold::{Finish, Fold, Joined};
+use crate::reduce::kernel::fold::{Checked, Finish, Fold, Formula, Joined, put_by_lanes};
+use crate::reduce::ratio;
 use crate::reduce::redo::scaled::{self, Scaled};
 
 reductions! {
     Mean => T::Real, Total, |_, plan, on| {
+        if const { is_narrow_integer::<T>() } {
+            return on.fold::<Summed<T>, 1>(NearestMean::<T>(plan.count, PhantomData), plan);
+        }
         on.fold::<Summed<T>, 1>(average::<T>(plan), plan);
         if const { T::Wide::IS_FLOAT } && plan.doubtful {
             scaled::redo::<T>(plan, false, mean);
@@ -23,7 +29,7 @@ reductions! {
 reductions! {
     skipping
     SkipNan<Mean> => T::Real, Total, |_, plan, on| Mean, {
-        on.fold::<Counted<T>, 2>(CountedAverage::<T::Real>(PhantomData), plan);
+        on.fold::<Counted<T>, 2>(Checked(CountedAverage::<T::Real>(PhantomData)), plan);
         if plan.doubtful {
             scaled::redo::<T>(plan, true, mean);
         }
@@ -41,27 +47,47 @@ fn mean<T: Element>(elements: &mut Scaled<'_, '_, T>) -> T::Real {
 pub type Summed<T> =
     Joined<T, Plus, <T as Accumulate>::MeanPartial, <T as Accumulate>::MeanSubtotal>;
 
-/// Divides a sum by its count.
-#[derive(Clone, Copy)]
-pub struct Average<Total, R> {
-    zero: R,
-    count: usize,
-    total: PhantomData<Total>,
-}
-
+/// The finish for a mean of floats or of 64-bit integers.
 #[inline]
-pub fn average<T: Element>(plan: &Plan<'_>) -> Average<T::MeanTotal, T::Real> {
-    Average { zero: zero(plan), count: plan.count, total: PhantomData }
+pub fn average<T: Element>(plan: &Plan<'_>) -> Checked<Share<T::Real>> {
+    Share::among(plan.count, zero(plan))
 }
 
-impl<Total: Number, R: Ieee> Finish<1> for Average<Total, R> {
-    type Total = Total;
-    type Output = R;
-    const CHECKED: bool = Total::IS_FLOAT;
+/// Divides an exact sum by this count.
+#[derive(Clone, Copy)]
+struct NearestMean<T>(usize, PhantomData<T>);
+
+impl<T: Element> Finish<1> for NearestMean<T> {
+    type Total = T::MeanTotal;
+    type Output = T::Real;
+    type Prior = ();
 
     #[inline(always)]
-    fn finish(self, [sum]: [Total; 1], _: Total) -> R {
-        sum.per::<R>(self.count).plus(self.zero)
+    fn finish(self, [sum]: [T::MeanTotal; 1], (): ()) -> T::Real {
+        ratio::mean(sum.cast_to(), self.0 as u64)
+    }
+
+    /// The sum is exact as a float.
+    #[inline(always)]
+    fn finish_few<Lane: Number>(self, [sum]: [Lane; 1], (): ()) -> T::Real {
+        sum.cast_to::<T::Real>().per(self.0)
+    }
+
+    #[inline(always)]
+    unsafe fn put<V: Vector<Token: Registers>>(
+        self,
+        token: V::Token,
+        sums: [V; 1],
+        to: *mut T::Real,
+    ) -> V {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if const { size_of::<V::Lane>() < size_of::<T::MeanTotal>() } {
+                Share::<T::Real>::among(self.0, Ieee::ZERO).put(token, sums, to)
+            } else {
+                put_by_lanes(self, token, sums, to)
+            }
+        }
     }
 }
 
@@ -89,13 +115,11 @@ impl<T: Element> Fold<2> for Counted<T> {
 #[derive(Clone, Copy)]
 pub struct CountedAverage<R>(pub PhantomData<R>);
 
-impl<R: Ieee> Finish<2> for CountedAverage<R> {
-    type Total = R;
-    type Output = R;
-    const CHECKED: bool = true;
+impl<R: Ieee> Formula<2> for CountedAverage<R> {
+    type Real = R;
 
     #[inline(always)]
-    fn finish(self, [sum, count]: [R; 2], _: R) -> R {
-        sum.plus(R::ZERO).over(count.magnitude())
+    fn of<A: Real>(self, [sum, count]: [A; 2]) -> A {
+        sum.plus(sum.filled(0u8)).over(count.magnitude())
     }
 }

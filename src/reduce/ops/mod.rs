@@ -4,10 +4,15 @@ pub mod executor;
 pub mod names;
 pub mod reduction;
 
+mod both_positions;
+mod exact;
 mod extremes;
+mod logic;
 mod means;
 mod norms;
 pub mod options;
 mod positions;
+mod rounded;
+mod stats;
 mod totals;
 mod variance;

@@ -42,16 +42,51 @@ pub struct Prod;
 
 /// The arithmetic mean.
 ///
-/// It never wraps: integers of up to 32 bits are summed exactly, and 64-bit ones as `f64`. Floats
-/// are summed as by [`Sum`].
+/// It never wraps. For integers of up to 32 bits it is the exact mean, rounded once. 64-bit ones are
+/// summed as `f64`, and floats as by [`Sum`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Mean;
 
+/// The mean of integers in their own type, with halves rounded away from zero. It uses no float.
+///
+/// ```
+/// use stridekit::{View, reduce::RoundedMean};
+///
+/// // Halve a 2×4 image.
+/// let image = View::new(&[1u8, 2, 200, 255, 2, 1, 255, 255], [2, 4])?;
+/// let mut half = [0; 2];
+/// image.reshape([1, 2, 2, 2])?.reduce_into(&mut half, RoundedMean, &[1, 3])?;
+/// assert_eq!(half, [2, 241]);
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct RoundedMean;
+
+/// A [`Summary`](crate::reduce::Summary): the count, extremes, sum, mean, variance and deviation, from one
+/// pass over the elements.
+///
+/// Each is as accurate as the reduction of that name. For elements that come in pieces, there is
+/// [`Running`](crate::reduce::Running).
+///
+/// ```
+/// use stridekit::{View, reduce::Stats};
+///
+/// let stats = View::new(&[2i16, 4, 4, 4, 5, 5, 7, 9], [8])?.reduce(Stats)?;
+/// assert_eq!((stats.count, stats.min, stats.max, stats.sum), (8, 2, 9, 40));
+/// assert_eq!((stats.mean, stats.variance, stats.std), (5.0, 4.0, 2.0));
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Stats;
+
 /// The variance: the squared deviations from the mean, over `max(n - ddof, 0)`.
 ///
-/// It reads the elements twice. Relatively, it is within 1e-4 of the exact variance for `f32` and
-/// 2e-13 for `f64`, however far the mean is from zero. So equal elements give exactly 0.
+/// For integers of up to 32 bits it is the exact variance, rounded once. Other elements may be read
+/// twice. Their result is relatively within 1e-4 for `f32` and 2e-13 for `f64`, however far the mean is
+/// from zero. So equal elements give exactly 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Var {
@@ -72,20 +107,42 @@ pub struct Std {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct MinMax;
 
-/// Whether every `bool` is true. Over no elements it is `true`.
+/// `[`[`ArgMin`]`, `[`ArgMax`]`]`. A long result is read only once.
+///
+/// ```
+/// use stridekit::{View, reduce::ArgMinMax};
+///
+/// let image = View::new(&[5u8, 9, 2, 9, 2, 7], [2, 3])?;
+/// let [darkest, brightest] = image.reduce(ArgMinMax)?.map(|at| [at / 3, at % 3]);
+/// assert_eq!((darkest, image[darkest], brightest), ([0, 2], 2, [0, 1]));
+/// # Ok::<(), stridekit::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct ArgMinMax;
+
+/// Whether every `bool` is true. Over no elements it is `true`. It stops soon after the first `false`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct All;
 
-/// Whether some `bool` is true. Over no elements it is `false`.
+/// Whether some `bool` is true. Over no elements it is `false`. It stops soon after the first `true`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Any;
 
-/// Σx², as accurate as [`Sum`]. Integers are squared as floats, so they never wrap.
+/// Σx², as accurate as [`Sum`]. It never wraps, and for integers of up to 32 bits it is rounded only once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct SumSquares;
+
+/// Σx² as an integer: `u64` for 8- and 16-bit integers, and `u128` for 32-bit ones. It uses no float.
+///
+/// So that it never wraps, a result of more than 2⁴⁸ bytes or 2³² 16-bit integers is refused with
+/// [`Error::TooManyElements`](crate::Error::TooManyElements).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct ExactSumSquares;
 
 /// [`SumSquares`] over the number of elements.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -2,28 +2,31 @@
 
 use core::marker::PhantomData;
 
+use super::exact;
 use super::extremes::select;
 use super::names::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::reduction::{reductions, update_outputs};
 use super::totals::Add;
-use crate::element::math::{abs, headroom, ln_1p, raised_exp_of_negative};
-use crate::element::{Arith, Element, Greatest, Ieee, Monoid, Number, Plus, Real, Scalar, Token};
+use crate::element::math::{headroom, ln_1p, raised_exp_of_negative};
+use crate::element::{
+    Arith, Element, Greatest, Ieee, Monoid, Number, Plus, Real, Scalar, Token, is_narrow_integer,
+};
 use crate::reduce::drive::plan::Plan;
-use crate::reduce::kernel::fold::{Finish, Fold};
-use crate::reduce::kernel::roots::take_roots;
+use crate::reduce::kernel::fold::{Checked, Finish, Fold, Formula};
 use crate::reduce::redo::scaled::{self, Scaled};
 use crate::simd::HOSTED;
 
-// The squares of integers always stay in range, so theirs share one fold.
 reductions! {
     SumSquares => T::Real, Total, |_, plan, on| {
-        if const { !T::Wide::IS_FLOAT } {
+        if const { is_narrow_integer::<T>() } {
+            return exact::sum_squares::<T, false>(plan, on);
+        } else if const { !T::Wide::IS_FLOAT } {
             return on.fold::<Squares<T>, 1>(Add::<T::Real>(Ieee::ZERO), plan);
         }
-        on.fold::<RaisedSquares<T>, 1>(Lower::<T::Real>(PhantomData), plan);
+        on.fold::<RaisedSquares<T>, 1>(Checked(Lower::<T::Real>(PhantomData)), plan);
         if plan.count as u64 > 1 << RAISE {
             let count = plan.count;
-            update_outputs(plan, |sum: T::Real| unless_vanished(sum, count));
+            update_outputs(plan, |sum: T::Real| unless_vanished::<T::Real, _>(sum, count, sum));
             plan.doubtful = true;
         }
         redo::<T>(plan, |elements| {
@@ -32,19 +35,20 @@ reductions! {
         });
     };
     MeanSquares => T::Real, Total, |_, plan, on| {
-        on.fold::<Squares<T>, 1>(Per::<T::Real>(plan.count, PhantomData), plan);
+        if const { is_narrow_integer::<T>() } {
+            return exact::mean_squares::<T>(plan, on);
+        }
+        on.fold::<Squares<T>, 1>(Checked(Per::<T::Real>(plan.count, PhantomData)), plan);
         redo::<T>(plan, |elements| {
             let mean = elements.squares().per(elements.count);
             elements.restore(mean, 2)
         });
     };
     L2 => T::Real, Total, |_, plan, on| {
-        if const { T::Wide::IS_FLOAT } {
-            on.fold::<MarkedSquares<T>, 1>(Unmark::<T::Real>(plan.count, PhantomData), plan);
-        } else {
-            on.fold::<Squares<T>, 1>(Add::<T::Real>(Ieee::ZERO), plan);
+        if const { is_narrow_integer::<T>() } {
+            return exact::sum_squares::<T, true>(plan, on);
         }
-        take_roots::<T::Real>(plan);
+        on.fold::<MarkedSquares<T>, 1>(Checked(Root::<T::Real>(plan.count, PhantomData)), plan);
         redo::<T>(plan, |elements| {
             let norm = elements.squares().root();
             elements.restore(norm, 1)
@@ -82,10 +86,17 @@ unsafe fn redo<T: Element>(
 /// costs that many terms together no more than it would cost one.
 const RAISE: i32 = 32;
 
-/// `sum`, or NaN if underflow in its `count` terms may have cost it more than one rounding.
+/// `result`, or NaN if `squares` is not [-0](marked_square) and underflow in so many `terms` may have cost it
+/// more than one rounding.
 #[inline(always)]
-fn unless_vanished<N: Ieee>(sum: N, count: usize) -> N {
-    sum.where_below(N::of_count(count).times(N::LEAST_NORMAL), N::NOT_A_NUMBER, sum)
+pub fn unless_vanished<R: Ieee, A: Arith>(squares: A, terms: usize, result: A) -> A {
+    // Halving the bits keeps the order of positive numbers, and makes 2 of -0.
+    let (least, halve) = (R::of_count(terms).times(R::LEAST_NORMAL), |bits| bits >> 1);
+    squares.map_bits(halve).where_below(
+        squares.filled(least.map_bits(halve)),
+        squares.filled(R::NOT_A_NUMBER),
+        result,
+    )
 }
 
 /// Declares a [`Fold`] that sums `$lift` in the element's real type.
@@ -108,47 +119,45 @@ macro_rules! sums {
 }
 
 sums! {
-    Magnitudes, |x| abs(x);
+    Magnitudes, |x| x.magnitude();
     Squares, |x| x.times(x);
     RaisedSquares, |x| x.times(x.times(x.filled(T::Real::two_to(RAISE))));
-
-    // The square of a zero comes out as -0, and one that vanishes as +0. So the sum is -0 only for a
-    // row of zeros, which then needs no second look.
-    MarkedSquares, |x| {
-        let size = x.map_bits(|bits| bits & const { u64::MAX >> (65 - 8 * size_of::<T::Real>()) });
-        size.times(x.filled(0u8).minus(size)).reversed()
-    };
+    MarkedSquares, |x| marked_square(x.magnitude());
 }
 
-/// Declares a [`Finish`] of a sum of squares in `R`.
-macro_rules! finishes {
-    ($($name:ident($($field:ty),*), |$this:pat_param, $sum:ident| $finish:expr;)*) => {$(
+/// The square, where that of +0 comes out as -0, and one that vanishes as +0. So a sum of these is -0
+/// only for a row of zeros, which then needs no second look.
+#[inline(always)]
+pub fn marked_square<A: Arith>(x: A) -> A {
+    x.times(x.filled(0u8).minus(x)).reversed()
+}
+
+/// Declares a [`Formula`] of a sum of squares in `R`.
+macro_rules! formulas {
+    ($($name:ident($($field:ty),*), $root:literal, |$this:pat_param, $sum:ident| $formula:expr;)*) => {$(
         #[derive(Clone, Copy)]
         struct $name<R>($($field,)* PhantomData<R>);
 
-        impl<R: Ieee> Finish<1> for $name<R> {
-            type Total = R;
-            type Output = R;
-            const CHECKED: bool = true;
+        impl<R: Ieee> Formula<1> for $name<R> {
+            type Real = R;
+            const ROOT: bool = $root;
 
             #[inline(always)]
-            fn finish(self, [$sum]: [R; 1], _: R) -> R {
+            fn of<A: Real>(self, [$sum]: [A; 1]) -> A {
                 let $this = self;
-                $finish
+                $formula
             }
         }
     )*};
 }
 
-finishes! {
-    Lower(), |_, sum| sum.magnitude().times(R::two_to(-RAISE));
+formulas! {
+    Lower(), false, |_, sum| sum.magnitude().times(sum.filled(R::two_to(-RAISE)));
 
     // Underflow costs each square, and so their mean, at most half a subnormal step.
-    Per(usize), |Per(count, _), sum| sum.magnitude().per(count);
+    Per(usize), false, |Per(count, _), sum| sum.magnitude().over(sum.filled(R::of_count(count)));
 
-    Unmark(usize), |Unmark(count, _), sum| {
-        if sum.is_minus_zero() { R::ZERO } else { unless_vanished(sum, count) }
-    };
+    Root(usize), true, |Root(count, _), sum| unless_vanished::<R, A>(sum, count, sum.magnitude());
 }
 
 /// The exponentials of the elements below the maximum, and the number that equal it. In one sum, the
@@ -175,7 +184,7 @@ struct Logarithm<R>(PhantomData<R>);
 impl<R: Ieee> Finish<2> for Logarithm<R> {
     type Total = R;
     type Output = R;
-    const CENTRED: bool = true;
+    type Prior = R;
 
     #[inline(always)]
     fn finish(self, [raised, ties]: [R; 2], max: R) -> R {

@@ -63,7 +63,7 @@ pub struct Last<Op>(pub Op);
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Initial<Op, Value>(pub Op, pub Value);
 
-/// Positions as `i64` or `u32`, from [`ArgMax::index_as`] and its kin.
+/// Positions as `u32`, `i32` or `i64`, from [`ArgMax::index_as`] and its kin.
 ///
 /// If the reduced axes have more positions than `I` can hold, the call is refused with
 /// [`Error::IndexOverflow`](crate::Error::IndexOverflow), whatever the elements are.

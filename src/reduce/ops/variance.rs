@@ -1,4 +1,5 @@
-//! Variances and standard deviations: a mean, and then the deviations from it.
+//! Variances and standard deviations. Those of narrow integers are [`exact`]. A few floats are measured
+//! from the first of them. Anything else takes a mean, and then the deviations from it.
 //!
 //! That mean is rounded, so it serves only as a **centre**. The squares of the deviations exceed
 //! those about the true mean by `(Σd)² / n`, which is taken off. Where that leaves little, or the
@@ -7,17 +8,21 @@
 
 use core::marker::PhantomData;
 
+use super::exact::{self, rooted};
 use super::executor::Executor;
 use super::means::{Counted, CountedAverage, Summed, average, counted};
 use super::names::{Std, Var};
+use super::norms::{marked_square, unless_vanished};
 use super::options::SkipNan;
 use super::reduction::{Passes, reductions};
-use crate::element::{Arith, Element, Ieee, Number, Plus, Real, integer_parts, is_wide_integer};
+use crate::element::{
+    Arith, Element, Ieee, Number, Plus, Real, integer_parts, is_narrow_integer, is_wide_integer,
+};
 use crate::nest;
 use crate::reduce::drive::plan::Plan;
-use crate::reduce::kernel::fold::{Finish, Fold};
-use crate::reduce::kernel::roots::take_roots;
-use crate::reduce::redo::scaled::{self, Scaled, Term};
+use crate::reduce::kernel::fold::{Checked, Finish, Fold, Formula};
+use crate::reduce::order::FEW;
+use crate::reduce::redo::scaled::{self, Scaled};
 
 /// Up to so many equal `f32`s have deviations from their rounded mean that add up exactly.
 const EXACT_COUNT: usize = 1024;
@@ -67,35 +72,24 @@ unsafe fn variance<T: Element, const SKIPS: bool, const ROOT: bool>(
     plan: &mut Plan<'_>,
     on: Executor,
 ) {
-    // SAFETY: passed on from the caller. The first pass writes the outputs, which are the centres
-    // of the second. Every 64-bit integer is an `f64` of the same alignment, which is its real type.
+    // SAFETY: passed on from the caller, and an output is redone only after a pass has written it.
     unsafe {
-        if const { SKIPS } {
-            let average = CountedAverage::<T::Real>(PhantomData);
-            on.fold::<Counted<T>, 2>(Centre::<T, _>(average, PhantomData), plan);
-        } else if const { checked::<T>() } {
-            on.fold::<Summed<T>, 1>(Centre::<T, _>(average::<T>(plan), PhantomData), plan);
-        } else {
-            on.fold::<Summed<T>, 1>(average::<T>(plan), plan);
-        }
-        if const { T::Wide::IS_FLOAT && size_of::<T::Real>() == size_of::<f32>() }
-            && plan.count > EXACT_COUNT
+        if const { is_narrow_integer::<T>() } {
+            return exact::variance::<T, ROOT>(ddof, plan, on);
+        } else if const { T::Wide::IS_FLOAT && !SKIPS }
+            && (1..=FEW).contains(&plan.count)
+            && plan.outer.is_empty()
         {
-            prefer_first_elements::<T>(plan);
-        }
-        let spread = Spread::<T> { count: plan.count, ddof, for_root: ROOT, element: PhantomData };
-        if const { SKIPS } {
-            on.fold::<CountedDeviations<T>, 3>(spread, plan);
-        } else if const { is_wide_integer::<T>() } {
-            const { assert!(!is_wide_integer::<T>() || align_of::<T>() == align_of::<f64>()) };
-            on.fold::<Deviations<T, f64>, 2>(spread, plan);
+            let [count, freedom] =
+                [plan.count, plan.count.saturating_sub(ddof)].map(T::Real::of_count);
+            on.fold::<Offsets<T>, 2>(
+                Checked(Slight::<_, ROOT> { count, divisor: count.times(freedom) }),
+                plan,
+            );
         } else {
-            on.fold::<Deviations<T, T>, 2>(spread, plan);
+            two_passes::<T, SKIPS, ROOT>(ddof, plan, on);
         }
-        if ROOT {
-            take_roots::<T::Real>(plan);
-        }
-        if const { checked::<T>() } && plan.doubtful {
+        if plan.doubtful {
             scaled::redo::<T>(plan, SKIPS, |elements| {
                 let variance = scaled_variance(elements, ddof, SKIPS);
                 if ROOT {
@@ -108,9 +102,74 @@ unsafe fn variance<T: Element, const SKIPS: bool, const ROOT: bool>(
     }
 }
 
-/// Narrower integers have an exact mean, rounded once, and squares that stay in range.
-const fn checked<T: Element>() -> bool {
-    T::Wide::IS_FLOAT || is_wide_integer::<T>()
+/// # Safety
+/// As for [`variance`].
+#[inline(always)]
+unsafe fn two_passes<T: Element, const SKIPS: bool, const ROOT: bool>(
+    ddof: usize,
+    plan: &mut Plan<'_>,
+    on: Executor,
+) {
+    // SAFETY: passed on from the caller. The first pass writes the outputs, which are the centres
+    // of the second. Every 64-bit integer is an `f64` of the same alignment, which is its real type.
+    unsafe {
+        if const { SKIPS } {
+            let average = Checked(CountedAverage::<T::Real>(PhantomData));
+            on.fold::<Counted<T>, 2>(Centre::<T, _>(average, PhantomData), plan);
+        } else {
+            on.fold::<Summed<T>, 1>(Centre::<T, _>(average::<T>(plan), PhantomData), plan);
+        }
+        if const { T::Wide::IS_FLOAT && size_of::<T::Real>() == size_of::<f32>() }
+            && plan.count > EXACT_COUNT
+        {
+            prefer_first_elements::<T>(plan);
+        }
+        let spread = Spread::<T, ROOT> { count: plan.count, ddof, element: PhantomData };
+        if const { SKIPS } {
+            on.fold::<CountedDeviations<T>, 3>(spread, plan);
+        } else if const { is_wide_integer::<T>() } {
+            const { assert!(!is_wide_integer::<T>() || align_of::<T>() == align_of::<f64>()) };
+            on.fold::<Deviations<T, f64>, 2>(spread, plan);
+        } else {
+            on.fold::<Deviations<T, T>, 2>(spread, plan);
+        }
+    }
+}
+
+/// The sums of the distances of a few floats from the first, and of their marked squares.
+struct Offsets<T>(PhantomData<T>);
+
+impl<T: Element> Fold<2> for Offsets<T> {
+    type Element = T;
+    type Lane = T::Real;
+    type Subtotal = T::Real;
+    type Join = Plus;
+    const ABOUT_FIRST: bool = true;
+
+    #[inline(always)]
+    fn lift<A: Arith>(element: A, first: A) -> [A; 2] {
+        let offset = first.minus(element);
+        [offset, marked_square(offset)]
+    }
+}
+
+/// Makes a variance of [`Offsets`]. The first element is one of `n`, so their squares are at most `n`
+/// times those about the mean, and the result has the error of about `3n²` roundings.
+#[derive(Clone, Copy)]
+struct Slight<R, const ROOT: bool> {
+    count: R,
+    divisor: R,
+}
+
+impl<R: Ieee, const ROOT: bool> Formula<2> for Slight<R, ROOT> {
+    type Real = R;
+    const ROOT: bool = ROOT;
+
+    #[inline(always)]
+    fn of<A: Real>(self, [sum, squares]: [A; 2]) -> A {
+        let spread = squares.times(sum.filled(self.count)).minus(sum.times(sum)).magnitude();
+        unless_vanished::<R, A>(squares, const { FEW * FEW }, spread.over(sum.filled(self.divisor)))
+    }
 }
 
 /// Where an output's first element is its mean but for rounding, it becomes the centre. Equal
@@ -131,7 +190,6 @@ unsafe fn prefer_first_elements<T: Element>(plan: &mut Plan<'_>) {
     });
 }
 
-/// The mean is held as two numbers, so nothing cancels however far it is from zero.
 #[inline(always)] // A small stack has no room for another frame.
 fn scaled_variance<T: Element>(
     elements: &mut Scaled<'_, '_, T>,
@@ -149,9 +207,7 @@ fn scaled_variance<T: Element>(
     } else if elements.are_equal {
         return Ieee::ZERO;
     }
-    let centre = rough.plus(elements.mean_from(rough));
-    let rest = elements.mean_from(centre);
-    let squares = elements.sum(Ieee::ZERO, centre, Term::Square(rest));
+    let [_, _, squares] = elements.spread(rough);
     squares.per(elements.count.saturating_sub(ddof))
 }
 
@@ -160,7 +216,7 @@ fn scaled_variance<T: Element>(
 /// Zero becomes -0. Each deviation of a row of +0 is then -0 too, and so is their sum, which no other
 /// row can give: that tells it from a row whose squares vanished.
 #[inline(always)]
-fn centre<T: Element>(mean: T::Real) -> T::Real {
+pub fn centre<T: Element>(mean: T::Real) -> T::Real {
     let mut centre = mean;
     if const { is_wide_integer::<T>() } {
         // Numbers of this size are 1 apart.
@@ -178,10 +234,12 @@ struct Centre<T, Mean>(Mean, PhantomData<T>);
 impl<T: Element, Mean: Finish<P, Output = T::Real>, const P: usize> Finish<P> for Centre<T, Mean> {
     type Total = Mean::Total;
     type Output = T::Real;
+    type Prior = Mean::Prior;
+    const LIGHT: bool = false;
 
     #[inline(always)]
-    fn finish(self, totals: [Mean::Total; P], none: Mean::Total) -> T::Real {
-        centre::<T>(self.0.finish(totals, none))
+    fn finish(self, totals: [Mean::Total; P], prior: Mean::Prior) -> T::Real {
+        centre::<T>(self.0.finish(totals, prior))
     }
 }
 
@@ -198,13 +256,19 @@ impl<T: Element, Read: Element> Fold<2> for Deviations<T, Read> {
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, centre: A) -> [A; 2] {
-        let deviation = if const { is_wide_integer::<T>() } {
-            let [high, low] = integer_parts::<T, A>(element);
-            centre.minus(high).minus(low)
-        } else {
-            centre.minus(element)
-        };
+        let deviation = deviation::<T, A>(element, centre);
         [deviation, deviation.times(deviation)]
+    }
+}
+
+/// How far `element`, which for a 64-bit integer is its bits, lies below `centre`.
+#[inline(always)]
+pub fn deviation<T: Element, A: Arith>(element: A, centre: A) -> A {
+    if const { is_wide_integer::<T>() } {
+        let [high, low] = integer_parts::<T, A>(element);
+        centre.minus(high).minus(low)
+    } else {
+        centre.minus(element)
     }
 }
 
@@ -225,26 +289,21 @@ impl<T: Element> Fold<3> for CountedDeviations<T> {
     }
 }
 
-/// Makes a variance of the deviations.
+/// Makes a variance of the deviations, or its `ROOT`.
 #[derive(Clone, Copy)]
-struct Spread<T> {
+struct Spread<T, const ROOT: bool> {
     count: usize,
     ddof: usize,
-    /// Whether its square root will be taken.
-    for_root: bool,
     element: PhantomData<T>,
 }
 
-impl<T: Element> Spread<T> {
+impl<T: Element, const ROOT: bool> Spread<T, ROOT> {
     /// The sum of the squares about the true mean, from `count` deviations about `centre`. It is NaN
     /// where it cannot be trusted.
     #[inline(always)]
     fn squares(self, [sum, squares]: [T::Real; 2], count: T::Real, centre: T::Real) -> T::Real {
         let (zero, excess) = (T::Real::ZERO, sum.times(sum.over(count)));
         let spread = squares.minus(excess);
-        if const { !checked::<T>() } {
-            return spread.greater(zero);
-        }
         // Above this the subtraction at most triples the sums' errors, and underflow adds one rounding.
         let least = excess.times(0.5.cast_to()).plus(count.times(Ieee::LEAST_NORMAL));
 
@@ -259,8 +318,7 @@ impl<T: Element> Spread<T> {
             // Squares that all vanish make a variance of under one subnormal step, though not such a
             // root. And beside a centre this large, only the square of 0 vanishes.
             let large = centre.magnitude() > T::Real::two_to(const { -T::Real::REACH * 3 / 8 });
-            let vanishing_is_harmless =
-                (!self.for_root & (self.ddof <= 1)) | large | sum.is_minus_zero();
+            let vanishing_is_harmless = (!ROOT & (self.ddof <= 1)) | large | sum.is_minus_zero();
             (spread == zero)
                 & ((squares.plus(floor) < exact) | (squares == zero) & vanishing_is_harmless)
         };
@@ -268,23 +326,23 @@ impl<T: Element> Spread<T> {
     }
 }
 
-impl<T: Element, const P: usize> Finish<P> for Spread<T> {
+impl<T: Element, const ROOT: bool, const P: usize> Finish<P> for Spread<T, ROOT> {
     type Total = T::Real;
     type Output = T::Real;
-    const CENTRED: bool = true;
-    const CHECKED: bool = checked::<T>();
+    type Prior = T::Real;
+    const CHECKED: bool = true;
 
     /// A third total is the count.
     #[inline(always)]
     fn finish(self, totals: [T::Real; P], centre: T::Real) -> T::Real {
         let sums = [totals[0], totals[1 % P]];
-        if let Some(&count) = totals.get(2) {
+        rooted::<_, ROOT>(if let Some(&count) = totals.get(2) {
             let freedom = count.minus(T::Real::of_count(self.ddof));
             let variance = self.squares(sums, count, centre).over(freedom);
             T::Real::ZERO.where_below(freedom, variance, Ieee::NOT_A_NUMBER)
         } else {
             let squares = self.squares(sums, T::Real::of_count(self.count), centre);
             squares.per(self.count.saturating_sub(self.ddof))
-        }
+        })
     }
 }

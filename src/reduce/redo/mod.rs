@@ -5,7 +5,7 @@
 //! type, whatever the reduction or the route, and its order of operations depends only on the plan's
 //! reduced loops.
 
-mod tally;
+pub mod tally;
 
 pub mod product;
 pub mod scaled;

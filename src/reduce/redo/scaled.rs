@@ -59,15 +59,8 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
         if !peak.is_bounded() && (peak != Number::GREATEST || !old.is_unordered()) {
             return old;
         }
-        let exponent = exponent_of(peak);
-        formula.apply(&mut Scaled {
-            elements,
-            count,
-            peak,
-            are_equal,
-            exponent,
-            element: PhantomData,
-        })
+        // SAFETY: the caller vouches for the elements.
+        formula.apply(&mut Scaled { are_equal, ..unsafe { Scaled::new(elements, count, peak) } })
     };
     // SAFETY: passed on from the caller.
     unsafe { tally::each_doubtful::<T, _>(plan, skips, mend) }
@@ -75,7 +68,7 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
 
 /// That of the power of two nearest to `peak`, within the normal numbers.
 #[inline(never)] // Its frame would lie under the sums'.
-fn exponent_of<N: Ieee>(peak: N) -> i32 {
+pub fn exponent_of<N: Ieee>(peak: N) -> i32 {
     split(peak)[1].cast_to::<i32>().min(N::REACH).max(N::REACH.wrapping_neg())
 }
 
@@ -130,11 +123,19 @@ pub struct Scaled<'a, 'b, T: Element> {
     /// Whether they are floats of one value.
     pub are_equal: bool,
     /// That of the power of two. At first it brings the peak between 2⁻⁵² and 4.
-    exponent: i32,
+    pub exponent: i32,
     element: PhantomData<T>,
 }
 
-impl<T: Element> Scaled<'_, '_, T> {
+impl<'a, 'b, T: Element> Scaled<'a, 'b, T> {
+    /// # Safety
+    /// The elements must be readable `T`s.
+    #[inline(always)]
+    pub unsafe fn new(elements: &'a mut Elements<'b>, count: usize, peak: T::Real) -> Self {
+        let exponent = exponent_of(peak);
+        Self { elements, count, peak, are_equal: false, exponent, element: PhantomData }
+    }
+
     /// Scales by no more than a plain sum needs, so that small elements still count where the large
     /// ones cancel.
     pub fn leave_room_for_a_sum(&mut self) {
@@ -160,7 +161,7 @@ impl<T: Element> Scaled<'_, '_, T> {
         let (scale, skips) = (self.scale(Ieee::ONE), self.elements.skips);
         let mut total = Compensated::new(initial);
         self.elements.each(|at| {
-            // SAFETY: `redo` has been promised readable `T`s.
+            // SAFETY: `new` has been promised readable `T`s.
             let element = unsafe { at.cast::<T>().read() }.to_wide();
             let [high, low] = if const { is_wide_integer::<T>() } {
                 let bits = f64::from_bits(element.cast_to());
@@ -190,6 +191,15 @@ impl<T: Element> Scaled<'_, '_, T> {
     #[inline(always)] // A small stack has no room for another frame.
     pub fn mean_from(&mut self, centre: T::Real) -> T::Real {
         self.sum(Ieee::ZERO, centre, Term::Itself).per(self.count)
+    }
+
+    /// From a `rough` mean: a better one, what that still lacks, and the sum of the squares about the two.
+    /// So nothing cancels, however far the mean is from zero.
+    #[inline(always)] // A small stack has no room for another frame.
+    pub fn spread(&mut self, rough: T::Real) -> [T::Real; 3] {
+        let centre = rough.plus(self.mean_from(rough));
+        let rest = self.mean_from(centre);
+        [centre, rest, self.sum(Ieee::ZERO, centre, Term::Square(rest))]
     }
 
     /// The sum of the magnitudes of the scaled elements.
@@ -228,13 +238,10 @@ impl<N: Ieee> Compensated<N> {
         }
     }
 
-    /// Knuth's error-free addition.
     #[inline(always)]
     fn add_to([sum, error]: &mut [N; 2], term: N) {
-        let next = sum.plus(term);
-        let taken = next.minus(*sum);
-        *error = error.plus(sum.minus(next.minus(taken)).plus(term.minus(taken)));
-        *sum = next;
+        let [next, lost] = sum.two_sum(term);
+        (*sum, *error) = (next, error.plus(lost));
     }
 
     /// Empties the lowest `levels` into those above, as far as there are any.

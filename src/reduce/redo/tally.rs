@@ -68,7 +68,13 @@ pub struct Elements<'a> {
     pub skips: bool,
 }
 
-impl Elements<'_> {
+impl<'a> Elements<'a> {
+    /// Those that a plan's reduced loops reach from `first`.
+    #[inline(always)]
+    pub fn new(first: *mut u8, run: &'a Loop<2>, outer: &'a mut [Loop<2>]) -> Self {
+        Self { first, run, outer, skips: false }
+    }
+
     /// Calls `visit` with the address of each.
     #[inline(always)]
     pub fn each(&mut self, mut visit: impl FnMut(*const u8)) {

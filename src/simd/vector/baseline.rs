@@ -46,6 +46,15 @@ pub fn widest(body: impl FnOnce(bool)) {
     body(active() != Isa::Scalar);
 }
 
+#[inline(always)]
+pub fn barrier() {
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    // SAFETY: there is no instruction.
+    unsafe {
+        core::arch::asm!("", options(nomem, nostack, preserves_flags));
+    }
+}
+
 macro_rules! floats {
     ($($vector:ident: $min:ident;)*) => {$(
         impl Float for $vector<Token> {

@@ -83,6 +83,14 @@ macro_rules! vector {
                 Self(SimdBase::load_array(self.0.simd, lanes))
             }
             #[inline(always)]
+            fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+                let (mut lanes, others) = (self.0.to_array(), other.0.to_array());
+                for lane in 0..lanes.len() {
+                    lanes[lane] = lanes[lane].zip_bits(others[lane], join);
+                }
+                Self(SimdBase::load_array(self.0.simd, lanes))
+            }
+            #[inline(always)]
             fn mantissa_as_exponent(self) -> Self {
                 let mut lanes = self.0.to_array();
                 for lane in &mut lanes {
@@ -135,8 +143,8 @@ macro_rules! vector {
             }
 
             #[inline(always)]
-            fn fold_lanes<M: Monoid>(self) -> $lane {
-                vector!(@fold self, M, $lane $(, $half)?)
+            fn fold_part<M: Monoid>(self, part: usize) -> $lane {
+                vector!(@fold self, M, part, $lane $(, $half)?)
             }
 
             vector!(@nans $kind);
@@ -144,6 +152,11 @@ macro_rules! vector {
             #[inline(always)]
             fn equal_lanes(self, other: Self) -> u32 {
                 self.0.simd_eq(other.0).to_bitmask() as u32
+            }
+
+            #[inline(always)]
+            fn held_by<M: Monoid>(self, limit: Self) -> u32 {
+                if M::descends() { limit.0.simd_le(self.0) } else { self.0.simd_le(limit.0) }.to_bitmask() as u32
             }
 
             #[inline(always)]
@@ -188,6 +201,15 @@ macro_rules! vector {
             Self(!self.0)
         }
         #[inline(always)]
+        fn shifted_down(self, bits: u32) -> Self {
+            Self(self.0 >> bits)
+        }
+        #[inline(always)]
+        fn magnitude(self) -> Self {
+            let zero = self.filled(0u8);
+            if <$lane>::IS_SIGNED { self.greater(zero.minus(self)) } else { self }
+        }
+        #[inline(always)]
         fn where_nan(self, _: Self, otherwise: Self) -> Self {
             otherwise
         }
@@ -213,6 +235,10 @@ macro_rules! vector {
         #[inline(always)]
         fn reversed(self) -> Self {
             Self(-self.0)
+        }
+        #[inline(always)]
+        fn magnitude(self) -> Self {
+            Self(self.0.abs())
         }
         #[inline(always)]
         fn where_nan(self, then: Self, otherwise: Self) -> Self {
@@ -243,19 +269,19 @@ macro_rules! vector {
             Self(self.0.poisoned_by(a.0, b.0))
         }
     };
-    (@fold $v:ident, $m:ident, $lane:ty, $half:ident) => {{
+    (@fold $v:ident, $m:ident, $part:ident, $lane:ty, $half:ident) => {{
         let (low, high) = $v.0.split();
-        $m::join(Lanes(low), Lanes(high)).fold_lanes::<$m>()
+        $m::join_part($part, Lanes(low), Lanes(high)).fold_part::<$m>($part)
     }};
-    (@fold $v:ident, $m:ident, $lane:ty) => {{
+    (@fold $v:ident, $m:ident, $part:ident, $lane:ty) => {{
         let mut v = $v;
-        vector!(@halve v, $m, $lane, 8 4 2 1);
+        vector!(@halve v, $m, $part, $lane, 8 4 2 1);
         v.0[0]
     }};
-    (@halve $v:ident, $m:ident, $lane:ty, $($bytes:literal)*) => {$(
+    (@halve $v:ident, $m:ident, $part:ident, $lane:ty, $($bytes:literal)*) => {$(
         if $bytes >= size_of::<$lane>() {
             let bytes = $v.0.to_bytes();
-            $v = $m::join($v, Self(bytes.slide::<$bytes>(bytes).bitcast()));
+            $v = $m::join_part($part, $v, Self(bytes.slide::<$bytes>(bytes).bitcast()));
         }
     )*};
 }
@@ -280,10 +306,6 @@ macro_rules! real {
             #[inline(always)]
             fn root(self) -> Self {
                 Self(self.0.sqrt())
-            }
-            #[inline(always)]
-            fn magnitude(self) -> Self {
-                Self(self.0.abs())
             }
             #[inline(always)]
             fn split_exponent(self) -> [Self; 2] {
@@ -317,6 +339,11 @@ macro_rules! registers {
             Lanes<S::f64s>: Real<Float = f64>,
         {
             $(type $name = Lanes<S::$native>;)*
+
+            #[inline(always)]
+            fn dot(a: Self::I16, b: Self::I16) -> Self::I32 {
+                Lanes(a.0.pairwise_dot_product(b.0))
+            }
         }
     };
 }
@@ -435,6 +462,12 @@ where
     #[inline(always)]
     fn shuffle_each(self, value: u8x16<S>, tables: u8x16<S>) -> u8x16<S> {
         value.swizzle_dyn_precise(tables)
+    }
+
+    #[inline(always)]
+    fn blend(self, a: u8x16<S>, b: u8x16<S>, mask: [u8; BLOCK]) -> u8x16<S> {
+        let mask = u8x16::load_array(self.0, mask);
+        a & !mask | b & mask
     }
 
     #[inline(always)]

@@ -98,6 +98,16 @@ pub fn prefetch(address: *const u8) {
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
+/// Keeps the compiler from unrolling the loop that this is in, which for a few iterations only adds tests, and
+/// from working out the branch that this is in before it knows that it is taken.
+#[inline(always)]
+pub fn barrier() {
+    if !cfg!(miri) {
+        // SAFETY: there is no instruction.
+        unsafe { core::arch::asm!("", options(nomem, nostack, preserves_flags)) }
+    }
+}
+
 /// Whether the hardware leaves strided stores for software to prefetch. AMD's does not, and there
 /// the extra instructions cost a twentieth. Only AMD has SSE4a.
 #[inline]
@@ -288,6 +298,12 @@ impl Bytes for Set<Avx2> {
     fn shuffle_each(self, value: __m256i, tables: __m256i) -> __m256i {
         // SAFETY: `self` proves AVX2.
         unsafe { _mm256_shuffle_epi8(value, tables) }
+    }
+
+    #[inline(always)]
+    fn blend(self, a: __m256i, b: __m256i, mask: [u8; BLOCK]) -> __m256i {
+        // SAFETY: `self` proves AVX2, and the mask is one readable block.
+        unsafe { _mm256_blendv_epi8(a, b, self.load_blocks(|_| mask.as_ptr())) }
     }
 
     #[inline(always)]

@@ -19,9 +19,10 @@ mod map;
 mod program;
 mod reduce;
 mod same_bits;
+mod select;
 #[cfg(not(target_os = "none"))]
 mod stack;
 
 modules![
-    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits
+    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits, select
 ];

@@ -17,10 +17,30 @@ cases![
     empty_axes_give_identities_or_errors,
     options_and_booleans,
     norms_of_whole_numbers_are_exact,
+    integers_need_no_float,
     results_that_fit_survive_overflow_and_underflow,
     #[cfg(feature = "half")]
     halves_reduce_as_f32,
 ];
+
+fn integers_need_no_float() -> Outcome {
+    let data: [i16; 600] = from_fn(|i| noise(i) as i16 | i16::MIN);
+    let mut means = [0; 40];
+    for len in [2, 3, 15] {
+        let rows = View::new(&data[..40 * len], [len, 40])?;
+        rows.reduce_into(&mut means, RoundedMean, &[0])?;
+        for (column, mean) in means.into_iter().enumerate() {
+            let sum: i32 = (0..len).map(|row| i32::from(data[row * 40 + column])).sum();
+            assert_eq!(i32::from(mean), (2 * sum - len as i32) / (2 * len as i32));
+        }
+    }
+    let all = View::new(&data, [600])?;
+    assert_eq!(all.reduce(ExactSumSquares)?, data.iter().map(|&x| u64::from(x.unsigned_abs()).pow(2)).sum());
+    assert_eq!(all.reduce(ArgMinMax)?, [all.reduce(ArgMin)?, all.reduce(ArgMax)?]);
+    // This sum needs a long division on any target.
+    assert_eq!(View::new(&[u64::MAX, u64::MAX - 3], [2])?.reduce(RoundedMean)?, u64::MAX - 1);
+    Ok(())
+}
 
 fn rows_and_columns_match_plain_loops() -> Outcome {
     rows_and_columns(|bits| bits as u8, u64::from)?;

@@ -3,7 +3,7 @@
 //! The hashes pin an order of additions that is free to change between releases. After such a
 //! change, take the new ones from one target's failure; every other target must then agree.
 
-use stridekit::reduce::{L2, LogSumExp, Mean, Prod, Reduction, SkipNan, Sum, Var};
+use stridekit::reduce::{L2, LogSumExp, Mean, Prod, Reduction, Running, SkipNan, Stats, Sum, Var};
 use stridekit::{Element, Error, View};
 
 use crate::runner::Outcome;
@@ -20,6 +20,8 @@ cases![
     norms_and_exponentials,
     #[cfg_attr(miri, ignore = "too large")]
     outputs_that_are_redone,
+    #[cfg_attr(miri, ignore = "too large")]
+    statistics_whole_and_in_pieces,
 ];
 
 const LEN: usize = 6400;
@@ -47,6 +49,9 @@ const PROBLEMS: &[Problem] = &[
     ([1, 19, 11], [0, 11, 1], 0, &[2]),
     ([1, 9, 45], [0, 47, 1], 0, &[2]),
     ([13, 3, 3], [2, 40, 1], 0, &[1, 2]),
+    ([2, 16, 3], [1000, 3, 1], 0, &[2]),
+    ([10, 2, 3], [6, 3, 1], 7, &[1]),
+    ([1, 20, 11], [0, 11, 1], 0, &[2]),
     // Interleaved: two to four channels, in one leaf and in several.
     ([1, 311, 3], [0, 3, 1], 0, &[1]),
     ([1, 2501, 2], [0, 2, 1], 1, &[1]),
@@ -124,6 +129,26 @@ fn outputs_that_are_redone() -> Outcome {
         add(&mut products, View::<f32, 3>::strided(data, shape, strides, offset)?, Prod, axes)?;
     }
     expect([huge, products.0], [0x7B53_58EE, 0xA465_B307])
+}
+
+fn statistics_whole_and_in_pieces() -> Outcome {
+    #[inline(never)]
+    fn hash<T: Element>(data: &[T; LEN]) -> Result<u32, Error> {
+        let (mut hash, mut running) = (Fnv::new(), Running::new());
+        for &(shape, strides, offset, _) in PROBLEMS {
+            let view = View::<T, 3>::strided(data, shape, strides, offset)?;
+            running.add(&view)?;
+            for stats in [view.reduce(Stats)?, running.finish()?] {
+                hash.add(&[stats.mean, stats.variance, stats.std]);
+                hash.add(&[stats.min, stats.max]);
+                hash.add(&[stats.sum]);
+            }
+        }
+        Ok(hash.0)
+    }
+    let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
+    let huge = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF | 0x7D00_0000)))?;
+    expect([far, huge, hash(table!(|bits| bits as i16))?], [0, 0, 0])
 }
 
 const fn widen(bits: u32) -> u64 {

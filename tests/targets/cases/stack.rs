@@ -7,8 +7,9 @@ use std::hint::black_box;
 
 use stridekit::program::{Float, Graph, Node, ProgramCache, ProgramRef};
 use stridekit::reduce::{
-    ArgMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, Sum, Var,
+    ArgMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, ArgMinMax, Stats, Summary, Sum, Var,
 };
+use stridekit::select::Largest;
 use stridekit::simd::Isa;
 use stridekit::{Element, Error, Pad, View, ViewMut, concat_into};
 
@@ -31,6 +32,8 @@ fn calls_keep_to_the_bound() -> Outcome {
     copies()?;
     maps()?;
     reductions()?;
+    awkward_destinations()?;
+    selections()?;
     programs()
 }
 
@@ -151,8 +154,32 @@ fn reductions() -> Outcome {
         reduction("log-sum-exp", value, LogSumExp, 0.0)?;
         reduction("mean", value, SkipNan(Mean), 0.0)?;
     }
+    reduction("statistics", 1i16, Stats, Summary::default())?;
+    reduction("statistics", f32::MAX, Stats, Summary::default())?;
+    reduction("both positions", 1i16, ArgMinMax, [0; 2])?;
     reduction("extremes", 1f32, SkipNan(MinMax), [0.0; 2])?;
     reduction("position", 1f32, Last(SkipNan(ArgMax)), 0)
+}
+
+/// The copy engine places the outputs, on top of the brief route's buffers.
+fn awkward_destinations() -> Outcome {
+    let (data, mut out) = (vec![1f32; 200 * 300 * 4], vec![0.0; 200 * 300]);
+    for (shape, strides) in [([200, 300, 3], [900, 3, 1]), ([200, 300, 3], [1200, 4, 1]), ([5000, 3, 2], [6, 1, 3]), ([200, 300, 2], [1200, 2, 600])] {
+        let view = View::strided(&data, shape, strides, 0)?;
+        let mut dst = ViewMut::new(&mut out[..shape[0] * shape[1]], [shape[1], shape[0]])?.transpose();
+        check("sum, transposed", &mut || view.reduce_into(&mut dst, Sum, &[2]))?;
+        check("log-sum-exp, transposed", &mut || view.reduce_into(&mut dst, LogSumExp, &[2]))?;
+    }
+    Ok(())
+}
+
+fn selections() -> Outcome {
+    let (data, mut out, mut positions) = (vec![1f32; LEN], vec![0.0; LEN], vec![0u32; 5 * 100]);
+    let (view, words) = (View::new(&data, [300, 100])?, vec![1u16; LEN]);
+    check("top-k", &mut || view.top_k_into(&mut out[..500], &mut positions, Largest, 0))?;
+    check("scan", &mut || view.scan_into(&mut out, Sum, 0))?;
+    let (planes, mut taken) = (View::new(&words, [2, 150, 100])?.permute([0, 2, 1])?, words.clone());
+    check("take", &mut || planes.take_into(&mut taken, &[1i64, 0], 0))
 }
 
 fn softmax<T: Float>(x: Node<'_, T>) -> Node<'_, T> {

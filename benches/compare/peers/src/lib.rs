@@ -11,6 +11,7 @@ pub mod libyuv;
 pub mod limit;
 mod loops;
 pub mod map;
+pub mod opencv;
 pub mod owned;
 mod plane;
 pub mod program;
@@ -39,6 +40,7 @@ pub fn names() -> Vec<&'static str> {
         names.extend(["tract-core", "strided-perm", "strided-basic"]);
     }
     names.extend(cfg!(feature = "libyuv").then_some("libyuv"));
+    names.extend(cfg!(feature = "opencv").then_some("OpenCV"));
     names.push("a plain loop");
     names
 }

@@ -17,6 +17,8 @@ pub enum Target {
     Speed { ratio: Option<f64>, of_limit: Option<f64> },
     /// This ratio to each case's fastest peer, which nothing excuses.
     Mean(f64),
+    /// The same, with no case under this floor.
+    MeanAndFloor(f64, f64),
     /// This ratio to ndarray. With `floor`, no case may be under the floor against any peer.
     Ndarray { ratio: f64, floor: bool },
     /// For a family of one case: this ratio to the fastest peer, with no floor besides.
@@ -59,7 +61,8 @@ impl Target {
     pub fn least_ratio(self) -> Option<f64> {
         match self {
             Self::Speed { ratio, .. } => ratio,
-            Self::Ndarray { ratio, .. } | Self::Single(ratio) | Self::Mean(ratio) => Some(ratio),
+            Self::Ndarray { ratio, .. } | Self::Single(ratio) => Some(ratio),
+            Self::Mean(ratio) | Self::MeanAndFloor(ratio, _) => Some(ratio),
             _ => None,
         }
     }
@@ -68,8 +71,12 @@ impl Target {
         if let Self::Speed { of_limit, .. } = self { of_limit } else { None }
     }
 
-    fn has_floor(self) -> bool {
-        matches!(self, Self::Speed { .. } | Self::Ndarray { floor: true, .. })
+    fn floor(self) -> Option<f64> {
+        match self {
+            Self::Speed { .. } | Self::Ndarray { floor: true, .. } => Some(FLOOR),
+            Self::MeanAndFloor(_, floor) => Some(floor),
+            _ => None,
+        }
     }
 }
 
@@ -169,7 +176,7 @@ impl Standing<'_> {
         let of_limit = self.of_limit();
         let excused = (NEAR_LIMIT..=1.0).contains(&of_limit)
             && self.outcomes.iter().all(|case| case.of_limit() <= PAST_LIMIT)
-            && !matches!(target, Target::Mean(_));
+            && !matches!(target, Target::Mean(_) | Target::MeanAndFloor(..));
         if !excused {
             if target.least_ratio().is_some_and(|least| ratio < least) {
                 misses.push("ratio".to_owned());
@@ -178,9 +185,10 @@ impl Standing<'_> {
                 misses.push("fraction of the limit".to_owned());
             }
         }
-        let lost = self.ranked().into_iter().filter(|(_, ratio)| *ratio < FLOOR).count();
-        if target.has_floor() && lost > 0 {
-            misses.push(format!("{lost} under {FLOOR}x"));
+        let floor = target.floor().unwrap_or(0.0);
+        let lost = self.ranked().into_iter().filter(|(_, ratio)| *ratio < floor).count();
+        if lost > 0 {
+            misses.push(format!("{lost} under {floor}x"));
         }
         misses
     }

@@ -8,6 +8,9 @@ mod label;
 mod managed;
 mod program;
 mod reduce;
+mod select;
+mod short;
+mod stats;
 mod sweep;
 
 use peers::Layout;
@@ -23,6 +26,9 @@ pub fn families(group: Group, seed: u64) -> Vec<Family> {
         Group::Map => vec![fused_map()],
         Group::Convert => convert::families(),
         Group::Reduce => reduce::families(),
+        Group::Short => short::families(),
+        Group::Stats => stats::families(),
+        Group::Select => select::families(),
         Group::Core => core(),
         Group::Ttc => vec![copy::public_suite()],
         Group::Sweep => sweep::families(seed),

@@ -24,19 +24,20 @@ pub fn families(seed: u64) -> Vec<Family> {
         Family::new(name, Target::Survey, (0..count).map(|_| case(&mut random)))
     };
     // A small case is mostly its planning, so only the others are held to a floor.
-    let mut small = Vec::new();
+    let (mut small, floor) = (Vec::new(), Target::EachWithin(1.0 / 0.8));
     let mut held = |name, count: u64, case: fn(&mut Random, Shapes) -> Measured, shapes| {
         let mut random = Random(seed ^ (count << 32));
         let (large, rest): (Vec<_>, _) =
             (0..count).map(|_| case(&mut random, shapes)).partition(|case| case.1 > 16 << 10);
         small.extend(rest.into_iter().map(|case| case.0));
-        Family::new(name, Target::EachWithin(1.0 / 0.8), large.into_iter().map(|case| case.0))
+        Family::new(name, floor, large.into_iter().map(|case| case.0))
     };
     vec![
         held("Random copies", 100, random_copy, shape),
         held("Random maps", 40, random_map, shape),
         held("Short axes, copies", 120, random_copy, short_axes),
         held("Short axes, maps", 60, random_map, short_axes),
+        Family::new("Short axes, reductions", floor, super::short::random(Random(seed), 100)),
         Family::new("Up to 16 KiB", Target::Survey, small),
         family("Random reductions", 80, random_reduction),
         Family::new("Rows of every length", Target::Survey, rows()),

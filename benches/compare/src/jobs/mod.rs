@@ -14,6 +14,9 @@ pub mod map;
 pub mod program;
 pub mod reduce;
 pub mod rows;
+pub mod select;
+pub mod short;
+pub mod stats;
 pub mod threads;
 mod ways;
 

@@ -117,6 +117,7 @@ fn target(target: Target) -> String {
         }
         Target::Ndarray { ratio, .. } => format!("{ratio}x ndarray"),
         Target::Single(ratio) | Target::Mean(ratio) => format!("{ratio}x"),
+        Target::MeanAndFloor(ratio, floor) => format!("{ratio}x, none under {floor}x"),
         Target::Growth(most) => format!("growth within {most}x"),
         Target::EachOfLimit(least) => format!("each {least} of limit"),
         Target::EachWithin(most) => format!("each within {most}x"),

@@ -4,74 +4,49 @@ use core::marker::PhantomData;
 
 use super::traits::{Fold, dense_lanes, halve};
 use crate::element::{Monoid, Vector};
-use crate::nest::{self, Loop};
-use crate::reduce::kernel::batch::{Batch, Brief, MOST_GATHERED, join_each};
-use crate::reduce::order::{self, GROUP, Groups};
+use crate::reduce::drive::table::Batches;
+use crate::reduce::kernel::batch::{Brief, Gathered, MOST_GATHERED, join_each};
+use crate::reduce::order::{self, GROUP};
 
-pub struct Folding<F, const P: usize>(PhantomData<F>);
+pub struct Folding<F>(PhantomData<F>);
 
-impl<F: Fold<P>, const P: usize> Brief for Folding<F, P> {
+impl<F: Fold<P>, const P: usize> Brief<P> for Folding<F> {
     type Element = F::Element;
     type Lane = F::Lane;
+    const CENTRED: bool = F::CENTRED;
+    const ABOUT_FIRST: bool = F::ABOUT_FIRST;
+    const ORDERED: bool = F::ORDERED;
 
     #[inline(always)]
-    unsafe fn take_batch<V: Vector<Lane = F::Lane>, const ADJACENT: bool>(
-        batch: Batch<'_, F::Element, V, ADJACENT>,
-        run: Loop<2>,
-        outer: &mut [Loop<2>],
-        suits_lanes: bool,
-    ) {
-        let (none, lanes) = (V::splat(batch.token, F::Join::identity()), dense_lanes::<F, V, P>());
-        let centres = if F::CENTRED {
-            // SAFETY: a centred pass has a vector of centres there.
-            unsafe { V::load_lanes(batch.token, batch.centres) }
-        } else {
-            none
-        };
-        let stride = run.step[0];
-        let by_rows = !ADJACENT
-            && stride == size_of::<F::Element>().cast_signed()
-            && if F::ORDERED { suits_lanes } else { run.len >= lanes };
-        debug_assert!(
-            !F::ORDERED || by_rows == suits_lanes && !(by_rows && run.len >= GROUP * lanes)
-        );
-        let groups = Groups::of(if F::ORDERED && !by_rows { run.len } else { 0 }, true);
+    fn identities<V: Vector<Lane = F::Lane>>(token: V::Token) -> [V; P] {
+        F::identities(token)
+    }
 
-        let (mut total, mut start) = ([none; P], [batch.first.cast_mut(); 2]);
-        loop {
-            let (mut leaf, mut done) = ([none; P], groups.count * GROUP);
-            if const { !ADJACENT } && by_rows {
-                done = if F::Join::SELECTS { run.len } else { run.len - run.len % lanes };
-                // SAFETY: the run has `done` adjacent elements, and at least a step's.
-                leaf = unsafe { fold_rows::<F, V, P, ADJACENT>(&batch, start[0], done) };
-            }
-            if const { F::ORDERED } {
-                for group in 0..groups.count {
-                    let (mut joined, mut at) =
-                        ([none; P], run.moved(start, group * groups.advance)[0]);
-                    for _ in 0..GROUP {
-                        // SAFETY: this is a step of one of the run's groups.
-                        joined = F::join(joined, F::lift(unsafe { batch.load(at) }, centres));
-                        at = at.wrapping_offset(stride * groups.spacing.cast_signed());
-                    }
-                    leaf = F::join(leaf, joined);
-                }
-            }
-            let mut at = run.moved(start, done)[0];
-            for _ in done..run.len {
-                // SAFETY: this is one of the run's last steps.
-                leaf = F::join(leaf, F::lift(unsafe { batch.load(at) }, centres));
-                at = at.wrapping_offset(stride);
-            }
-            total = F::join(total, leaf);
-            if !nest::advance(outer, &mut start) {
-                break;
-            }
+    #[inline(always)]
+    fn lift<V: Vector<Lane = F::Lane>>(elements: V, centres: V, _: usize) -> [V; P] {
+        F::lift(elements, centres)
+    }
+
+    #[inline(always)]
+    fn join<V: Vector<Lane = F::Lane>>(early: [V; P], late: [V; P]) -> [V; P] {
+        F::join(early, late)
+    }
+
+    #[inline(always)]
+    unsafe fn along<V: Vector<Lane = F::Lane>>(
+        rows: &Gathered<F::Element, V>,
+        job: &Batches<'_>,
+        at: *const u8,
+        len: usize,
+    ) -> Option<([V; P], usize)> {
+        let lanes = dense_lanes::<F, V, P>();
+        if const { F::ABOUT_FIRST } || if F::ORDERED { !job.dealt } else { len < lanes } {
+            return None;
         }
-        for (part, lanes) in total.into_iter().enumerate() {
-            // SAFETY: a fold has a plane for each part.
-            unsafe { batch.store(part, lanes) };
-        }
+        debug_assert!(!F::ORDERED || (lanes..GROUP * lanes).contains(&len));
+        let done = if F::Join::SELECTS { len } else { len - len % lanes };
+        // SAFETY: the piece has `done` adjacent elements, and at least a step's.
+        Some((unsafe { fold_rows::<F, V, P>(rows, at, done) }, done))
     }
 }
 
@@ -81,8 +56,8 @@ impl<F: Fold<P>, const P: usize> Brief for Folding<F, P> {
 /// # Safety
 /// They must be elements of the batch, and make at least a step.
 #[inline(always)]
-unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize, const ADJACENT: bool>(
-    batch: &Batch<'_, F::Element, V, ADJACENT>,
+unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
+    batch: &Gathered<F::Element, V>,
     first: *const u8,
     len: usize,
 ) -> [V; P] {
@@ -100,7 +75,7 @@ unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize, const
                     let (elements, centre) = unsafe {
                         (
                             batch.load_along(lane, at),
-                            F::centre(batch.centres.wrapping_add(lane).cast()),
+                            F::centre(batch.centres.wrapping_add(lane).cast(), at),
                         )
                     };
                     let $lifted = F::lift(elements, V::splat(batch.token, centre));
@@ -124,7 +99,7 @@ unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize, const
     }
     let mut total = [none; P];
     for part in 0..P {
-        total[part] = join_each::<V, F::Join>(rows[part]);
+        total[part] = join_each::<V, F::Join>(rows[part], part);
     }
     total
 }

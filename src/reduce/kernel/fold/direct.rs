@@ -4,8 +4,9 @@
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
+use super::finish::Finish;
 use super::leaves::Leaf;
-use super::traits::{Finish, Fold, Lanes, cast_each, leaf_steps};
+use super::traits::{Fold, Lanes, cast_each, leaf_steps};
 use crate::element::{Arith, Monoid, Number, Registers, Scalar, Vector};
 use crate::nest::{self, Loop, Pointers};
 use crate::reduce::drive::plan::Plan;
@@ -32,7 +33,7 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
         {
             simd::dispatch(Dense::<F, E, P> { finish, plan, fold: PhantomData });
         } else if plan.count == 0 {
-            write_identities::<F::Join, E, P>(finish, plan);
+            write_identities::<F, E, P>(finish, plan);
         } else {
             walk_strided::<F, E, P>(finish, plan);
         }
@@ -43,14 +44,14 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
 /// As for [`walk_directly`].
 #[cold]
 #[inline(never)] // Its frame would lie under the kernels'.
-unsafe fn write_identities<M: Monoid, E: Finish<P>, const P: usize>(
+unsafe fn write_identities<F: Fold<P>, E: Finish<P>, const P: usize>(
     finish: E,
     plan: &mut Plan<'_>,
 ) {
     // SAFETY: `kept` reaches the outputs.
     nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
         // With no elements there is nothing to redo.
-        dst.cast::<E::Output>().write(finish.finish([M::identity(); P], E::centre(dst)));
+        dst.cast::<E::Output>().write(finish.finish_at(F::identities::<E::Total>(Scalar), dst));
     });
 }
 
@@ -119,21 +120,25 @@ unsafe fn write_each<F: Fold<P>, E: Finish<P>, V: Vector<Lane = F::Lane>, const 
         let [src, dst] = at;
         // SAFETY: this is an output that has not been written yet, and the start of its elements.
         unsafe {
-            let centre = F::centre(dst);
-            let totals = if const { P > 1 && size_of::<[E::Total; P]>() > 8 } {
+            let centre = F::centre(dst, src);
+            let totals = if const { F::ORDERED && P > 1 && size_of::<[E::Total; P]>() > 8 } {
                 // Several such cascades would take half of a small stack. The parts are independent.
-                let [a] = totals(leaf.under::<Part<F, P, 0>>(), centre, src, len, outer);
-                let [b] = totals(leaf.under::<Part<F, P, 1>>(), centre, src, len, outer);
-                let [c] = if const { P > 2 } {
-                    totals(leaf.under::<Part<F, P, 2>>(), centre, src, len, outer)
-                } else {
-                    [b]
-                };
-                core::array::from_fn(|part| [a, b, c][part % 3])
+                let mut parts = [E::Total::PLUS_IDENTITY; P];
+                macro_rules! parts {
+                    ($($part:literal)*) => {$(
+                        if const { $part < P } {
+                            let leaf = leaf.under::<Part<F, P, $part>>();
+                            [parts[$part % P]] = totals(leaf, centre, src, len, outer);
+                        }
+                    )*};
+                }
+                const { assert!(P <= 6) };
+                parts!(0 1 2 3 4 5);
+                parts
             } else {
                 totals(leaf, centre, src, len, outer)
             };
-            let output = finish.finish(totals, E::centre(dst));
+            let output = finish.finish_at::<E::Total>(totals, dst);
             dst.cast::<E::Output>().write(output);
             plan.doubtful |= !E::checked(output).is_bounded();
         }
@@ -189,6 +194,23 @@ unsafe fn totals<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: 
     }
 }
 
+/// How `M` joins running value `I`.
+#[derive(Clone, Copy)]
+struct JoinOf<M, const I: usize>(PhantomData<M>);
+
+impl<M: Monoid, const I: usize> Monoid for JoinOf<M, I> {
+    const SELECTS: bool = M::SELECTS;
+
+    #[inline(always)]
+    fn identity<N: Number>() -> N {
+        M::identity_of(I)
+    }
+    #[inline(always)]
+    fn join<A: Arith>(a: A, b: A) -> A {
+        M::join_part(I, a, b)
+    }
+}
+
 /// Running value `I` of the `P` that fold `F` keeps, as a fold of its own.
 struct Part<F, const P: usize, const I: usize>(PhantomData<F>);
 
@@ -196,8 +218,7 @@ impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
     type Element = F::Element;
     type Lane = F::Lane;
     type Subtotal = F::Subtotal;
-    type Join = F::Join;
-    const CENTRED: bool = F::CENTRED;
+    type Join = JoinOf<F::Join, I>;
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {

@@ -10,7 +10,7 @@ use crate::reduce::drive::table::Leaves;
 use crate::reduce::kernel::scan;
 use crate::reduce::kernel::select::on;
 use crate::reduce::order::{self, GROUP, Groups, LEAF_STEPS};
-use crate::simd::CACHED;
+use crate::simd::{CACHED, barrier};
 
 /// The kernel for `N` streams of [`Leaves`] whose elements are adjacent, upward.
 ///
@@ -106,8 +106,9 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
             unsafe {
                 for stream in 0..N {
                     let number = stream.cast_signed();
-                    centres[stream] = F::centre(centre.wrapping_offset(centre_steps[1] * number));
+                    let place = centre.wrapping_offset(centre_steps[1] * number);
                     firsts[stream] = first.wrapping_offset(apart * number);
+                    centres[stream] = F::centre(place, firsts[stream]);
                 }
                 let made = self.subtotals(centres, firsts, leaf.len);
                 for value in 0..const { N * P } {
@@ -148,10 +149,10 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
 
         // Filled in place: a nested array expression would take twice the stack.
         let mut sums = MaybeUninit::<[[[V; P]; order::LANES]; N]>::uninit();
-        // SAFETY: the nested arrays are so many `V`s in a row, and each is written.
+        // SAFETY: the nested arrays are so many sets of parts in a row, and each is written.
         let sums = unsafe {
-            for i in 0..const { N * order::LANES * P } {
-                sums.as_mut_ptr().cast::<V>().add(i).write(V::splat(token, F::Join::identity()));
+            for i in 0..const { N * order::LANES } {
+                sums.as_mut_ptr().cast::<[V; P]>().add(i).write(F::identities(token));
             }
             sums.assume_init_mut()
         };
@@ -193,6 +194,7 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
         let mut left = len & lanes.wrapping_mul(GROUP).wrapping_sub(1);
         let mut at = self.skip(first, len.wrapping_sub(left));
         while left >= lanes {
+            barrier();
             for sum in &mut sums[..used] {
                 // SAFETY: these are the next `V::LANES` elements of a whole step.
                 *sum = F::join(*sum, unsafe { read_step::<F, V, P>(token, centres, at) });
@@ -210,9 +212,10 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
 
         let mut subtotal = [F::Join::identity(); P];
         for part in 0..P {
-            subtotal[part] = join_lanes::<V, F::Subtotal, F::Join>(sum[part]);
+            subtotal[part] = join_lanes::<V, F::Subtotal, F::Join>(sum[part], part);
         }
         for i in 0..left {
+            barrier();
             // SAFETY: `left` elements follow the last whole step.
             let lifted = unsafe { read_step::<F, F::Lane, P>(Scalar, centre, self.skip(at, i)) };
             subtotal = F::join(subtotal, cast_each(lifted));
@@ -222,9 +225,10 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
 }
 
 #[inline(always)]
-fn join_lanes<V: Vector, Subtotal: Number, M: Monoid>(vector: V) -> Subtotal {
-    if const { V::LANES == 1 || size_of::<V::Lane>() == size_of::<Subtotal>() } {
-        return vector.fold_lanes::<M>().cast_to();
+fn join_lanes<V: Vector, Subtotal: Number, M: Monoid>(vector: V, part: usize) -> Subtotal {
+    let exact = const { V::LANES == 1 || size_of::<V::Lane>() == size_of::<Subtotal>() };
+    if exact || part < M::EXTREMES {
+        return vector.fold_part::<M>(part).cast_to();
     }
     // The lanes are narrow integers that may overflow when joined.
     let lanes = vector.to_lanes();

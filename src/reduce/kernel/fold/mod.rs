@@ -2,8 +2,11 @@
 
 mod traits;
 
+mod finish;
+
 mod batches;
 mod leaves;
+pub mod powers;
 mod rows;
 mod totals;
 
@@ -11,5 +14,6 @@ mod direct;
 mod table;
 
 pub use direct::walk_directly;
+pub(crate) use finish::{Checked, Finish, Formula, put_by_lanes};
 pub use table::pass;
-pub(crate) use traits::{Finish, Fold, Joined};
+pub(crate) use traits::{Fold, Joined};

@@ -1,13 +1,10 @@
 //! Folding many outputs at once, with a vector lane for each.
 
 use super::traits::{Fold, Lanes, read_group, read_step};
-use crate::element::{Monoid, Registers, Token, Vector};
+use crate::element::{Monoid, Registers, Vector};
 use crate::reduce::drive::table::{Rows, Slots};
 use crate::reduce::kernel::select::on;
 use crate::reduce::order::GROUP;
-
-/// The vectors that share one loop over fewer rows than a group.
-const BLOCK: usize = 4;
 
 /// The kernel for [`Rows`].
 ///
@@ -33,20 +30,15 @@ unsafe fn each_pass<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
 ) {
     let slots = Slots::new(job.len, V::LANES);
     for _ in 0..job.passes {
-        // SAFETY: passed on from the caller. All slots but the last are consecutive vectors.
+        // SAFETY: passed on from the caller, and these are the row's slots.
         unsafe {
             if job.count == GROUP {
                 for slot in 0..slots.count {
-                    add::<F, V, P, true, 1>(token, &job, slot, slots.start(slot));
+                    add::<F, V, P, true>(token, &job, slot, slots.start(slot));
                 }
             } else {
-                let mut blocked = 0;
-                while const { <V::Token as Token>::FAVOURED } && blocked + BLOCK < slots.count {
-                    add::<F, V, P, false, BLOCK>(token, &job, blocked, blocked * V::LANES);
-                    blocked += BLOCK;
-                }
-                for slot in blocked..slots.count {
-                    add::<F, V, P, false, 1>(token, &job, slot, slots.start(slot));
+                for slot in 0..slots.count {
+                    add::<F, V, P, false>(token, &job, slot, slots.start(slot));
                 }
             }
         }
@@ -54,60 +46,42 @@ unsafe fn each_pass<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
     }
 }
 
-/// One pass for `N` slots from `slot` on, which start at consecutive vectors from element `start`.
-/// The rows are one `WHOLE` group, or else fewer.
+/// One pass for a slot, which starts at element `start`. The rows are one `WHOLE` group, or else fewer.
 ///
 /// # Safety
-/// As the job states. The slots must be the row's, and the vectors must lie within it.
+/// As the job states. The slot must be the row's.
 #[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "the indices also place the vectors in memory")]
-unsafe fn add<
-    F: Fold<P>,
-    V: Vector<Lane = F::Lane>,
-    const P: usize,
-    const WHOLE: bool,
-    const N: usize,
->(
+unsafe fn add<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize, const WHOLE: bool>(
     token: V::Token,
     &Rows { first, count, stride, done, lanes, centres, .. }: &Rows,
     slot: usize,
     start: usize,
 ) {
-    let none = V::splat(token, F::Join::identity());
-    let (mut centre, mut sum) = ([none; N], [[none; P]; N]);
-    let at = |i: usize| first.wrapping_add((start + i * V::LANES) * size_of::<F::Element>());
-    let place = |i: usize, part: usize| {
-        lanes.0.wrapping_add(part * lanes.1).cast::<F::Lane>().wrapping_add((slot + i) * V::LANES)
+    let at = first.wrapping_add(start * size_of::<F::Element>());
+    let place = |part: usize| {
+        lanes.0.wrapping_add(part * lanes.1).cast::<F::Lane>().wrapping_add(slot * V::LANES)
     };
-    // SAFETY: the vectors from `start` lie within each row and within its centres. The slots lie
-    // within each plane, and are initialised if any rows are done.
+    // SAFETY: the vector from `start` lies within each row and within its centres. The slot lies
+    // within each plane, and is initialised if any rows are done.
     unsafe {
-        for i in 0..N {
-            if const { F::CENTRED } {
-                centre[i] =
-                    V::load_lanes(token, centres.cast::<F::Lane>().add(start + i * V::LANES));
-            }
-            sum[i] = if const { WHOLE } {
-                read_group::<F, V, P>(token, centre[i], at(i), stride)
-            } else {
-                read_step::<F, V, P>(token, centre[i], at(i))
-            };
-            for part in 0..if done == 0 { 0 } else { P } {
-                sum[i][part] = F::Join::join(V::load_lanes(token, place(i, part)), sum[i][part]);
-            }
+        let centre = if const { F::CENTRED } {
+            V::load_lanes(token, centres.cast::<F::Lane>().add(start))
+        } else {
+            V::splat(token, F::Join::identity())
+        };
+        let mut sum = if const { WHOLE } {
+            read_group::<F, V, P>(token, centre, at, stride)
+        } else {
+            read_step::<F, V, P>(token, centre, at)
+        };
+        for (part, sum) in sum.iter_mut().enumerate().filter(|_| done != 0) {
+            *sum = F::Join::join_part(part, V::load_lanes(token, place(part)), *sum);
         }
-        if const { !WHOLE } {
-            for row in 1..count.min(GROUP - 1).cast_signed() {
-                for i in 0..N {
-                    let step = read_step::<F, V, P>(token, centre[i], at(i).offset(stride * row));
-                    sum[i] = F::join(sum[i], step);
-                }
-            }
+        for row in 1..if WHOLE { 0 } else { count.min(GROUP - 1).cast_signed() } {
+            sum = F::join(sum, read_step::<F, V, P>(token, centre, at.offset(stride * row)));
         }
-        for i in 0..N {
-            for part in 0..P {
-                sum[i][part].store_lanes(place(i, part));
-            }
+        for (part, sum) in sum.into_iter().enumerate() {
+            sum.store_lanes(place(part));
         }
     }
 }

@@ -1,12 +1,20 @@
 //! Joining running values, and making outputs of them. None of this knows the element type.
 
-use core::hint::black_box;
-
-use super::traits::Finish;
-use crate::element::{MOST_LANES, Monoid, Number, Registers};
+use super::finish::Finish;
+use crate::element::{MOST_LANES, Monoid, Number, Registers, Vector};
 use crate::reduce::drive::table::{Joining, Outputs};
-use crate::reduce::kernel::outputs::{chunk, write_each};
+use crate::reduce::kernel::outputs::{Sink, write_each};
 use crate::reduce::kernel::select::on;
+use crate::simd::barrier;
+
+/// The values of `N` that the compiler joins at once: whole vectors of any set.
+const fn chunk<N>() -> usize {
+    match size_of::<N>() {
+        1 => MOST_LANES,
+        2 | 4 => 16,
+        _ => 8,
+    }
+}
 
 /// The kernel for [`Joining`].
 ///
@@ -20,12 +28,14 @@ pub unsafe fn join_rows<From: Number, To: Number, M: Monoid, S: Registers>(job: 
             #[inline(always)]
             move |_| {
                 let (job, chunk) = (*job, chunk::<To>());
-                let chunks = if S::FAVOURED { job.width / chunk } else { 0 };
+                let chunks = if S::FAVOURED && M::EXTREMES == 0 { job.width / chunk } else { 0 };
                 for number in 0..chunks {
-                    join_columns::<From, To, M>(&job, number * chunk, chunk);
+                    join_columns::<From, To, M>(&job, 0, number * chunk, chunk);
                 }
+                let mut parts = job.parts;
                 for column in chunks * chunk..job.width {
-                    join_columns::<From, To, M>(&job, column, 1);
+                    let part = if M::EXTREMES == 0 { 0 } else { parts.take() };
+                    join_columns::<From, To, M>(&job, part, column, 1);
                 }
             },
         );
@@ -33,67 +43,73 @@ pub unsafe fn join_rows<From: Number, To: Number, M: Monoid, S: Registers>(job: 
 }
 
 /// # Safety
-/// As for [`join_rows`], whose job has these `count` columns. That is a constant, and at most a chunk.
+/// As for [`join_rows`], whose job has these `count` columns of that `part`. That is a constant, and at most a chunk.
 #[inline(always)]
 unsafe fn join_columns<From: Number, To: Number, M: Monoid>(
     job: &Joining,
+    part: usize,
     first: usize,
     count: usize,
 ) {
     let (to, mut totals) =
-        (job.to.cast::<To>().wrapping_add(first), [M::identity::<To>(); MOST_LANES]);
+        (job.to.cast::<To>().wrapping_add(first), [M::identity_of::<To>(part); MOST_LANES]);
     // SAFETY: passed on from the caller. A vacant total is not read.
     unsafe {
         if !job.vacant {
             to.copy_to_nonoverlapping(totals.as_mut_ptr(), count);
         }
-        for row in (0..job.rows).map(black_box) {
+        for row in 0..job.rows {
+            barrier();
             let from = job.from.cast::<From>().add(row * job.width + first);
             for (column, total) in totals[..count].iter_mut().enumerate() {
-                *total = M::join(*total, from.add(column).read().cast_to());
+                *total = M::join_part(part, *total, from.add(column).read().cast_to());
             }
         }
         to.copy_from_nonoverlapping(totals.as_ptr(), count);
     }
 }
 
-/// The kernel for [`Outputs`].
+/// A [`Finish`] as a sink.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Finishing<E>(E);
+
+impl<E: Finish<P>, Lane: Number, const P: usize> Sink<Lane, P> for Finishing<E> {
+    type Output = E::Output;
+    const CHECKED: bool = E::CHECKED;
+
+    #[inline(always)]
+    unsafe fn make(self, values: [Lane; P], place: *const E::Output) -> (E::Output, Lane) {
+        // SAFETY: passed on from the caller.
+        let output = unsafe { self.0.finish_at(values, place.cast()) };
+        (output, E::checked(output).cast_to())
+    }
+
+    #[inline(always)]
+    unsafe fn put<V: Vector<Lane = Lane, Token: Registers>>(
+        self,
+        token: V::Token,
+        values: [V; P],
+        to: *mut E::Output,
+    ) -> V {
+        // SAFETY: passed on from the caller.
+        unsafe { self.0.put(token, values, to) }
+    }
+}
+
+/// The kernel for [`Outputs`], from the lanes of `V`.
 ///
 /// # Safety
-/// As the job states, for values of `From`, on a CPU that has `S`. `finish` must point to an `F`.
-pub unsafe fn write_outputs<F: Finish<P>, From: Number, S: Registers, const P: usize>(
+/// As the job states, on a CPU that has those vectors. `finish` must point to an `E`.
+pub unsafe fn write_outputs<E: Finish<P>, V: Vector<Token: Registers>, const P: usize>(
     finish: *const (),
     job: &Outputs,
 ) -> bool {
-    debug_assert!(job.suit::<From, F::Output>());
-    // SAFETY: passed on from the caller. Each plane has a value for each output.
+    // SAFETY: passed on from the caller.
     unsafe {
-        on::<S, _>(
+        on::<V::Token, _>(
             #[inline(always)]
-            move |_| {
-                let (finish, (from, plane)) = (finish.cast::<F>().read(), job.from);
-                let mut peaks = [F::Total::PLUS_IDENTITY; MOST_LANES];
-                write_each::<From, F::Output>(
-                    job,
-                    S::FAVOURED,
-                    #[inline(always)]
-                    |index, lane, place| {
-                        let mut totals = [Number::PLUS_IDENTITY; P];
-                        for (part, total) in totals.iter_mut().enumerate() {
-                            *total =
-                                from.add(part * plane).cast::<From>().add(index).read().cast_to();
-                        }
-                        let output = finish.finish(totals, F::centre(place.cast()));
-                        peaks[lane] = peaks[lane].peak_with(F::checked(output));
-                        output
-                    },
-                );
-                let lanes = if S::FAVOURED { chunk::<From>() } else { 1 };
-                !peaks[1..lanes]
-                    .iter()
-                    .fold(peaks[0], |peak, &lane| peak.peak_with(lane))
-                    .is_bounded()
-            },
+            move |isa| write_each::<V, _, P>(isa, finish.cast::<Finishing<E>>().read(), job),
         )
     }
 }

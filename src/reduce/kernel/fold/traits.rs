@@ -1,9 +1,8 @@
-//! What a pass joins, and what it makes of the totals. Each is compiled apart, so reductions that
-//! differ in only one share the other.
+//! What a pass joins.
 
 use core::marker::PhantomData;
 
-use crate::element::{Arith, Element, Monoid, Native, Number, Vector};
+use crate::element::{Arith, Element, Monoid, Native, Number, Scalar, Vector};
 use crate::reduce::order::{self, GROUP};
 
 /// A way to join elements into `P` running values.
@@ -18,6 +17,11 @@ pub(crate) trait Fold<const P: usize> {
     /// Whether `lift` needs a centre for each output. The output's place must then start with it,
     /// as a `Lane`, which is a float.
     const CENTRED: bool = false;
+    /// Whether the centre is instead the output's first element. The output must then be one run of
+    /// at most [`FEW`](order::FEW) elements.
+    const ABOUT_FIRST: bool = false;
+    /// Whether the parts are those of [`Powers`](super::powers::Powers), which has a kernel of its own.
+    const POWERS: bool = false;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
     /// Whether the result depends on the order of the joins.
@@ -29,63 +33,36 @@ pub(crate) trait Fold<const P: usize> {
     #[inline(always)]
     fn join<A: Arith>(mut a: [A; P], b: [A; P]) -> [A; P] {
         for part in 0..P {
-            a[part] = Self::Join::join(a[part], b[part]);
+            a[part] = Self::Join::join_part(part, a[part], b[part]);
         }
         a
     }
 
-    /// The centre at `place`, if the fold has any.
-    ///
-    /// # Safety
-    /// There must then be one.
+    /// The running values of no elements.
     #[inline(always)]
-    unsafe fn centre(place: *const u8) -> Self::Lane {
-        if Self::CENTRED {
-            // SAFETY: passed on from the caller.
-            unsafe { place.cast::<Self::Lane>().read() }
-        } else {
-            Number::PLUS_IDENTITY
+    fn identities<V: Vector>(token: V::Token) -> [V; P] {
+        let mut parts = [V::splat(token, Self::Join::identity()); P];
+        for (part, identity) in parts.iter_mut().enumerate() {
+            *identity = V::splat(token, Self::Join::identity_of(part));
         }
-    }
-}
-
-/// A way to make an output of `P` totals.
-pub(crate) trait Finish<const P: usize>: Copy + Sync {
-    /// What leaves are joined in. It is no narrower than the fold's subtotal, and if that is a float,
-    /// the same.
-    type Total: Number;
-    type Output: Copy;
-
-    /// Whether `finish` needs the centre, which the output's place starts with, as a `Total`.
-    const CENTRED: bool = false;
-    /// Whether an output that is not finite must be [redone](crate::reduce::redo). It is then a `Total`.
-    const CHECKED: bool = false;
-
-    fn finish(self, totals: [Self::Total; P], centre: Self::Total) -> Self::Output;
-
-    /// The centre at `place`, if one is needed.
-    ///
-    /// # Safety
-    /// There must then be one.
-    #[inline(always)]
-    unsafe fn centre(place: *const u8) -> Self::Total {
-        if Self::CENTRED {
-            // SAFETY: passed on from the caller.
-            unsafe { place.cast::<Self::Total>().read() }
-        } else {
-            Number::PLUS_IDENTITY
-        }
+        parts
     }
 
-    /// The output if it is checked, and otherwise a finite number.
+    /// The centre, if the fold has any, of the output at `place` whose first element is at `first`.
+    ///
+    /// # Safety
+    /// The one of the two that the fold needs must be readable.
     #[inline(always)]
-    fn checked(output: Self::Output) -> Self::Total {
-        const { assert!(!Self::CHECKED || size_of::<Self::Output>() == size_of::<Self::Total>()) };
-        if Self::CHECKED {
-            // SAFETY: the two have one size, and a checked output is a number.
-            unsafe { core::mem::transmute_copy(&output) }
-        } else {
-            Number::PLUS_IDENTITY
+    unsafe fn centre(place: *const u8, first: *const u8) -> Self::Lane {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if const { Self::CENTRED } {
+                place.cast::<Self::Lane>().read()
+            } else if const { Self::ABOUT_FIRST } {
+                Self::Lane::load_lanes(Scalar, first.cast::<Self::Element>())
+            } else {
+                Number::PLUS_IDENTITY
+            }
         }
     }
 }

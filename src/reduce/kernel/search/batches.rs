@@ -4,73 +4,62 @@ use core::marker::PhantomData;
 
 use super::candidate::countable;
 use crate::element::{Element, Least, Loose, Monoid, Number, Vector};
-use crate::nest::Loop;
-use crate::reduce::kernel::batch::{Batch, Brief, MOST_GATHERED, join_each};
+use crate::reduce::drive::table::Batches;
+use crate::reduce::kernel::batch::{Brief, Gathered, MOST_GATHERED, join_each};
 
+/// Its running values are a position, which is an element's number, and that element.
 pub struct Searching<T, M>(PhantomData<(T, M)>);
 
-impl<T: Element, M: Monoid> Brief for Searching<T, M> {
+impl<T: Element, M: Monoid> Brief<2> for Searching<T, M> {
     type Element = T;
     type Lane = T::Wide;
 
-    /// There is one run, so its steps are the positions. They go in the first plane.
     #[inline(always)]
-    unsafe fn take_batch<V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
-        batch: Batch<'_, T, V, ADJACENT>,
-        run: Loop<2>,
-        outer: &mut [Loop<2>],
-        _: bool,
-    ) {
-        debug_assert!(outer.is_empty() && run.len <= countable::<T::Wide>());
-        let dense = run.step[0] == size_of::<T>().cast_signed() && run.len >= V::LANES;
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if const { !ADJACENT }
-                && dense
-                && let Some(found) = by_rows::<T, M, V, ADJACENT>(&batch, run.len)
-            {
-                return batch.store(0, found);
-            }
-            batch.store(0, by_steps::<T, M, V, ADJACENT>(&batch, run));
-        }
+    fn identities<V: Vector<Lane = T::Wide>>(token: V::Token) -> [V; 2] {
+        [V::splat(token, 0u8.cast_to()), V::splat(token, M::identity())]
     }
-}
 
-/// Searches the batch's runs with a lane for each.
-///
-/// # Safety
-/// `run` must be the batch's, and [`countable`].
-#[inline(always)]
-unsafe fn by_steps<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
-    batch: &Batch<'_, T, V, ADJACENT>,
-    run: Loop<2>,
-) -> V {
-    let splat = |value| V::splat(batch.token, value);
-    let (mut best, mut at) = (splat(M::identity()), batch.first);
-    let (mut found, mut position) = (splat(0u8.cast_to()), splat(0u8.cast_to()));
-    for _ in 0..run.len {
-        // SAFETY: the step is one of the run's.
-        let new = M::admit::<T::Wide, V>(unsafe { batch.load(at) });
-        [best, found] = V::leader::<M>([best, found], [new, position]);
-        (position, at) =
-            (position.plus(splat(Number::TIMES_IDENTITY)), at.wrapping_offset(run.step[0]));
+    #[inline(always)]
+    fn lift<V: Vector<Lane = T::Wide>>(elements: V, _: V, number: usize) -> [V; 2] {
+        debug_assert!(number < countable::<T::Wide>());
+        [elements.filled(number as i32), M::admit::<T::Wide, V>(elements)]
     }
-    found
+
+    #[inline(always)]
+    fn join<V: Vector<Lane = T::Wide>>(early: [V; 2], late: [V; 2]) -> [V; 2] {
+        let [best, found] = V::leader::<M>([early[1], early[0]], [late[1], late[0]]);
+        [found, best]
+    }
+
+    #[inline(always)]
+    unsafe fn along<V: Vector<Lane = T::Wide>>(
+        rows: &Gathered<T, V>,
+        job: &Batches<'_>,
+        at: *const u8,
+        len: usize,
+    ) -> Option<([V; 2], usize)> {
+        if job.pieces.len() != 1 || len < V::LANES {
+            return None;
+        }
+        // SAFETY: the one piece is a whole output, so it is countable.
+        Some((unsafe { by_rows::<T, M, V>(rows, at, len) }?, len))
+    }
 }
 
 /// Searches the batch's runs with vectors along them: for the extremes, and then for where those
 /// are. Gives `None` if there is a NaN.
 ///
 /// # Safety
-/// The runs must be `len` adjacent elements upward, which is [`countable`] and fills a vector.
+/// The runs must be `len` adjacent elements from `first`, which is [`countable`] and fills a vector.
 #[inline(always)]
-unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACENT: bool>(
-    batch: &Batch<'_, T, V, ADJACENT>,
+unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>>(
+    batch: &Gathered<T, V>,
+    first: *const u8,
     len: usize,
-) -> Option<V> {
+) -> Option<[V; 2]> {
     let splat = |value| V::splat(batch.token, value);
     let steps = (0..len.div_ceil(V::LANES)).map(|vector| (vector * V::LANES).min(len - V::LANES));
-    let at = |step: usize| batch.first.wrapping_add(step * size_of::<T>());
+    let at = |step: usize| first.wrapping_add(step * size_of::<T>());
     // SAFETY: a vector from each of the steps lies within each run.
     let load = |lane, step| M::admit::<T::Wide, V>(unsafe { batch.load_along(lane, at(step)) });
     let (mut rows, mut poison) = ([splat(M::identity()); MOST_GATHERED], splat(0u8.cast_to()));
@@ -85,7 +74,8 @@ unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACE
     if poison.has_nan() {
         return None;
     }
-    let extremes = join_each::<V, Loose<M>>(rows).to_lanes();
+    let best = join_each::<V, Loose<M>>(rows, 0);
+    let extremes = best.to_lanes();
 
     let mut rows = [splat(Number::GREATEST); MOST_GATHERED];
     let numbers = V::from_lanes(batch.token, |lane| (lane as i32).cast_to::<T::Wide>());
@@ -96,5 +86,5 @@ unsafe fn by_rows<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, const ADJACE
             rows[lane] = elements.where_passed::<M>(splat(extremes[lane]), rows[lane], positions);
         }
     }
-    Some(join_each::<V, Loose<Least>>(rows))
+    Some([join_each::<V, Loose<Least>>(rows, 0), best])
 }

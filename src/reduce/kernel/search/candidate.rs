@@ -1,7 +1,7 @@
 //! An extreme so far.
 
 use crate::element::{Monoid, Number};
-use crate::reduce::kernel::scan::beats;
+use crate::reduce::kernel::scan::outranks;
 
 /// How many indices a lane of `T` can count exactly. Indices share the elements' lanes.
 pub const fn countable<T>() -> usize {
@@ -26,10 +26,6 @@ impl<T: Number> Candidate<T> {
     pub fn best<M: Monoid>(self, other: Self) -> Self {
         let (early, late) =
             if self.position < other.position { (self, other) } else { (other, self) };
-        if beats::<T, M>(late.value, early.value) && !early.value.is_unordered() {
-            late
-        } else {
-            early
-        }
+        if outranks::<T, M>(late.value, early.value) { late } else { early }
     }
 }

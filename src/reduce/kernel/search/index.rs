@@ -1,6 +1,6 @@
 //! The integer types of positions.
 
-/// An integer type that positions can be given in: `usize`, `i64` or `u32`. This trait is sealed.
+/// An integer type that positions can be given in: `usize`, `u32`, `i32` or `i64`. This trait is sealed.
 #[expect(private_bounds, reason = "so that only this crate can call its methods")]
 pub trait IndexType: Position + Copy + Send + Sync + 'static {}
 
@@ -11,6 +11,12 @@ pub(crate) trait Position: Sized {
 
     fn from_position(position: usize) -> Self;
     fn position(self) -> usize;
+    fn given(self) -> i128;
+
+    /// Whether it names one of `len` positions, if negative ones count from the end.
+    fn is_within(self, len: usize) -> bool;
+    /// That position, or else any number.
+    fn counted_in(self, len: usize) -> usize;
 
     /// # Safety
     /// `output` must be a place for this type.
@@ -36,8 +42,22 @@ macro_rules! indices {
             fn position(self) -> usize {
                 self as usize
             }
+            #[inline(always)]
+            fn given(self) -> i128 {
+                self as i128
+            }
+            #[inline(always)]
+            fn is_within(self, len: usize) -> bool {
+                // The complement of -len is the last position.
+                let size = if self < Self::default() { !self } else { self };
+                len != 0 && size <= Self::from_position(len.wrapping_sub(1).min(Self::MOST))
+            }
+            #[inline(always)]
+            fn counted_in(self, len: usize) -> usize {
+                (self as usize).wrapping_add(if self < Self::default() { len } else { 0 })
+            }
         }
     )*};
 }
 
-indices!(usize i64 u32);
+indices!(usize u32 i32 i64);

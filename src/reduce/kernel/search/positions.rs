@@ -1,11 +1,14 @@
 //! Joining candidates, and writing their positions. None of this knows the element type.
 
+use core::marker::PhantomData;
+
 use super::candidate::Candidate;
 use super::index::IndexType;
-use crate::element::{Monoid, Number, Registers};
+use crate::element::{Monoid, Number, Registers, Vector};
 use crate::reduce::drive::table::{Joining, Outputs};
-use crate::reduce::kernel::outputs::write_each;
+use crate::reduce::kernel::outputs::{Sink, by_lanes, write_each};
 use crate::reduce::kernel::select::on;
+use crate::simd::barrier;
 
 /// The kernel for [`Joining`] candidates.
 ///
@@ -43,7 +46,8 @@ unsafe fn join<N: Number, M: Monoid>(
     candidate: impl Fn(usize, usize) -> Candidate<N>,
 ) {
     let Joining { to, width, rows, vacant, .. } = *job;
-    for row in (0..rows).map(core::hint::black_box) {
+    for row in 0..rows {
+        barrier();
         for column in 0..width {
             let (to, new) = (
                 to.cast::<Candidate<N>>().wrapping_add(column),
@@ -55,28 +59,53 @@ unsafe fn join<N: Number, M: Monoid>(
     }
 }
 
-/// The kernel for [`Outputs`], from lanes that hold positions.
+/// Makes an `I` of a lane that holds a position, which is the first running value.
+#[derive(Clone, Copy)]
+pub struct Positions<I>(PhantomData<I>);
+
+impl<N: Number, I: IndexType, const P: usize> Sink<N, P> for Positions<I> {
+    type Output = I;
+
+    #[inline(always)]
+    unsafe fn make(self, values: [N; P], _: *const I) -> (I, N) {
+        (I::from_position(values[0].to_index()), N::PLUS_IDENTITY)
+    }
+
+    #[inline(always)]
+    unsafe fn put<V: Vector<Lane = N, Token: Registers>>(
+        self,
+        token: V::Token,
+        values: [V; P],
+        to: *mut I,
+    ) -> V {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            by_lanes(
+                token,
+                [values[0]],
+                to,
+                #[inline(always)]
+                |values, place| self.make(values, place),
+            )
+        }
+    }
+}
+
+/// The kernel for [`Outputs`], from the lanes of `V`.
 ///
 /// # Safety
-/// As the job states, on a CPU that has `S`.
-pub unsafe fn write_lanes<N: Number, I: IndexType, S: Registers>(
+/// As the job states, on a CPU that has those vectors.
+pub unsafe fn write_lanes<V: Vector<Token: Registers>, I: IndexType>(
     _: *const (),
     job: &Outputs,
 ) -> bool {
-    debug_assert!(job.suit::<N, I>());
     // SAFETY: passed on from the caller.
     unsafe {
-        on::<S, _>(
+        on::<V::Token, _>(
             #[inline(always)]
-            move |_| {
-                let from = job.from.0.cast::<N>();
-                write_each::<N, I>(job, S::FAVOURED, |index, _, _| {
-                    I::from_position(from.add(index).read().to_index())
-                });
-            },
-        );
+            move |isa| write_each::<V, _, 1>(isa, Positions::<I>(PhantomData), job),
+        )
     }
-    false
 }
 
 /// The kernel for [`Outputs`], from candidates.
@@ -85,12 +114,19 @@ pub unsafe fn write_lanes<N: Number, I: IndexType, S: Registers>(
 /// As the job states.
 pub unsafe fn write_candidates<N: Number, I: IndexType>(_: *const (), job: &Outputs) -> bool {
     debug_assert!(job.suit::<Candidate<N>, I>());
-    let from = job.from.0.cast::<Candidate<N>>();
-    // SAFETY: passed on from the caller.
-    unsafe {
-        write_each::<N, I>(job, false, |index, _, _| {
-            I::from_position(from.add(index).read().position)
-        })
-    };
+    let Outputs { first, inner: (len, step), cross: (rows, pitch), from: (from, _) } = *job;
+    for row in 0..rows {
+        for column in 0..len {
+            barrier();
+            // SAFETY: this is one of the candidates, and its place.
+            unsafe {
+                let found = from.cast::<Candidate<N>>().add(row * len + column).read();
+                I::write(
+                    first.offset(pitch * row.cast_signed() + step * column.cast_signed()),
+                    found.position,
+                );
+            }
+        }
+    }
     false
 }

@@ -6,13 +6,14 @@ use super::batches::Searching;
 use super::candidate::{Candidate, countable};
 use super::index::IndexType;
 use super::leaves::{least_dense, read_dense_leaves, read_strided_leaves};
-use super::positions::{join_candidates, join_lanes, write_candidates, write_lanes};
+use super::positions::{Positions, join_candidates, join_lanes, write_candidates, write_lanes};
 use super::rows::read_rows;
-use crate::element::{Element, Monoid, Native, Registers, Scalar, Vector};
+use crate::element::{Element, Monoid, Native, Registers, Vector};
 use crate::reduce::drive::route::{Needs, Order};
 use crate::reduce::drive::table::{Along, MOST_BYTES, Pass, Readers, STREAMS, Table, Write};
-use crate::reduce::kernel::batch::read_batches;
+use crate::reduce::kernel::batch::{Finished, with_batches};
 use crate::reduce::kernel::select::{self, Tables};
+use crate::simd::Simd;
 
 /// The pass that finds the position of the extreme that `M` selects.
 #[inline(always)]
@@ -24,24 +25,29 @@ struct Searches<T, M, I>(PhantomData<(T, M, I)>);
 
 impl<T: Element, M: Monoid, I: IndexType> Tables for Searches<T, M, I> {
     #[inline(always)]
-    fn table<S: Registers, Narrow: Registers>() -> &'static Table {
-        &const {
-            let write: Write = if S::FAVOURED {
-                write_lanes::<T::Wide, I, S>
-            } else {
-                write_lanes::<T::Wide, I, Scalar>
-            };
-            let lanes = <T::Wide as Native>::In::<S>::LANES;
-            table::<T, M, I>(&const { readers::<T, M, S, Narrow>() }, lanes, write)
+    fn plain<S: Registers>() -> &'static Table {
+        &const { table::<T, M, I, S>() }
+    }
+
+    #[inline(always)]
+    fn tuned<S: Simd>() -> &'static Table {
+        if const { S::FAVOURED } {
+            &const {
+                with_batches::<Searching<T, M>, Finished<Positions<I>>, S, 2>(table::<T, M, I, S>())
+            }
+        } else {
+            Self::plain::<S>()
         }
     }
 }
 
-const fn table<T: Element, M: Monoid, I: IndexType>(
-    kernels: &'static Readers,
-    lanes: usize,
-    write_lanes: Write,
-) -> Table {
+const fn table<T: Element, M: Monoid, I: IndexType, S: Registers>() -> Table {
+    let (kernels, lanes) = (&const { readers::<T, M, S>() }, <T::Wide as Native>::In::<S>::LANES);
+    let write_lanes: Write = if S::FAVOURED {
+        write_lanes::<<T::Wide as Native>::In<S>, I>
+    } else {
+        write_lanes::<T::Wide, I>
+    };
     assert!(kernels.subtotal <= MOST_BYTES);
     Table {
         needs: Needs {
@@ -50,10 +56,15 @@ const fn table<T: Element, M: Monoid, I: IndexType>(
             order: Order::Search,
             steps: countable::<T::Wide>(),
             least_along: least_dense::<T::Wide>(lanes),
-            brief: kernels.brief.is_some(),
+            centred: false,
+            brief: None,
+            across: true,
         },
         kernels,
+        brief: None,
         total: kernels.subtotal,
+        output: size_of::<I>(),
+        has_prior: false,
         join_lanes: join_lanes::<T::Wide, M>,
         join_subtotals: join_candidates::<T::Wide, M>,
         join_totals: join_candidates::<T::Wide, M>,
@@ -62,17 +73,16 @@ const fn table<T: Element, M: Monoid, I: IndexType>(
     }
 }
 
-const fn readers<T: Element, M: Monoid, S: Registers, Narrow: Registers>() -> Readers {
+const fn readers<T: Element, M: Monoid, S: Registers>() -> Readers {
     let streams = if S::FAVOURED { Some(read_dense_leaves::<T, M, S, STREAMS> as _) } else { None };
     Readers {
         lane: size_of::<T::Wide>(),
         subtotal: size_of::<Candidate<T::Wide>>(),
         planes: 2,
         parts: 1,
-        centred: false,
         strided: read_strided_leaves::<T, M>,
-        along: [Some(Along { one: read_dense_leaves::<T, M, S, 1>, streams }); 2],
-        across: read_rows::<T, M, S>,
-        brief: if S::FAVOURED { Some(read_batches::<Searching<T, M>, S, Narrow>) } else { None },
+        along: [Some(Along { one: read_dense_leaves::<T, M, S, 1>, streams, longest: usize::MAX });
+            2],
+        across: Some(read_rows::<T, M, S>),
     }
 }

@@ -1,13 +1,15 @@
-//! Reductions along one axis, at ranks 2 to 4.
+//! Reductions along one axis, at ranks 2 to 4, and over [`short`] axes.
 //!
 //! The peers may take the cheapest reading of each operation: none has to propagate NaN, order the
 //! two zeros or sum accurately.
 
 mod arrays;
+pub mod formulas;
 mod input;
 mod loops;
 #[cfg(feature = "all")]
 mod planned;
+pub mod short;
 
 use argminmax::{ArgMinMax, NaNArgMinMax};
 

@@ -42,6 +42,8 @@ fn run() -> bool {
     table.add("i8 sum", reduction(byte, Sum, |run| run.iter().map(|&x| i64::from(x)).sum()));
     table.add("i8 argmax", reduction(byte, ArgMax, plain_argmax));
 
+    table.row("i16 variance", reduction(|bits| bits as i16, Var { ddof: 0 }, plain_variance), 0.5);
+
     // Whole numbers, so that both orders of addition give the same sum.
     let float = |bits| ((bits as i32) >> 19) as f32;
     table.add("f32 min", reduction(float, Min, plain_min));
@@ -216,6 +218,13 @@ fn beside_noise(make: fn(u32) -> f32, op: impl Reduction<f32, Output = f32>) -> 
 /// Unlike `Min`, this skips NaN and does not order the zeros.
 fn plain_min(run: &[f32]) -> f32 {
     run.iter().fold(f32::INFINITY, |least, &x| if x < least { x } else { least })
+}
+
+/// Exact, like `Var`, but for its last steps.
+fn plain_variance(run: &[i16]) -> f32 {
+    let (sum, squares) = run.iter().fold((0i64, 0i64), |(sum, squares), &x| (sum + i64::from(x), squares + i64::from(i32::from(x).pow(2))));
+    let count = run.len() as i64;
+    ((squares * count - sum * sum) as f64 / (count * count) as f64) as f32
 }
 
 fn plain_argmax<T: Copy + PartialOrd>(run: &[T]) -> usize {

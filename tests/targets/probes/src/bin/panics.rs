@@ -16,6 +16,8 @@ use stridekit::managed::{Device, Fault, Managed};
 use stridekit::program::{Bounded, Float, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::requantize::{HalfEven, Rounding, Scale, Twice};
+use stridekit::scan::{Exclusive, Reverse};
+use stridekit::select::{Largest, Smallest};
 use stridekit::simd::Isa;
 use stridekit::{Castable, Element, Error, Pad, Quantized, Slice, View, ViewMut, concat_into, s};
 
@@ -48,6 +50,9 @@ fn run() -> bool {
     keep([reductions::<f32>, reductions::<f64>]);
     keep([norms_and_options::<i16>, norms_and_options::<f32>, norms_and_options::<f64>]);
     keep([reduce::<bool, _>(All), reduce::<bool, _>(Max)]);
+    keep([statistics::<u8>, statistics::<i32>, statistics::<i64>, statistics::<f32>]);
+    keep([reduce::<i8, _>(RoundedMean), reduce::<u64, _>(RoundedMean), reduce::<u16, _>(ExactSumSquares)]);
+    keep([selections::<i8, usize>, selections::<f32, i64>]);
     keep([programs::<f32>, programs::<f64>]);
     keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
     true
@@ -268,6 +273,25 @@ fn norms_and_options<T: Element>() {
     keep(reduce::<T, _>(SkipNan(Std { ddof: unknown() })));
     keep(reduce::<T, _>(Initial(SkipNan(Max), black_box(T::zeroed()))));
     keep(reduce::<T, _>(Last(SkipNan(ArgMax)).index_as::<u32>()));
+}
+
+fn statistics<T: Element>() -> Result<(), Error> {
+    let (view, mut running) = (source::<T, 3>()?, black_box(Running::new()));
+    keep([reduce::<T, _>(Stats), reduce::<T, _>(ArgMinMax), running.add(&view), running.merge(&black_box(running))]);
+    keep(running.finish());
+    Running::add_along(&mut destination::<_, 2>()?, &view, unknown())
+}
+
+fn selections<T: Element, I: IndexType>() -> Result<(), Error> {
+    let (view, indices, mut target) = (source::<T, 3>()?, source::<I, 3>()?, destination::<T, 3>()?);
+    keep(view.take_into(&mut target, unknown::<&[I]>(), unknown()));
+    keep(view.take_along_into(&mut target, &indices, unknown()));
+    keep(target.put_along(&indices, &view, unknown()));
+    keep(view.top_k_into(&mut target, &mut destination::<I, 3>()?, Largest, unknown()));
+    keep(view.top_k_into(unknown::<&mut [T]>(), unknown::<&mut [I]>(), Smallest, unknown()));
+    keep(view.scan_into(&mut target, Exclusive(Max), unknown()));
+    keep(view.scan_into(&mut destination::<_, 3>()?, Prod, unknown()));
+    view.scan_into(&mut destination::<_, 3>()?, Reverse(Sum), unknown())
 }
 
 fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 #![no_main]
 
 use core::any::type_name;
+use core::cell::RefCell;
 use core::hint::black_box;
 
 use board::println;
@@ -10,6 +11,8 @@ use stridekit::bytemuck::{Pod, Zeroable, cast_slice_mut};
 use stridekit::program::{Bounded, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::requantize::{Scale, Twice};
+use stridekit::scan::Scan;
+use stridekit::select::Largest;
 use stridekit::{Element, Error, Pad, Slice, View, ViewMut, concat_into};
 
 board::entry!(run);
@@ -81,6 +84,14 @@ fn run() -> bool {
         & report("LogSumExp", &floats!(LogSumExp))
         & report("SkipNan Std", &floats!(SkipNan(Std { ddof: 1 })))
         & report("SkipNan Last", &floats!(SkipNan(Last(ArgMax))))
+        & report("RoundedMean", &[reduce::<i8, _>(RoundedMean), reduce::<u64, _>(RoundedMean)])
+        & report("squares", &[reduce::<i16, _>(ExactSumSquares), reduce::<u32, _>(SumSquares)])
+        & report("ArgMinMax", &[reduce::<f32, _>(ArgMinMax)])
+        & report("Stats", &[stats::<i16>(), stats::<u32>(), stats::<i64>(), stats::<f32>(), stats::<f64>()])
+        & report("Running", &[running::<i16>(), running::<i64>(), running::<f32>(), running::<f64>()])
+        & report("take, put", &indexed())
+        & report("top-k", &[top::<i8>(), top::<f64>()])
+        & report("scan", &[scan::<i8>(Sum), scan::<f32>(Sum), scan::<f64>(Prod)])
         & softmax()
 }
 
@@ -214,6 +225,34 @@ fn affine() -> [Depth; 4] {
 fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
     let to_one = deepest::<T, u8>(false, &|src, _, _| src.reduce(op).map(probes::keep));
     to_one.max(deepest::<T, Op::Output>(true, &|src, dst, axes| src.reduce_into(dst, op, axes)))
+}
+
+fn stats<T: Element>() -> Depth {
+    deepest::<T, u8>(false, &|src, _, _| src.reduce(Stats).map(probes::keep))
+}
+
+fn running<T: Element>() -> Depth {
+    let running = RefCell::new(Running::new());
+    deepest::<T, u8>(false, &|src, _, _| running.borrow_mut().add(src)).max(deepest::<T, u8>(false, &|_, _, _| running.borrow().finish().map(probes::keep)))
+}
+
+fn indexed() -> [Depth; 3] {
+    let (list, ones) = (View::new(&[-1i64], [1; 8]).unwrap(), View::new(&[1u32], [1; 8]).unwrap());
+    static LAST: [i64; 64] = [-1; 64];
+    [
+        deepest::<u16, u16>(false, &|src, dst, _| src.take_into(dst, &LAST[..src.shape()[7]], 7)),
+        deepest::<u32, u32>(false, &|src, _, _| src.take_along_into(black_box(&mut [0]), black_box(&list), 7)),
+        deepest::<u32, u32>(false, &|_, dst, _| dst.put_along(black_box(&list), &ones, 7)),
+    ]
+}
+
+fn top<T: Element>() -> Depth {
+    let positions = RefCell::new([0u32; LEN]);
+    deepest::<T, T>(false, &|src, dst, _| src.top_k_into(dst, &mut positions.borrow_mut()[..src.len()], Largest, 7))
+}
+
+fn scan<T: Element>(op: impl Scan<T>) -> Depth {
+    deepest(false, &|src: &View<'_, T, 8>, dst: &mut ViewMut<'_, _, 8>, _: &[usize]| src.scan_into(dst, op, 7))
 }
 
 /// The RAM that docs/programs.md states for a small cache.
