@@ -8,4 +8,4 @@ mod memory;
 
 pub use choices::Choices;
 pub use claim::{Claim, count, is_small};
-pub use memory::{Output, check_reduction, reduced_elements, numbers};
+pub use memory::{Output, check_reduction, numbers, reduced_elements};

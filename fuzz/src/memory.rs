@@ -80,7 +80,11 @@ fn may_overflow(factors: &[Value]) -> bool {
 }
 
 /// The elements at `src`, those of each output along `axes` in turn.
-pub fn reduced_elements(element: Type, (src, bytes): (&Geometry, &[u8]), axes: &[usize]) -> Vec<Value> {
+pub fn reduced_elements(
+    element: Type,
+    (src, bytes): (&Geometry, &[u8]),
+    axes: &[usize],
+) -> Vec<Value> {
     let mut order: Vec<_> = (0..src.shape.len()).collect();
     order.sort_by_key(|axis| axes.contains(axis));
     src.permuted(&order).offsets().into_iter().map(|at| element.read(bytes, at)).collect()

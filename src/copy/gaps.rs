@@ -1,5 +1,5 @@
 //! Pixels of three or four channels that no shuffle takes: those with a gap on either side, and on an
-//! instruction set without shuffles, reversed and repeated ones.
+//! instruction set without shuffles, reversed and repeated ones. Those with a gap may also be split into planes.
 //!
 //! These are plain loops with constant steps, which the compiler may vectorise. Explicit vectors could
 //! not: they would have to touch a gap, which may belong to another thread.

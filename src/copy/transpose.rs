@@ -38,7 +38,7 @@ const FEWEST_ROWS: usize = 8;
 /// streamed one also repeats a line's worth of rows.
 const TABLE_ROWS: usize = MOST_ROWS + LINE;
 const TABLE_COLUMNS: usize = MOST_COLUMNS + LINE;
-/// The table for a matrix of few columns. Those that a reduction stages have no more, so that the
+/// The table for a matrix of few columns. Those that a reduction stages across have no more, so that the
 /// long table never lies on the stack beside its strips.
 pub const FEW_COLUMNS: usize = 128;
 

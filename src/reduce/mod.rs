@@ -57,8 +57,9 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
     ///
     /// # Errors
     /// [`Error::EmptyAxis`] if there are none and `op` needs one, [`Error::IndexOverflow`] if
-    /// there are more than an [`IndexAs`] can count, and [`Error::AllNan`] if [`SkipNan`] leaves a
-    /// search nothing to choose from.
+    /// there are more than an [`IndexAs`] can count, [`Error::TooManyElements`] if there are more
+    /// than [`ExactSumSquares`] can hold, and [`Error::AllNan`] if [`SkipNan`] leaves a search nothing
+    /// to choose from.
     ///
     /// # Examples
     /// ```

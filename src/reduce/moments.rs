@@ -104,7 +104,7 @@ impl<T: Element> Running<T> {
     #[inline]
     pub fn merge(&mut self, other: &Self) -> Result<(), Error> {
         self.has_room_for(other.count)?;
-        self.absorb(other);
+        self.absorb(&mut { *other });
         Ok(())
     }
 
@@ -122,29 +122,25 @@ impl<T: Element> Running<T> {
         if fits { Ok(()) } else { Err(Error::TooManyElements { bits: COUNT_BITS }) }
     }
 
-    /// The largest magnitude, which is NaN if an element is.
+    /// It spoils `other`, since a small stack has no room for copies.
     #[inline(always)]
-    pub(super) fn peak(&self) -> T::Real {
-        let [min, max] = self.extremes.map(Number::cast_to::<T::Real>);
-        min.reversed().greater(max)
-    }
-
-    #[inline(never)]
-    pub(super) fn absorb(&mut self, other: &Self) {
+    pub(super) fn absorb(&mut self, other: &mut Self) {
         let ([min, max], counts) = (self.extremes, [self.count, other.count]);
         self.extremes = [min.lesser(other.extremes[0]), max.greater(other.extremes[1])];
         self.count = self.count.wrapping_add(other.count);
         self.sum = self.sum.wrapping_add(other.sum);
         self.squares = self.squares.wrapping_add(other.squares);
         if const { !is_narrow_integer::<T>() } && other.count != 0 {
-            let exponent = exponent_of(self.peak());
-            let (own, new) = (self.floating.rescaled(exponent), other.floating.rescaled(exponent));
-            let [old_count, new_count] = counts.map(Number::cast_to);
-            self.floating = match counts {
-                [0, _] => new,
-                [old, added] if old >= added => own.joined(old_count, &new, new_count),
-                _ => new.joined(new_count, &own, old_count),
-            };
+            let exponent = exponent_of(peak::<T>(self.extremes));
+            self.floating.rescale(exponent);
+            other.floating.rescale(exponent);
+            if counts[0] < counts[1] {
+                core::mem::swap(&mut self.floating, &mut other.floating);
+            }
+            let [more, fewer] = [counts[0].max(counts[1]), counts[0].min(counts[1])];
+            if fewer != 0 {
+                self.floating.join(more.cast_to(), &other.floating, fewer.cast_to());
+            }
         }
     }
 
@@ -166,7 +162,7 @@ impl<T: Element> Running<T> {
             };
             let (total, spread) =
                 (floating.sum[0].plus(Ieee::ZERO), floating.squares[0].over(count.cast_to()));
-            (sum, mean, variance, std) = if self.peak().is_bounded() {
+            (sum, mean, variance, std) = if peak::<T>(self.extremes).is_bounded() {
                 // Rounding must not take the mean past an extreme, which may be the largest number.
                 let mean = restore(total.over(count.cast_to()), 1);
                 let mean =
@@ -187,6 +183,12 @@ impl<T: Element> Running<T> {
         }
         Summary { mean, variance, std, min: T::from_wide(min), max: T::from_wide(max), sum, count }
     }
+}
+
+/// The largest magnitude, which is NaN if an element is.
+#[inline(always)]
+pub fn peak<T: Element>([min, max]: [T::Wide; 2]) -> T::Real {
+    min.cast_to::<T::Real>().reversed().greater(max.cast_to())
 }
 
 impl<T: Element> Default for Running<T> {
@@ -230,41 +232,44 @@ impl<R: Ieee> Floating<R> {
 
     /// What vanishes here is far below the last place of the largest element.
     #[inline(never)]
-    fn rescaled(&self, exponent: i32) -> Self {
-        let by = i64::from(self.exponent.wrapping_sub(exponent));
-        if by == 0 {
-            return *self;
+    fn rescale(&mut self, exponent: i32) {
+        let by = i64::from(core::mem::replace(&mut self.exponent, exponent).wrapping_sub(exponent));
+        if by != 0 {
+            scale(core::slice::from_mut(&mut self.centre), by);
+            scale(&mut self.sum, by);
+            scale(&mut self.excess, by);
+            scale(&mut self.squares, by);
+            scale(&mut self.squares, by);
         }
-        let (scale, square) =
-            (|x: R| x.times_two_to(by), |x: R| x.times_two_to(by).times_two_to(by));
-        let (sum, excess, squares) =
-            (self.sum.map(scale), self.excess.map(scale), self.squares.map(square));
-        Self { exponent, sum, centre: scale(self.centre), excess, squares }
     }
 
     /// The update of Chan, Golub and LeVeque. `self` must have had no fewer elements than `other`, so that
     /// the mean moves by little, and its rounding errors stay small beside the deviation.
-    #[inline(never)]
-    fn joined(&self, count: R, other: &Self, other_count: R) -> Self {
+    #[inline(always)]
+    fn join(&mut self, count: R, other: &Self, other_count: R) {
         let (all, apart) = (count.plus(other_count), other.centre.minus(self.centre));
         let distance =
             apart.plus(other.excess[0].over(other_count).minus(self.excess[0].over(count)));
         let between = distance.times(distance).times(other_count.times(count.over(all)));
-        let excess = add(add(self.excess, other.excess), [apart.times(other_count), R::ZERO]);
-        let centre = self.centre.plus(excess[0].over(all));
-        Self {
-            exponent: self.exponent,
-            sum: add(self.sum, other.sum),
-            centre,
-            excess: add(excess, [self.centre.minus(centre).times(all), R::ZERO]),
-            squares: add(add(self.squares, other.squares), [between, R::ZERO]),
-        }
+        add(&mut self.sum, &other.sum);
+        add(&mut self.squares, &other.squares);
+        add(&mut self.squares, &[between, R::ZERO]);
+        add(&mut self.excess, &other.excess);
+        add(&mut self.excess, &[apart.times(other_count), R::ZERO]);
+        let centre = self.centre.plus(self.excess[0].over(all));
+        add(&mut self.excess, &[self.centre.minus(centre).times(all), R::ZERO]);
+        self.centre = centre;
     }
 }
 
-/// The sum of two numbers that each have twice a float's digits.
 #[inline(never)]
-fn add<R: Ieee>(a: [R; 2], b: [R; 2]) -> [R; 2] {
-    let [sum, lost] = a[0].two_sum(b[0]);
-    sum.two_sum(lost.plus(a[1].plus(b[1])))
+fn scale<R: Ieee>(values: &mut [R], exponent: i64) {
+    values.iter_mut().for_each(|value| *value = value.times_two_to(exponent));
+}
+
+/// Adds two numbers that each have twice a float's digits.
+#[inline(never)]
+fn add<R: Ieee>(total: &mut [R; 2], term: &[R; 2]) {
+    let [sum, lost] = total[0].two_sum(term[0]);
+    *total = sum.two_sum(lost.plus(total[1].plus(term[1])));
 }

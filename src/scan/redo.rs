@@ -33,6 +33,7 @@ unsafe fn redo<T: Element>(lane: Loop<2>, first: Pointers<2>, multiplies: bool) 
     let (mut value, mut lost) =
         (if multiplies { T::Real::ONE } else { T::Real::ZERO }, T::Real::ZERO);
     let mut exponent = i64::from(if multiplies { 0 } else { room });
+    let mut previous = T::Real::NOT_A_NUMBER;
     for [dst, src] in (0..lane.len).map(|step| lane.moved(first, step)) {
         // SAFETY: these are one of the lane's results, and its element.
         let (result, element) = unsafe { (&mut *dst.cast::<T::Real>(), src.cast::<T>().read()) };
@@ -47,7 +48,12 @@ unsafe fn redo<T: Element>(lane: Loop<2>, first: Pointers<2>, multiplies: bool) 
         }
         if !result.is_bounded() {
             *result = value.times_two_to(exponent);
+            // The result before may have been rounded up, past this one.
+            if !multiplies && element >= Ieee::ZERO && previous.is_bounded() {
+                *result = result.greater(previous);
+            }
         }
+        previous = *result;
     }
 }
 

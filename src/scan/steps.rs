@@ -59,7 +59,9 @@ pub(crate) trait Scanning: Sized {
     #[inline(always)]
     fn carry([carry, lost]: [Value<Self>; 2], block: Value<Self>) -> [Value<Self>; 2] {
         if Self::ROUNDS && !Self::multiplies() {
-            carry.two_sum(lost.plus(block))
+            let [carry, lost] = carry.two_sum(lost.plus(block));
+            // A loss of nothing becomes -0, which leaves a sum of -0 as it is.
+            [carry, lost.filled(0u8).minus(lost).reversed()]
         } else {
             [Self::Join::join(carry, block), lost]
         }

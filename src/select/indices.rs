@@ -90,13 +90,13 @@ unsafe fn first_outside<I: IndexType>(
                 #[inline(always)]
                 |_| {
                     doubtful = (0..row.len)
-                        .fold(false, |any, step| any | !read(dense, step).is_within(len))
+                        .fold(false, |any, step| any | !read(dense, step).lies_within(len))
                 },
             );
         }
         let outside = (0..if doubtful { row.len } else { 0 })
             .map(|step| read(row, step))
-            .find(|index| !index.is_within(len));
+            .find(|index| !index.lies_within(len));
         if outside.is_some() || !nest::advance(outer, &mut at) {
             return outside;
         }

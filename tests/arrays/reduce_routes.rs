@@ -4,17 +4,29 @@
 
 use crate::layout::Dims;
 use crate::nest::{Loop, Output};
-use crate::reduce::drive::access::Access::{self, Adjacent, Gathered, HalfAdjacent, HalfSplit, Pairs, Split, Transposed};
-use crate::reduce::drive::access::Source::{self, Covered, InPlace, Staged};
+use crate::reduce::drive::access::Access::{
+    self, Adjacent, Gathered, HalfAdjacent, HalfSplit, Pairs, Split, Transposed,
+};
 use crate::reduce::drive::access::Accesses;
+use crate::reduce::drive::access::Source::{self, Covered, InPlace, Staged};
 use crate::reduce::drive::plan::{Kind, Plan};
 use crate::reduce::drive::route::Direction::{Down, Up};
 use crate::reduce::drive::route::Route::{self, Across, Along, Brief, Compacted, Single};
 use crate::reduce::drive::route::{Needs, Order};
 
 /// As with AVX2: a sum and a search of `f32`, and a maximum of bytes.
-const FLOATS: Accesses = Accesses { fewest_lanes: 8, in_flight: 4, splits: true, transposes: true, finishes: true };
-const SUM: Needs = Needs { size: 4, lanes: 8, order: Order::Fixed, steps: 256, least_along: 8, centred: false, brief: Some(FLOATS), across: true };
+const FLOATS: Accesses =
+    Accesses { fewest_lanes: 8, in_flight: 4, splits: true, transposes: true, finishes: true };
+const SUM: Needs = Needs {
+    size: 4,
+    lanes: 8,
+    order: Order::Fixed,
+    steps: 256,
+    least_along: 8,
+    centred: false,
+    brief: Some(FLOATS),
+    across: true,
+};
 const SEARCH: Needs = Needs { order: Order::Search, steps: 1 << 23, least_along: 64, ..SUM };
 const MAX: Needs = Needs {
     size: 1,
@@ -83,7 +95,10 @@ fn brief(needs: Needs, shape: &[usize], strides: &[isize], axes: &[usize]) -> (A
 fn short_rows_are_split_in_registers_or_by_the_copy_engine() {
     for needs in [SUM, SEARCH, MAX] {
         for len in 2..=4 {
-            assert_eq!(brief(needs, &[10_000, len], &[len as isize, 1], &[1]), (Split(len), InPlace));
+            assert_eq!(
+                brief(needs, &[10_000, len], &[len as isize, 1], &[1]),
+                (Split(len), InPlace)
+            );
         }
         assert_eq!(brief(needs, &[10_000, 3], &[4, 1], &[1]), (Adjacent, Staged));
         assert!(matches!(brief(needs, &[10_000, 40], &[40, 1], &[1]), (Gathered { .. }, InPlace)));
@@ -91,14 +106,22 @@ fn short_rows_are_split_in_registers_or_by_the_copy_engine() {
     assert_eq!(brief(SUM, &[10_000, 9], &[9, 1], &[1]), (Transposed, InPlace));
     assert_eq!(brief(MAX, &[10_000, 7], &[7, 1], &[1]), (Adjacent, Staged));
     assert_eq!(route(Needs { brief: None, ..SUM }, &[10_000, 40], &[40, 1], &[1]), Along(Up));
-    assert_eq!(route(Needs { brief: None, ..SUM }, &[10_000, 3], &[3, 1], &[1]), Across { lanes: 1 });
+    assert_eq!(
+        route(Needs { brief: None, ..SUM }, &[10_000, 3], &[3, 1], &[1]),
+        Across { lanes: 1 }
+    );
 }
 
 #[test]
 fn pools_and_short_middle_axes_fill_whole_vectors() {
     let pool = |needs, side: usize, columns: usize, channels: usize| {
         let (pixel, pitch) = (channels as isize, 10_000);
-        brief(needs, &[50, columns, channels, side, side], &[2 * pitch, 2 * pixel, 1, pitch, pixel], &[3, 4])
+        brief(
+            needs,
+            &[50, columns, channels, side, side],
+            &[2 * pitch, 2 * pixel, 1, pitch, pixel],
+            &[3, 4],
+        )
     };
     for needs in [SUM, SEARCH, MAX] {
         assert_eq!(pool(needs, 2, 100, 1), (Split(2), InPlace));
@@ -116,8 +139,14 @@ fn pools_and_short_middle_axes_fill_whole_vectors() {
 #[test]
 fn small_gaps_are_closed_but_large_ones_have_no_vectors() {
     for needs in [SUM, SEARCH, MAX] {
-        assert_eq!(route(needs, &[9000], &[2], &[0]), Compacted { lanes: needs.lanes, channels: 1 });
-        assert_eq!(route(needs, &[9000, 3], &[4, 1], &[0]), Compacted { lanes: needs.lanes, channels: 3 });
+        assert_eq!(
+            route(needs, &[9000], &[2], &[0]),
+            Compacted { lanes: needs.lanes, channels: 1 }
+        );
+        assert_eq!(
+            route(needs, &[9000, 3], &[4, 1], &[0]),
+            Compacted { lanes: needs.lanes, channels: 3 }
+        );
         assert_eq!(route(needs, &[9000], &[7], &[0]), Single);
     }
 }

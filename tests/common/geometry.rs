@@ -121,12 +121,17 @@ impl Geometry {
 
     pub fn view_of<'a, T: Pod, const N: usize>(&self, bytes: &'a [u8]) -> View<'a, T, N> {
         assert_eq!(size_of::<T>(), self.size);
-        View::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first()).unwrap()
+        View::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first())
+            .unwrap()
     }
 
-    pub fn view_mut_of<'a, T: Pod, const N: usize>(&self, bytes: &'a mut [u8]) -> ViewMut<'a, T, N> {
+    pub fn view_mut_of<'a, T: Pod, const N: usize>(
+        &self,
+        bytes: &'a mut [u8],
+    ) -> ViewMut<'a, T, N> {
         assert_eq!(size_of::<T>(), self.size);
-        ViewMut::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first()).unwrap()
+        ViewMut::from_bytes(bytes, padded(&self.shape, 1), padded(&self.strides, 0), self.first())
+            .unwrap()
     }
 }
 

@@ -16,7 +16,8 @@ fn around(shape: &[usize], axis: usize) -> [usize; 3] {
 /// Gather: the element that each result comes from.
 pub fn taken(shape: &[usize], axis: usize, indices: &[i64]) -> Vec<usize> {
     let [outer, len, inner] = around(shape, axis);
-    let starts = (0..outer).flat_map(|o| indices.iter().map(move |&i| (o * len + counted(i, len)) * inner));
+    let starts =
+        (0..outer).flat_map(|o| indices.iter().map(move |&i| (o * len + counted(i, len)) * inner));
     starts.flat_map(|start| start..start + inner).collect()
 }
 
@@ -34,7 +35,8 @@ pub fn named(shape: &[usize], axis: usize, own: &[usize], indices: &[i64]) -> Ve
 /// The elements of each lane along `axis`.
 pub fn lanes(shape: &[usize], axis: usize) -> Vec<Vec<usize>> {
     let [outer, len, inner] = around(shape, axis);
-    let lane = |at: usize| (0..len).map(|step| (at / inner * len + step) * inner + at % inner).collect();
+    let lane =
+        |at: usize| (0..len).map(|step| (at / inner * len + step) * inner + at % inner).collect();
     (0..outer * inner).map(lane).collect()
 }
 

@@ -14,36 +14,58 @@ trait Index: IndexType + stridekit::bytemuck::Pod + TryFrom<i64> {}
 impl<I: IndexType + stridekit::bytemuck::Pod + TryFrom<i64>> Index for I {}
 
 /// Random positions of an axis of `len`, from either end if `I` allows, laid out by a recipe.
-fn indices<I: Index>(rng: &mut Rng, len: usize, how: &Recipe, shape: &[usize]) -> (Geometry, Buffer, Vec<i64>) {
+fn indices<I: Index>(
+    rng: &mut Rng,
+    len: usize,
+    how: &Recipe,
+    shape: &[usize],
+) -> (Geometry, Buffer, Vec<i64>) {
     let geometry = how.source(size_of::<I>(), size_of::<I>(), shape);
     let (mut bytes, mut values) = (Buffer::filled(geometry.end(), 0x7F), vec![0; geometry.end()]);
     for at in geometry.offsets() {
         let either = rng.below(2 * len) as i64 - len as i64;
         values[at] = if I::try_from(either).is_ok() { either } else { !either };
-        bytes[at..at + size_of::<I>()].copy_from_slice(bytes_of(&I::try_from(values[at]).ok().unwrap()));
+        bytes[at..at + size_of::<I>()]
+            .copy_from_slice(bytes_of(&I::try_from(values[at]).ok().unwrap()));
     }
     let values = geometry.offsets().into_iter().map(|at| values[at]).collect();
     (geometry, bytes, values)
 }
 
 /// `call` must make each pair's `[destination, source]` equal in turn, and change nothing else.
-fn check(dst: &Geometry, src: &Geometry, pairs: impl Iterator<Item = [usize; 2]>, call: impl Fn(&mut [u8], &[u8]) -> Result<(), Error>) {
+fn check(
+    dst: &Geometry,
+    src: &Geometry,
+    pairs: impl Iterator<Item = [usize; 2]>,
+    call: impl Fn(&mut [u8], &[u8]) -> Result<(), Error>,
+) {
     let from = Buffer::random(src.end());
     let [mut actual, mut expected] = [(); 2].map(|()| Buffer::filled(dst.end() + TRAILER, GUARD));
     let (places, elements) = (dst.offsets(), src.offsets());
     for [place, element] in pairs {
-        expected[places[place]..][..src.size].copy_from_slice(&from[elements[element]..][..src.size]);
+        expected[places[place]..][..src.size]
+            .copy_from_slice(&from[elements[element]..][..src.size]);
     }
     call(&mut actual, &from).unwrap();
     assert_same_bytes(&actual, &expected, format_args!("{src:?} to {dst:?}"));
 }
 
-fn check_all<const W: usize, I: Index>(shape: [usize; 3], listed: [usize; 2], axis: usize, [from, to, by]: &[Recipe; 3], rng: &mut Rng) {
+fn check_all<const W: usize, I: Index>(
+    shape: [usize; 3],
+    listed: [usize; 2],
+    axis: usize,
+    [from, to, by]: &[Recipe; 3],
+    rng: &mut Rng,
+) {
     let src = from.source(W, 1, &shape);
     let (geometry, bytes, values) = indices::<I>(rng, shape[axis], by, &listed);
     let dst = to.destination(W, 1, &[&shape[..axis], &listed, &shape[axis + 1..]].concat());
     check(&dst, &src, (0..).zip(taken(&shape, axis, &values)).map(Into::into), |to, from| {
-        src.view_of::<[u8; W], 3>(from).take_into(&mut dst.view_mut_of::<_, 4>(to), &geometry.view_of::<I, 2>(&bytes), axis)
+        src.view_of::<[u8; W], 3>(from).take_into(
+            &mut dst.view_mut_of::<_, 4>(to),
+            &geometry.view_of::<I, 2>(&bytes),
+            axis,
+        )
     });
 
     let mut own = shape.map(|len| if rng.below(3) == 0 { rng.below(len + 1) } else { len });
@@ -98,8 +120,13 @@ fn an_index_out_of_range_is_named_and_nothing_is_written() -> Result<(), Error> 
             ViewMut::new(&mut out, [3]).unwrap().put_along(&indices, &row, 0),
         ];
         for error in results.map(Result::unwrap_err) {
-            assert!(matches!(error, Error::InvalidIndex { axis: 0, len: 3, index, .. } if index.get().to_string() == text));
-            assert_eq!(error.to_string(), format!("index {text} is out of range for axis 0 of length 3"));
+            assert!(
+                matches!(error, Error::InvalidIndex { axis: 0, len: 3, index, .. } if index.get().to_string() == text)
+            );
+            assert_eq!(
+                error.to_string(),
+                format!("index {text} is out of range for axis 0 of length 3")
+            );
         }
         assert_eq!(out, [7; 3]);
     }
@@ -120,15 +147,31 @@ fn an_index_out_of_range_is_named_and_nothing_is_written() -> Result<(), Error> 
 #[test]
 fn shapes_that_do_not_fit_are_refused() -> Result<(), Error> {
     let (table, mut out) = (View::new(&[1u8; 6], [2, 3])?, [7; 6]);
-    assert!(matches!(table.take_into(&mut out, &[0], 2), Err(Error::AxisOutOfRange { axis: 2, .. })));
-    assert!(matches!(table.take_into(&mut out, &[0], 0), Err(Error::LengthMismatch { expected: 3, .. })));
-    assert!(matches!(table.take_into(&mut ViewMut::new(&mut out, [6])?, &[0, 1], 0), Err(Error::RankMismatch { .. })));
+    assert!(matches!(
+        table.take_into(&mut out, &[0], 2),
+        Err(Error::AxisOutOfRange { axis: 2, .. })
+    ));
+    assert!(matches!(
+        table.take_into(&mut out, &[0], 0),
+        Err(Error::LengthMismatch { expected: 3, .. })
+    ));
+    assert!(matches!(
+        table.take_into(&mut ViewMut::new(&mut out, [6])?, &[0, 1], 0),
+        Err(Error::RankMismatch { .. })
+    ));
     assert!(matches!(table.take_along_into(&mut out, &[0; 6], 0), Err(Error::RankMismatch { .. })));
     let tall = View::new(&[0; 6], [3, 2])?;
-    assert!(matches!(table.take_along_into(&mut out, &tall, 1), Err(Error::ShapeMismatch { axis: 0, expected: 2, actual: 3, .. })));
-    assert!(matches!(ViewMut::new(&mut out, [2, 3])?.put_along(&tall, &table, 0), Err(Error::ShapeMismatch { .. })));
+    assert!(matches!(
+        table.take_along_into(&mut out, &tall, 1),
+        Err(Error::ShapeMismatch { axis: 0, expected: 2, actual: 3, .. })
+    ));
+    assert!(matches!(
+        ViewMut::new(&mut out, [2, 3])?.put_along(&tall, &table, 0),
+        Err(Error::ShapeMismatch { .. })
+    ));
     let many = 1 << (usize::BITS / 2);
-    let (wide, repeated) = (View::strided(&[1u8], [1, many], [0; 2], 0)?, View::strided(&[0], [many], [0], 0)?);
+    let (wide, repeated) =
+        (View::strided(&[1u8], [1, many], [0; 2], 0)?, View::strided(&[0], [many], [0], 0)?);
     assert!(matches!(wide.take_into(&mut [], &repeated, 0), Err(Error::Overflow { .. })));
     assert_eq!(out, [7; 6]);
     Ok(())
@@ -138,17 +181,23 @@ fn shapes_that_do_not_fit_are_refused() -> Result<(), Error> {
 #[cfg_attr(miri, ignore = "too large")]
 fn long_rows_of_a_table_are_whole() -> Result<(), Error> {
     // Enough of them to be requested ahead.
-    let (table, indices): (Vec<u32>, Vec<u32>) = ((0..7 * 1001).collect(), (0..1100).map(|i| i * i % 7).collect());
+    let (table, indices): (Vec<u32>, Vec<u32>) =
+        ((0..7 * 1001).collect(), (0..1100).map(|i| i * i % 7).collect());
     let mut rows = vec![0; 1100 * 1001];
     View::new(&table, [7, 1001])?.take_into(&mut rows, &indices, 0)?;
-    assert!(rows.chunks(1001).zip(indices).all(|(row, index)| row.iter().copied().eq(index * 1001..(index + 1) * 1001)));
+    assert!(
+        rows.chunks(1001)
+            .zip(indices)
+            .all(|(row, index)| row.iter().copied().eq(index * 1001..(index + 1) * 1001))
+    );
     Ok(())
 }
 
 #[test]
 #[cfg(feature = "alloc")]
 fn new_tensors_have_the_shapes_of_the_results() -> Result<(), Error> {
-    let (table, indices) = (View::new(&[10, 11, 12, 20, 21, 22], [2, 3])?, View::new(&[2, 0], [2, 1])?);
+    let (table, indices) =
+        (View::new(&[10, 11, 12, 20, 21, 22], [2, 3])?, View::new(&[2, 0], [2, 1])?);
     let (slices, elements) = (table.take(&indices, 1)?, table.take_along(&indices, 1)?);
     assert_eq!((slices.shape(), slices.as_slice()), (&[2, 2, 1][..], &[12, 10, 22, 20][..]));
     assert_eq!((elements.shape(), elements.as_slice()), (&[2, 1][..], &[12, 20][..]));

@@ -71,7 +71,10 @@ fn copies_of<const W: usize>() -> Vec<Job> {
     sources.extend(
         [[1, 0], [4, 1], [4, -1]].map(|strides| Geometry::strided(W, &[count, 3], &strides)),
     );
-    sources.extend([[2, 3], [2, 4], [3, 4]].map(|[planes, step]| Geometry::strided(W, &[planes as usize, count], &[1, step])));
+    sources.extend(
+        [[2, 3], [2, 4], [3, 4]]
+            .map(|[planes, step]| Geometry::strided(W, &[planes as usize, count], &[1, step])),
+    );
 
     let mut jobs: Vec<_> = sources.iter().map(|src| copy::<W>(&dense(&src.shape), src)).collect();
     jobs.push(copy::<W>(&Geometry::strided(W, &[5, 33], &[66, 2]), &transposed(W, [5, 33])));
@@ -289,7 +292,8 @@ pub fn reductions() -> Vec<Job> {
     for (shape, strides, _) in routes() {
         let (dst, src) = (Geometry::dense(4, &[]), Geometry::strided(4, shape, strides));
         jobs.push(Job::new(&[&dst, &src], |dst, src| {
-            let (stats, [first, last]) = (src[0].view::<f32>().reduce(Stats)?, src[0].view::<f32>().reduce(ArgMinMax)?);
+            let (stats, [first, last]) =
+                (src[0].view::<f32>().reduce(Stats)?, src[0].view::<f32>().reduce(ArgMinMax)?);
             dst.view_mut().fill(stats.std + (first + last) as f32);
             Ok(())
         }));
@@ -304,29 +308,53 @@ pub fn selections() -> Vec<Job> {
         shape[axis] = 3;
         let (whole, few) = (Geometry::dense(4, &src.shape), Geometry::dense(4, &shape));
         // The ends of the axis, from indices that are fenced themselves.
-        let with_indices = move |count: usize, call: &mut dyn FnMut(&[i32]) -> Result<(), Error>| {
-            SIDES.into_iter().try_for_each(|side| {
-                let mut indices = Fenced::filled(count, 0i32, side);
-                indices.elements().iter_mut().zip([-1, -len, len - 1].into_iter().cycle()).for_each(|(at, index)| *at = index);
-                call(indices.elements())
-            })
-        };
+        let with_indices =
+            move |count: usize, call: &mut dyn FnMut(&[i32]) -> Result<(), Error>| {
+                SIDES.into_iter().try_for_each(|side| {
+                    let mut indices = Fenced::filled(count, 0i32, side);
+                    indices
+                        .elements()
+                        .iter_mut()
+                        .zip([-1, -len, len - 1].into_iter().cycle())
+                        .for_each(|(at, index)| *at = index);
+                    call(indices.elements())
+                })
+            };
         let (count, lens) = (few.count(), extend(&shape, 1));
         jobs.extend([
-            Job::new(&[&few, src], move |dst, src| with_indices(3, &mut |list| src[0].view::<f32>().take_into(&mut dst.view_mut(), list, axis))),
             Job::new(&[&few, src], move |dst, src| {
-                with_indices(count, &mut |list| src[0].view::<f32>().take_along_into(&mut dst.view_mut(), &View::new(list, lens)?, axis))
+                with_indices(3, &mut |list| {
+                    src[0].view::<f32>().take_into(&mut dst.view_mut(), list, axis)
+                })
+            }),
+            Job::new(&[&few, src], move |dst, src| {
+                with_indices(count, &mut |list| {
+                    src[0].view::<f32>().take_along_into(
+                        &mut dst.view_mut(),
+                        &View::new(list, lens)?,
+                        axis,
+                    )
+                })
             }),
             Job::new(&[&whole, &few], move |dst, src| {
-                with_indices(count, &mut |list| dst.view_mut::<f32>().put_along(&View::new(list, lens)?, &src[0].view(), axis))
+                with_indices(count, &mut |list| {
+                    dst.view_mut::<f32>().put_along(&View::new(list, lens)?, &src[0].view(), axis)
+                })
             }),
             Job::new(&[&few, src], move |dst, src| {
                 SIDES.into_iter().try_for_each(|side| {
                     let mut positions = Fenced::filled(count, 0u32, side);
-                    src[0].view::<f32>().top_k_into(&mut dst.view_mut(), positions.elements::<u32>(), Largest, axis)
+                    src[0].view::<f32>().top_k_into(
+                        &mut dst.view_mut(),
+                        positions.elements::<u32>(),
+                        Largest,
+                        axis,
+                    )
                 })
             }),
-            Job::new(&[&whole, src], move |dst, src| src[0].view::<f32>().scan_into(&mut dst.view_mut(), Sum, axis)),
+            Job::new(&[&whole, src], move |dst, src| {
+                src[0].view::<f32>().scan_into(&mut dst.view_mut(), Sum, axis)
+            }),
         ]);
     }
     jobs

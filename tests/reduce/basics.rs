@@ -5,7 +5,9 @@ use crate::common::geometry::Geometry;
 use crate::common::numbers::Type;
 use crate::common::numbers::Value::{self, Float, Int};
 use crate::common::oracle::Op;
-use crate::common::reduction::{ACROSS, ALONG, BRIEF, Case, INTERLEAVED, POOLED, SINGLE, STAGED, Source};
+use crate::common::reduction::{
+    ACROSS, ALONG, BRIEF, Case, INTERLEAVED, POOLED, SINGLE, STAGED, Source,
+};
 use crate::common::scale::sample;
 use crate::common::strategy::{config, recipe, shape};
 use proptest::prelude::*;

@@ -1,12 +1,15 @@
 //! Integers of up to 32 bits are summed exactly, and rounded once.
 
 use num_bigint::BigInt;
-use stridekit::reduce::{ExactSumSquares, L2, Mean, MeanSquares, RoundedMean, Running, Stats, Std, SumSquares, Summary, Var};
+use stridekit::reduce::{
+    ExactSumSquares, L2, Mean, MeanSquares, RoundedMean, Running, Stats, Std, SumSquares, Summary,
+    Var,
+};
 use stridekit::{Element, Error, View};
 
 use crate::common::Rng;
-use crate::common::numbers::Value::{self, Int};
 use crate::common::numbers::Type;
+use crate::common::numbers::Value::{self, Int};
 use crate::common::reduction::{Source, on_each_route};
 use crate::common::scale::{sample, scaled};
 use crate::of;
@@ -18,10 +21,15 @@ fn nearest(dividend: BigInt, divisor: BigInt, digits: u32) -> f64 {
     } else if dividend == BigInt::ZERO || divisor == BigInt::ZERO {
         return dividend.bits().min(1) as f64 / divisor.bits().min(1) as f64;
     }
-    let (quotient, inexact) = ((&dividend << 300u32) / &divisor, (dividend << 300u32) % divisor != BigInt::ZERO);
+    let (quotient, inexact) =
+        ((&dividend << 300u32) / &divisor, (dividend << 300u32) % divisor != BigInt::ZERO);
     let dropped = quotient.bits() - u64::from(digits);
-    let up = quotient.bit(dropped - 1) && (inexact || quotient.trailing_zeros() < Some(dropped - 1) || quotient.bit(dropped));
-    libm::scalbn((u64::try_from(quotient >> dropped).unwrap() + u64::from(up)) as f64, dropped as i32 - 300)
+    let up = quotient.bit(dropped - 1)
+        && (inexact || quotient.trailing_zeros() < Some(dropped - 1) || quotient.bit(dropped));
+    libm::scalbn(
+        (u64::try_from(quotient >> dropped).unwrap() + u64::from(up)) as f64,
+        dropped as i32 - 300,
+    )
 }
 
 struct Sums {
@@ -34,8 +42,14 @@ struct Sums {
 impl Sums {
     fn of<T: Element>(values: &[Value]) -> Self {
         let ints = || values.iter().map(|value| value.int());
-        let (count, digits) = (values.len() as i128, if size_of::<T::Real>() == 4 { 24 } else { 53 });
-        Self { count, sum: ints().sum(), squares: ints().map(|x| x.unsigned_abs().pow(2)).sum(), digits }
+        let (count, digits) =
+            (values.len() as i128, if size_of::<T::Real>() == 4 { 24 } else { 53 });
+        Self {
+            count,
+            sum: ints().sum(),
+            squares: ints().map(|x| x.unsigned_abs().pow(2)).sum(),
+            digits,
+        }
     }
 
     fn mean(&self) -> f64 {
@@ -64,12 +78,18 @@ fn same(actual: impl Into<f64>, expected: f64) -> bool {
 fn on_each_source(element: Type, test: impl Fn(&Source)) {
     let ends = element.limits();
     on_each_route(element, |rng, _| Int(rng.bits().into()), &test);
-    on_each_route(element, |rng, count| ends[usize::from(rng.below(count) == 0) ^ usize::from(!element.is_signed())], &test);
+    on_each_route(
+        element,
+        |rng, count| ends[usize::from(rng.below(count) == 0) ^ usize::from(!element.is_signed())],
+        &test,
+    );
 }
 
 fn check_moments<T: Element<Real: Default + Into<f64>>>(src: &Source) {
     src.check_that::<T, _>(Mean, |mean, all| same(mean, Sums::of::<T>(all).mean()));
-    src.check_that::<T, _>(Var { ddof: 1 }, |variance, all| same(variance, Sums::of::<T>(all).variance(1)));
+    src.check_that::<T, _>(Var { ddof: 1 }, |variance, all| {
+        same(variance, Sums::of::<T>(all).variance(1))
+    });
 }
 
 #[test]
@@ -85,19 +105,37 @@ fn means_and_variances_are_rounded_once() {
 #[test]
 fn squares_are_exact_or_rounded_once() {
     on_each_source(Type::U8, |src| {
-        src.check_that::<u8, _>(SumSquares, |sum, all| same(sum, Sums::of::<u8>(all).squares_over(1)));
-        src.check_that::<u8, _>(MeanSquares, |mean, all| same(mean, Sums::of::<u8>(all).squares_over(all.len() as i128)));
+        src.check_that::<u8, _>(SumSquares, |sum, all| {
+            same(sum, Sums::of::<u8>(all).squares_over(1))
+        });
+        src.check_that::<u8, _>(MeanSquares, |mean, all| {
+            same(mean, Sums::of::<u8>(all).squares_over(all.len() as i128))
+        });
     });
     on_each_source(Type::I16, |src| {
-        let root = |all: &[Value], square: fn(&Sums) -> f64| Sums::of::<i16>(all).root(square(&Sums::of::<i16>(all)));
-        src.check_that::<i16, _>(L2, |norm, all| same(norm, root(all, |sums| sums.squares_over(1))));
-        src.check_that::<i16, _>(Std { ddof: 0 }, |std, all| same(std, root(all, |sums| sums.variance(0))));
-        src.check_that::<i16, _>(MeanSquares, |mean, all| same(mean, Sums::of::<i16>(all).squares_over(all.len() as i128)));
+        let root = |all: &[Value], square: fn(&Sums) -> f64| {
+            Sums::of::<i16>(all).root(square(&Sums::of::<i16>(all)))
+        };
+        src.check_that::<i16, _>(L2, |norm, all| {
+            same(norm, root(all, |sums| sums.squares_over(1)))
+        });
+        src.check_that::<i16, _>(Std { ddof: 0 }, |std, all| {
+            same(std, root(all, |sums| sums.variance(0)))
+        });
+        src.check_that::<i16, _>(MeanSquares, |mean, all| {
+            same(mean, Sums::of::<i16>(all).squares_over(all.len() as i128))
+        });
     });
-    on_each_source(Type::U16, |src| src.check_that::<u16, _>(ExactSumSquares, |sum, all| u128::from(sum) == Sums::of::<u16>(all).squares));
+    on_each_source(Type::U16, |src| {
+        src.check_that::<u16, _>(ExactSumSquares, |sum, all| {
+            u128::from(sum) == Sums::of::<u16>(all).squares
+        })
+    });
     on_each_source(Type::U32, |src| {
         src.check_that::<u32, _>(ExactSumSquares, |sum, all| sum == Sums::of::<u32>(all).squares);
-        src.check_that::<u32, _>(SumSquares, |sum, all| same(sum, Sums::of::<u32>(all).squares_over(1)));
+        src.check_that::<u32, _>(SumSquares, |sum, all| {
+            same(sum, Sums::of::<u32>(all).squares_over(1))
+        });
     });
     assert_eq!(of::<u16, _>(ExactSumSquares, &[]), 0);
 }
@@ -105,12 +143,20 @@ fn squares_are_exact_or_rounded_once() {
 #[test]
 #[cfg(target_pointer_width = "64")]
 fn too_many_squares_for_their_type_are_refused() -> Result<(), Error> {
-    let error = View::strided(&[1u16], [(1 << 32) + 1], [0], 0)?.reduce(ExactSumSquares).unwrap_err();
-    assert_eq!(error.to_string(), "a result would take in more than 2^32 elements, and might not fit its type");
+    let error =
+        View::strided(&[1u16], [(1 << 32) + 1], [0], 0)?.reduce(ExactSumSquares).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "a result would take in more than 2^32 elements, and might not fit its type"
+    );
     Ok(())
 }
 
-fn is_summary<T: Element<Real: Into<f64>, Sum: Into<i128>> + Into<i128>>(stats: Summary<T>, sums: &Sums, ends: [i128; 2]) -> bool {
+fn is_summary<T: Element<Real: Into<f64>, Sum: Into<i128>> + Into<i128>>(
+    stats: Summary<T>,
+    sums: &Sums,
+    ends: [i128; 2],
+) -> bool {
     same(stats.mean, sums.mean())
         && same(stats.variance, sums.variance(0))
         && same(stats.std, sums.root(sums.variance(0)))
@@ -126,7 +172,9 @@ fn ends(all: &[Value]) -> [i128; 2] {
 #[test]
 fn statistics_are_exact() {
     fn check<T: Element<Real: Into<f64>, Sum: Into<i128>> + Into<i128>>(src: &Source) {
-        src.check_that::<T, _>(Stats, |stats, all| is_summary(stats, &Sums::of::<T>(all), ends(all)));
+        src.check_that::<T, _>(Stats, |stats, all| {
+            is_summary(stats, &Sums::of::<T>(all), ends(all))
+        });
     }
     on_each_source(Type::I8, check::<i8>);
     on_each_source(Type::U16, check::<u16>);
@@ -138,7 +186,9 @@ fn running_sums_stay_exact_up_to_their_limit() {
     fn check<T: Element<Real: Into<f64>, Sum: Into<i128>> + Into<i128>>(values: &[T]) {
         let all = Vec::from_iter(values.iter().map(|&x| Int(x.into())));
         let (mut sums, mut running) = (Sums::of::<T>(&all), Running::new());
-        values.chunks(3).for_each(|piece| running.add(&View::new(piece, [piece.len()]).unwrap()).unwrap());
+        values
+            .chunks(3)
+            .for_each(|piece| running.add(&View::new(piece, [piece.len()]).unwrap()).unwrap());
         let (first, once) = (running, Sums::of::<T>(&all[..1]));
         let mut single = Running::new();
         single.add(&View::new(&values[..1], [1]).unwrap()).unwrap();
@@ -147,10 +197,18 @@ fn running_sums_stay_exact_up_to_their_limit() {
             assert!(is_summary(running.finish().unwrap(), &sums, ends(&all)), "{running:?}");
             running.merge(&{ running }).unwrap();
             running.merge(&single).unwrap();
-            sums = Sums { count: 2 * sums.count + 1, sum: 2 * sums.sum + once.sum, squares: 2 * sums.squares + once.squares, ..sums };
+            sums = Sums {
+                count: 2 * sums.count + 1,
+                sum: 2 * sums.sum + once.sum,
+                squares: 2 * sums.squares + once.squares,
+                ..sums
+            };
         }
         let before = running.finish();
-        assert!(matches!(running.merge(&{ running }), Err(Error::TooManyElements { bits: 62, .. })));
+        assert!(matches!(
+            running.merge(&{ running }),
+            Err(Error::TooManyElements { bits: 62, .. })
+        ));
         assert!(running.finish() == before && first.count() == values.len() as u64);
     }
     let mut rng = Rng(1);
@@ -174,8 +232,14 @@ fn rounded_means_take_halves_away_from_zero() {
         )*};
     }
     check!(I8 i8, U8 u8, U16 u16, I32 i32, I64 i64, U64 u64);
-    assert_eq!([of(RoundedMean, &[-1i8, -2]), of(RoundedMean, &[1i8, 2]), of(RoundedMean, &[-1i8, 0, 0])], [-2, 2, 0]);
-    assert!(matches!(View::<u8, 1>::new(&[], [0]).unwrap().reduce(RoundedMean), Err(Error::EmptyAxis { .. })));
+    assert_eq!(
+        [of(RoundedMean, &[-1i8, -2]), of(RoundedMean, &[1i8, 2]), of(RoundedMean, &[-1i8, 0, 0])],
+        [-2, 2, 0]
+    );
+    assert!(matches!(
+        View::<u8, 1>::new(&[], [0]).unwrap().reduce(RoundedMean),
+        Err(Error::EmptyAxis { .. })
+    ));
 }
 
 /// A vector divides by multiplying, which is nearest to wrong just beside a half, and for the largest sums.
@@ -186,12 +250,25 @@ fn every_short_count_divides_exactly() {
         RoundedMean: stridekit::reduce::Reduction<T, Output = T>,
     {
         let means = (0..scaled(40, 6)).flat_map(|step| [least + step, most - 1 - step]);
-        let sums = Vec::from_iter(means.flat_map(|mean| [-1, 0, 1].map(|off| mean * count + (count / 2 + off).max(0))).chain([least * count, most * count]));
-        let element = |row: i128, sum: i128| T::try_from((sum + row).div_euclid(count)).ok().unwrap();
-        let data = Vec::from_iter((0..count).flat_map(|row| sums.iter().map(move |&sum| element(row, sum))));
+        let sums = Vec::from_iter(
+            means
+                .flat_map(|mean| [-1, 0, 1].map(|off| mean * count + (count / 2 + off).max(0)))
+                .chain([least * count, most * count]),
+        );
+        let element =
+            |row: i128, sum: i128| T::try_from((sum + row).div_euclid(count)).ok().unwrap();
+        let data = Vec::from_iter(
+            (0..count).flat_map(|row| sums.iter().map(move |&sum| element(row, sum))),
+        );
         let mut means = vec![data[0]; sums.len()];
-        View::new(&data, [count as usize, sums.len()]).unwrap().reduce_into(&mut means, RoundedMean, &[0]).unwrap();
-        assert!(means.into_iter().map(Into::into).eq(sums.iter().map(|&sum| rounded(sum, count))), "{count}");
+        View::new(&data, [count as usize, sums.len()])
+            .unwrap()
+            .reduce_into(&mut means, RoundedMean, &[0])
+            .unwrap();
+        assert!(
+            means.into_iter().map(Into::into).eq(sums.iter().map(|&sum| rounded(sum, count))),
+            "{count}"
+        );
     }
     for count in sample(1..=257, 3) {
         check::<u8>(count, [0, 255]);

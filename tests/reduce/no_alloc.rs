@@ -7,8 +7,8 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 
 use crate::common::on_each_isa;
+use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Running, Stats, Sum, Var};
 use stridekit::select::Largest;
-use stridekit::reduce::{Running, Stats, ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 use stridekit::{Error, View, ViewMut, s};
 
 thread_local! {

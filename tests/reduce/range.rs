@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::fmt::Debug;
 
 use proptest::prelude::*;
-use stridekit::{Element, View};
 use stridekit::reduce::*;
+use stridekit::{Element, View};
 
 use crate::common::Rng;
 use crate::common::geometry::Geometry;
@@ -241,22 +241,34 @@ impl Check<'_> {
 
     /// In one pass, and in pieces of random lengths.
     #[track_caller]
-    fn stats<T: Element<Real: Into<f64>>>(&self, element: fn(Value) -> T, sum_of: fn(T::Sum) -> Value) {
+    fn stats<T: Element<Real: Into<f64>>>(
+        &self,
+        element: fn(Value) -> T,
+        sum_of: fn(T::Sum) -> Value,
+    ) {
         let width = usize::from(size_of::<T::Real>() == size_of::<f64>());
         self.src.check_that::<T, _>(Stats, |whole, all| {
-            let exact = *self.known.borrow_mut().entry(all.as_ptr()).or_insert_with(|| Exact::of(all));
-            let (elements, mut rng) = (Vec::from_iter(all.iter().map(|&x| element(x))), Rng(all.len() as u64));
+            let exact =
+                *self.known.borrow_mut().entry(all.as_ptr()).or_insert_with(|| Exact::of(all));
+            let (elements, mut rng) =
+                (Vec::from_iter(all.iter().map(|&x| element(x))), Rng(all.len() as u64));
             let (mut halves, mut rest) = ([Running::new(); 2], &elements[..]);
-            while let Some(piece) = rest.split_off(..rng.below(rest.len().min(all.len() / 3 + 1)) + 1) {
+            while let Some(piece) =
+                rest.split_off(..rng.below(rest.len().min(all.len() / 3 + 1)) + 1)
+            {
                 halves[rng.below(2)].add(&View::new(piece, [piece.len()]).unwrap()).unwrap();
             }
             let [mut pieces, other] = halves;
             pieces.merge(&other).unwrap();
-            let admits = |actual: f64, (result, bound, scale): Expected| result.admits(actual, scale.times(bound[width]), bound[width], Type::FLOATS[width]);
+            let admits = |actual: f64, (result, bound, scale): Expected| {
+                result.admits(actual, scale.times(bound[width]), bound[width], Type::FLOATS[width])
+            };
             [whole, pieces.finish().unwrap()].into_iter().all(|stats| {
                 let summed = match sum_of(stats.sum) {
                     Float(actual) => admits(actual, sum(exact)),
-                    Int(actual) => actual as u64 == all.iter().map(|x| x.int()).sum::<i128>() as u64,
+                    Int(actual) => {
+                        actual as u64 == all.iter().map(|x| x.int()).sum::<i128>() as u64
+                    }
                 };
                 summed
                     && admits(stats.mean.into(), mean(exact))

@@ -1,6 +1,6 @@
 //! Statistics of elements that come in pieces. `range` and `integers` hold them to exact arithmetic.
 
-use stridekit::reduce::{Running, Stats};
+use stridekit::reduce::{Running, Stats, Summary};
 use stridekit::{Error, View, ViewMut};
 
 use crate::common::Rng;
@@ -19,7 +19,10 @@ fn many_pieces_do_not_drift() -> Result<(), Error> {
     let (count, low) = (scaled(300_000, 30), 16_000_001f32);
     let stats = one_by_one((0..count).map(|at| low + (at % 3) as f32)).finish()?;
     assert_eq!((stats.count, stats.min, stats.max), (count as u64, low, low + 2.0));
-    assert!((stats.variance * 1.5 - 1.0).abs() < 1e-5 && (stats.mean - low - 1.0).abs() <= 1.0, "{stats:?}");
+    assert!(
+        (stats.variance * 1.5 - 1.0).abs() < 1e-5 && (stats.mean - low - 1.0).abs() <= 1.0,
+        "{stats:?}"
+    );
     assert!((stats.sum / count as f32 / low - 1.0).abs() < 1e-6);
 
     let equal = one_by_one(std::iter::repeat_n(0.1, scaled(10_000, 20))).finish()?;
@@ -60,7 +63,9 @@ fn nan_and_infinities_show_as_in_each_reduction() -> Result<(), Error> {
 fn a_sample_that_misleads_costs_no_accuracy() {
     // Every sampled element is an outlier.
     let count = scaled(16_000, 1600);
-    let data = Vec::from_iter((0..count).map(|at| if at % (count / 16) == 0 { 1e4 + 1.0 } else { 1e4f32 }));
+    let data = Vec::from_iter(
+        (0..count).map(|at| if at % (count / 16) == 0 { 1e4 + 1.0 } else { 1e4f32 }),
+    );
     let (stats, share) = (of(Stats, &data), 16.0 / count as f32);
     assert!((stats.variance / (share * (1.0 - share)) - 1.0).abs() < 1e-5, "{stats:?}");
 }
@@ -68,7 +73,9 @@ fn a_sample_that_misleads_costs_no_accuracy() {
 #[test]
 fn each_channel_has_its_own() -> Result<(), Error> {
     let mut rng = Rng(1);
-    let data = Vec::from_iter((0..scaled(4 * 700, 4 * 9) * 3).map(|at| (at % 3 * 1000 + rng.below(50)) as u16));
+    let data = Vec::from_iter(
+        (0..scaled(4 * 700, 4 * 9) * 3).map(|at| (at % 3 * 1000 + rng.below(50)) as u16),
+    );
     let batches = View::new(&data, [4, data.len() / 12, 3])?;
     let mut channels = [Running::new(); 3];
     for batch in batches.axis_iter(0)? {
@@ -78,7 +85,10 @@ fn each_channel_has_its_own() -> Result<(), Error> {
         assert_eq!(running.finish()?, batches.index_axis(2, channel)?.reduce(Stats)?);
     }
     let before = channels.map(|running| running.count());
-    assert!(matches!(Running::add_along(&mut channels, &batches, &[1]), Err(Error::LengthMismatch { .. })));
+    assert!(matches!(
+        Running::add_along(&mut channels, &batches, &[1]),
+        Err(Error::LengthMismatch { .. })
+    ));
     assert_eq!(channels.map(|running| running.count()), before);
     Ok(())
 }
@@ -89,9 +99,28 @@ fn no_elements_have_no_statistics() -> Result<(), Error> {
     assert!(matches!(none.reduce(Stats), Err(Error::EmptyAxis { .. })));
     running.add(&none)?;
     running.merge(&Running::default())?;
-    assert_eq!(running.finish().unwrap_err().to_string(), "no elements have been added, so there are no statistics");
+    assert_eq!(
+        running.finish().unwrap_err().to_string(),
+        "no elements have been added, so there are no statistics"
+    );
     running.merge(&one_by_one([3.0].into_iter()))?;
     running.merge(&Running::new())?;
     assert_eq!(running.finish()?, of(Stats, &[3.0]));
+    Ok(())
+}
+
+/// Its sample misleads, or its squares overflow. Alone among many, it is read again by itself.
+#[test]
+fn an_odd_row_has_the_same_statistics_among_others() -> Result<(), Error> {
+    let mut data = Vec::from_iter((0..40 * 100).map(|at| (at * 37 % 101) as f32));
+    data[..100].fill(0.0);
+    data[0] = 1.0;
+    data[700..800].iter_mut().for_each(|x| *x *= 1e30);
+    let mut together = [Summary::default(); 40];
+    View::new(&data, [40, 100])?.reduce_into(&mut together, Stats, &[1])?;
+    for (row, summary) in data.chunks(100).zip(together) {
+        assert_eq!(View::new(row, [100])?.reduce(Stats)?, summary);
+    }
+    assert!((together[0].variance / 0.0099 - 1.0).abs() < 1e-5 && together[7].std.is_finite());
     Ok(())
 }

@@ -22,10 +22,16 @@ fn of<T: Element, S: Scan<T, Output: Default>>(op: S, values: &[T]) -> Vec<S::Ou
 }
 
 /// The results of each lane. Panics if anything else was written.
-fn results<T: Element>(src: &Source, scan: impl Scan<T>, output: Type, dst: &Geometry) -> Vec<Vec<Value>> {
+fn results<T: Element>(
+    src: &Source,
+    scan: impl Scan<T>,
+    output: Type,
+    dst: &Geometry,
+) -> Vec<Vec<Value>> {
     let (mut bytes, offsets) = (Buffer::filled(dst.end(), GUARD), dst.offsets());
     src.view::<T>().scan_into(&mut dst.view_mut(&mut bytes), scan, src.axes[0]).unwrap();
-    let lane = |lane: Vec<usize>| lane.into_iter().map(|at| output.read(&bytes, offsets[at])).collect();
+    let lane =
+        |lane: Vec<usize>| lane.into_iter().map(|at| output.read(&bytes, offsets[at])).collect();
     let all = lanes(&dst.shape, src.axes[0]).into_iter().map(lane).collect();
     offsets.into_iter().for_each(|at| bytes[at..at + dst.size].fill(GUARD));
     assert!(bytes.iter().all(|&byte| byte == GUARD), "a scan of {src} wrote outside {dst:?}");
@@ -33,20 +39,38 @@ fn results<T: Element>(src: &Source, scan: impl Scan<T>, output: Type, dst: &Geo
 }
 
 /// Every result must be what the reduction may give for its elements, and have the bits that a lone dense lane gives.
-fn check<T: Element>(src: &Source, scan: impl Scan<T>, op: Op, [exclusive, reverse]: [bool; 2], to: &Recipe) {
+fn check<T: Element>(
+    src: &Source,
+    scan: impl Scan<T>,
+    op: Op,
+    [exclusive, reverse]: [bool; 2],
+    to: &Recipe,
+) {
     let output = op.output(src.element);
     let dst = to.destination(output.size(), output.size(), &src.geometry.shape);
     let mut runs = Vec::new();
     on_each_isa(|_| runs.push(results(src, scan, output, &dst)));
     for (index, values) in src.outputs().enumerate() {
-        let [alone, places] = [src.element, output].map(|number| Geometry::dense(number.size(), &[values.len()]));
-        let alone = results(&Source::new(src.element, alone, &[0], &mut |_, at| values[at]), scan, output, &places).remove(0);
-        assert!(runs.iter().all(|run| run[index].iter().zip(&alone).all(|(a, &b)| a.is(b))), "{op:?} of {src} into {dst:?}");
+        let [alone, places] =
+            [src.element, output].map(|number| Geometry::dense(number.size(), &[values.len()]));
+        let alone = results(
+            &Source::new(src.element, alone, &[0], &mut |_, at| values[at]),
+            scan,
+            output,
+            &places,
+        )
+        .remove(0);
+        assert!(
+            runs.iter().all(|run| run[index].iter().zip(&alone).all(|(a, &b)| a.is(b))),
+            "{op:?} of {src} into {dst:?}"
+        );
         for at in (0..values.len()).filter(|at| index < 3 || at % 16 == 15) {
             let own = usize::from(!exclusive);
             let before = if reverse { &values[at + 1 - own..] } else { &values[..at + own] };
             let admitted = match op {
-                Op::Min | Op::Max if before.is_empty() => alone[at] == src.element.limits()[usize::from(op == Op::Min)],
+                Op::Min | Op::Max if before.is_empty() => {
+                    alone[at] == src.element.limits()[usize::from(op == Op::Min)]
+                }
                 _ => op.expect(src.element, before).admits(alone[at]),
             };
             assert!(admitted, "{op:?} of {src} is {:?} at {at} of lane {index}", alone[at]);
@@ -87,18 +111,42 @@ fn a_sum_keeps_its_bound_at_every_position() {
     let mut ones = vec![1f32; scaled(200_000, 1025)];
     ones[0] = 16_777_216.0;
     // No more than the first block can be lost.
-    assert!(of(Sum, &ones).iter().zip(0..).all(|(&sum, at)| (f64::from(sum) - 16_777_216.0 - f64::from(at)).abs() <= 34.0));
+    assert!(
+        of(Sum, &ones).iter().zip(0..).all(|(&sum, at)| (f64::from(sum)
+            - 16_777_216.0
+            - f64::from(at))
+        .abs()
+            <= 34.0)
+    );
     let tenths = of(Sum, &vec![0.1f32; scaled(3_000_000, 300)]);
-    assert!(tenths.iter().zip(1..).all(|(&sum, count)| (f64::from(sum) / f64::from(count) / f64::from(0.1f32) - 1.0).abs() < 1e-6));
+    assert!(
+        tenths.iter().zip(1..).all(|(&sum, count)| (f64::from(sum)
+            / f64::from(count)
+            / f64::from(0.1f32)
+            - 1.0)
+            .abs()
+            < 1e-6)
+    );
     assert_eq!(of(Reverse(Sum), &[1e9f32, 1.0, 2.0, 4.0]), [1e9, 7.0, 6.0, 4.0]);
 }
 
 #[test]
 fn a_sum_of_probabilities_never_falls() {
     let mut rng = Rng(1);
-    let weights = Vec::from_iter((0..scaled(50_000, 300)).map(|_| (rng.signed_unit().powi(20) * rng.below(2) as f64) as f32));
+    let weights = Vec::from_iter(
+        (0..scaled(50_000, 300)).map(|_| (rng.signed_unit().powi(20) * rng.below(2) as f64) as f32),
+    );
     let sums = of(Sum, &weights);
-    assert!(sums.windows(2).zip(&weights[1..]).all(|(pair, &weight)| if weight == 0.0 { pair[1] == pair[0] } else { pair[1] >= pair[0] }));
+    assert!(sums.windows(2).zip(&weights[1..]).all(|(pair, &weight)| if weight == 0.0 {
+        pair[1] == pair[0]
+    } else {
+        pair[1] >= pair[0]
+    }));
+    // Each addition rounds up, and the last to infinity.
+    let step = 2f32.powi(104);
+    let sums = of(Sum, &[[f32::MAX - 4.0 * step].as_slice(), &[0.51 * step; 5]].concat());
+    assert!(sums.is_sorted() && sums[5].is_finite(), "{sums:?}");
+    assert!(of(Sum, &[-0f32; 70]).iter().all(|sum| sum.is_sign_negative()));
 }
 
 #[test]

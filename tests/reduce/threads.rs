@@ -6,7 +6,9 @@ use crate::common::Rng;
 use crate::common::geometry::{Geometry, RANK, extend};
 use crate::common::reduction::Case;
 use rayon::ThreadPoolBuilder;
-use stridekit::reduce::{Any, ArgMax, ArgMinMax, Stats, L2, Last, MinMax, Prod, Reduction, SkipNan, Std, Sum, Var};
+use stridekit::reduce::{
+    Any, ArgMax, ArgMinMax, L2, Last, MinMax, Prod, Reduction, SkipNan, Stats, Std, Sum, Var,
+};
 use stridekit::{Error, View};
 
 /// Each has over 1 MiB of `u8`, mostly by rows that overlap.

@@ -2,7 +2,9 @@
 //! these are a few that have every width, and every kind of accumulator.
 
 use stridekit::bytemuck::{Pod, bytes_of};
-use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, RoundedMean, Running, Stats, Summary, Sum, Var};
+use stridekit::reduce::{
+    ArgMax, ArgMin, Max, Mean, Min, Prod, Reduction, RoundedMean, Running, Stats, Sum, Summary, Var,
+};
 use stridekit::{Element, Error};
 use stridekit_fuzz::common::numbers::{Type, Value};
 use stridekit_fuzz::common::oracle::Op;
@@ -83,7 +85,11 @@ fn reduce<T, R: Reduction<T, Output: Pod>>(
 }
 
 /// Some axes, and the elements of each output along them, if there are any.
-fn outputs<T>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, element: Type) -> Option<(Vec<usize>, Vec<Vec<Value>>)> {
+fn outputs<T>(
+    choices: &mut Choices<'_>,
+    subject: &Subject<'_, T>,
+    element: Type,
+) -> Option<(Vec<usize>, Vec<Vec<Value>>)> {
     let (Subject { geometry, bytes, .. }, axes) = (subject, choices.axes(subject.view.rank()));
     let values = reduced_elements(element, (geometry, bytes), &axes);
     let count = axes.iter().map(|&axis| geometry.shape[axis]).product();
@@ -101,16 +107,25 @@ fn rounded_means(choices: &mut Choices<'_>, subject: &Subject<'_, u8>) {
 }
 
 /// `Stats`, and a `Running` that gets the same elements twice.
-fn stats<T: Element<Real = f32>>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, element: Type) {
+fn stats<T: Element<Real = f32>>(
+    choices: &mut Choices<'_>,
+    subject: &Subject<'_, T>,
+    element: Type,
+) {
     let Some((axes, outputs)) = outputs(choices, subject, element) else { return };
-    let (mut once, mut twice) = (vec![Summary::default(); outputs.len()], vec![Running::new(); outputs.len()]);
+    let (mut once, mut twice) =
+        (vec![Summary::default(); outputs.len()], vec![Running::new(); outputs.len()]);
     subject.view.reduce_into(&mut once, Stats, &axes).unwrap();
     (0..2).for_each(|_| Running::add_along(&mut twice, &subject.view, &axes).unwrap());
     for ((once, twice), all) in once.into_iter().zip(twice).zip(outputs) {
         for stats in [once, twice.finish().unwrap()] {
-            let [min, max] = [stats.min, stats.max].map(|extreme| element.read(bytes_of(&extreme), 0));
-            let [mean, variance] = [stats.mean, stats.variance].map(|real| Value::Float(real.into()));
-            for (op, actual) in [(Op::Min, min), (Op::Max, max), (Op::Mean, mean), (Op::Var(0), variance)] {
+            let [min, max] =
+                [stats.min, stats.max].map(|extreme| element.read(bytes_of(&extreme), 0));
+            let [mean, variance] =
+                [stats.mean, stats.variance].map(|real| Value::Float(real.into()));
+            for (op, actual) in
+                [(Op::Min, min), (Op::Max, max), (Op::Mean, mean), (Op::Var(0), variance)]
+            {
                 assert!(op.expect(element, &all).admits(actual), "{op:?} of {stats:?}");
             }
         }

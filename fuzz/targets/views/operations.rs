@@ -11,7 +11,9 @@ use crate::Subject;
 use crate::select::{along, take};
 
 pub fn any<T: Pod>(choices: &mut Choices<'_>, subject: &Subject<'_, T>) {
-    choices.pick(&[copy, copy, copy, map, zip, pad, concat, iterate, take, along])(choices, subject);
+    choices.pick(&[copy, copy, copy, map, zip, pad, concat, iterate, take, along])(
+        choices, subject,
+    );
 }
 
 impl<T> Subject<'_, T> {

@@ -42,8 +42,10 @@ pub fn take<T: Pod>(choices: &mut Choices<'_>, subject: &Subject<'_, T>) {
     if !is_small(&shape) || shape.len() > stridekit::MAX_RANK || len > 1 << 30 {
         return;
     }
-    let ((list, valid), mut out) = (indices(choices, listed.iter().product(), len), Output::of::<T>(choices, &shape));
-    let outcome = subject.view.take_into(&mut out.view(), &DynView::new(&list, &listed).unwrap(), axis);
+    let ((list, valid), mut out) =
+        (indices(choices, listed.iter().product(), len), Output::of::<T>(choices, &shape));
+    let outcome =
+        subject.view.take_into(&mut out.view(), &DynView::new(&list, &listed).unwrap(), axis);
     expect(&out, outcome, valid, || {
         let (elements, origins) = (subject.elements(), taken(own, axis, &list));
         out.expect(&mut |i, place| place.copy_from_slice(elements[origins[i]]));
@@ -60,7 +62,10 @@ pub fn along<T: Pod>(choices: &mut Choices<'_>, subject: &Subject<'_, T>) {
         return;
     }
     let [indexed, listed] = if puts { [&other, own] } else { [own, &other] };
-    let ((list, valid), mut out) = (indices(choices, listed.iter().product(), indexed[axis]), Output::of::<T>(choices, &other));
+    let ((list, valid), mut out) = (
+        indices(choices, listed.iter().product(), indexed[axis]),
+        Output::of::<T>(choices, &other),
+    );
     let view = DynView::new(&list, listed).unwrap();
     let outcome = match puts {
         true => out.view().put_along(&view, &subject.view, axis),
@@ -84,15 +89,22 @@ pub fn top<T: Element>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, elem
     let (axis, mut shape) = (choices.below(own.len()), own.clone());
     let Some(k) = shape.get_mut(axis) else { return };
     *k = choices.below(*k + 2);
-    let (mut values, mut positions) = (Output::of::<T>(choices, &shape), Output::of::<i64>(choices, &shape));
+    let (mut values, mut positions) =
+        (Output::of::<T>(choices, &shape), Output::of::<i64>(choices, &shape));
     match subject.view.top_k_into(&mut values.view(), &mut positions.view::<i64>(), Largest, axis) {
-        Err(Error::TooFewElements { .. }) if shape[axis] > own[axis] => return [values, positions].iter().for_each(Output::expect_untouched),
+        Err(Error::TooFewElements { .. }) if shape[axis] > own[axis] => {
+            return [values, positions].iter().for_each(Output::expect_untouched);
+        }
         outcome => assert!(outcome.is_ok() && shape[axis] <= own[axis]),
     }
     let (elements, mut best) = (subject.elements(), vec![(0, 0); values.geometry.count()]);
     for (lane, places) in lanes(own, axis).into_iter().zip(lanes(&shape, axis)) {
-        let order = ranked(&Vec::from_iter(lane.iter().map(|&at| element.read(elements[at], 0))), true);
-        places.into_iter().zip(order).for_each(|(place, position)| best[place] = (lane[position], position as i64));
+        let order =
+            ranked(&Vec::from_iter(lane.iter().map(|&at| element.read(elements[at], 0))), true);
+        places
+            .into_iter()
+            .zip(order)
+            .for_each(|(place, position)| best[place] = (lane[position], position as i64));
     }
     values.expect(&mut |i, place| place.copy_from_slice(elements[best[i].0]));
     positions.expect(&mut |i, place| place.copy_from_slice(bytes_of(&best[i].1)));
@@ -115,8 +127,12 @@ pub fn scan<T: Element>(choices: &mut Choices<'_>, subject: &Subject<'_, T>, ele
         let values = Vec::from_iter(lane.iter().map(|&at| element.read(elements[at], 0)));
         for at in (0..lane.len()).rev().step_by(lane.len() / 5 + 1) {
             let actual = Op::Sum.output(element).read(&out.bytes, places[lane[at]]);
-            let expected = Op::Sum.expect(element, if backwards { &values[at + 1..] } else { &values[..=at] });
-            assert!(expected.admits(actual) || actual.float() == 0.0 && expected.admits(Float(0.0)), "{actual:?}, against {expected:?}");
+            let expected =
+                Op::Sum.expect(element, if backwards { &values[at + 1..] } else { &values[..=at] });
+            assert!(
+                expected.admits(actual) || actual.float() == 0.0 && expected.admits(Float(0.0)),
+                "{actual:?}, against {expected:?}"
+            );
         }
     }
     out.expect(&mut |i, place| place.copy_from_slice(&out.bytes[places[i]..][..place.len()]));

@@ -96,7 +96,7 @@ impl Accesses {
             let half = || along(Access::HalfAdjacent, self.fewest_lanes);
             return along(adjacent, lanes)
                 .or_else(half)
-                .or_else(|| cover(columns.len, plan.kept.get(1)?));
+                .or_else(|| cover(columns.len, plan.kept.get(1).filter(|_| columns.len > 1)?));
         }
         let pitch = spacing >> size.trailing_zeros();
         let splits = match (pitch, len) {

@@ -376,8 +376,8 @@ impl Strip<'_> {
             return 0;
         }
         let Table { needs, kernels, .. } = *self.pass.table;
-        // SAFETY: the tail is shorter than a row, and the stage is no longer in use.
         let (first, tail) =
+            // SAFETY: the tail is shorter than a row, and the stage is no longer in use.
             if self.pixels == 0 { (first, tail) } else { unsafe { self.compact(first, tail) } };
         let (rows, leaf) =
             if needs.is_ordered() { (tail.len, tail.with_len(1)) } else { (1, tail) };

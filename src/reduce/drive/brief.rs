@@ -22,7 +22,7 @@ use crate::stage::{Thinning, Tile};
 const SCRATCH: usize = 20 * 1024;
 const STAGE: usize = 10 * 1024;
 const BUFFER: usize = 4096;
-/// Each buffer has room for a vector of any outputs after its own.
+/// Each buffer has room after its own outputs for the most that one vector stores.
 const SLACK: usize = MOST_LANES * size_of::<u64>();
 /// Fewer outputs do not repay planning a copy.
 const PLACED_OUTPUTS: usize = 64;
@@ -73,7 +73,8 @@ pub unsafe fn walk_blocks(pass: Pass<'_>, plan: &mut Plan<'_>, reading: Reading)
     let mut room = if direct {
         isize::MAX.cast_unsigned()
     } else {
-        (share - SLACK) >> place.max(if places { table.output } else { 0 }).ilog2()
+        (share - SLACK)
+            >> place.max(if places { table.output } else { 0 }).next_power_of_two().ilog2()
     };
     if staged {
         room = room.min((STAGE / (plan.count * needs.size)) & !(MOST_LANES - 1));
@@ -131,8 +132,8 @@ pub unsafe fn walk_blocks(pass: Pass<'_>, plan: &mut Plan<'_>, reading: Reading)
     nest::each(outer, plan.first, |first| {
         for (first, cross) in cross.pieces(first, most_rows) {
             if let Some((grid, _)) = &head {
-                // SAFETY: the tail of each row is dense outputs that a vector from any unit before it ends within.
-                // Its source is no shorter. It is written next.
+                // SAFETY: a vector from any unit of the head ends within its row, in the source and in the
+                // destination. The tail is written next, and replaces the lanes that spill into it.
                 doubtful |= unsafe {
                     block.read(
                         grid,

@@ -34,10 +34,8 @@ pub fn cut<'a>(
         1
     };
     // SAFETY: so many have been written.
-    (
-        unsafe { crate::view::assume_init(&mut pieces[..count]) },
-        run.step[0].wrapping_mul(spacing.cast_signed()),
-    )
+    let pieces = unsafe { crate::view::assume_init(&mut pieces[..count]) };
+    (pieces, run.step[0].wrapping_mul(spacing.cast_signed()))
 }
 
 /// The vectors of a row of units. Unless they are [covered](Source::Covered), a unit is one output.

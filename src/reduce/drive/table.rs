@@ -206,7 +206,8 @@ impl Slots {
     }
 }
 
-/// Vectors of outputs to take from their first element to their last. They are stored in turn.
+/// Vectors of outputs to take from their first element to their last. They are stored in ascending order,
+/// and may overlap.
 ///
 /// An output's elements are its pieces. Each piece is joined in turn, and then so are the pieces.
 #[derive(Clone, Copy)]
@@ -218,9 +219,10 @@ pub struct Batches<'a> {
     pub sweeps: [Sweep; 2],
     /// From each spot to the next vector that is [in flight](super::access::Accesses::in_flight) with it.
     pub apart: Spot,
-    /// The first has an offset of 0.
+    /// The first has an offset of 0. Those that are split or transposed have one length.
     pub pieces: &'a [Piece],
-    /// The bytes from one element of a piece to the next, and from one output's to the next's.
+    /// The bytes from one element of a piece to the next, and from one output's to the next's. Only
+    /// transposing and gathering use the latter.
     pub stride: isize,
     pub spacing: isize,
     /// Whether the order deals each piece out to lanes instead. They are then gathered.

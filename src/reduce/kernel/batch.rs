@@ -94,7 +94,7 @@ impl<K: Sink<Lane, P>, Lane: Number, const P: usize> Outlet<Lane, P> for Finishe
         to: *mut u8,
         doubt: &mut Doubt<V>,
     ) {
-        // SAFETY: a spot's place is for a vector of outputs, which need nothing there.
+        // SAFETY: a spot's place is for a vector of outputs, and this sink has no prior to read there.
         unsafe { doubt.put(token, self.0, values, to.cast()) }
     }
 }
@@ -140,6 +140,8 @@ pub const fn with_batches<B: Brief<P>, O: Outlet<B::Lane, P>, S: Simd, const P: 
     mut table: Table,
 ) -> Table {
     assert!(P <= 2 || !halves::<B::Lane, S>());
+    // The driver finds centres only for outputs that it writes itself.
+    assert!(!(B::CENTRED && O::FINISHES));
     let (wide, narrow) = (In::<B, S, P>::LANES, In::<B, S::Narrow, P>::LANES);
     table.needs.brief = Some(Accesses {
         fewest_lanes: if halves::<B::Lane, S>() { narrow } else { wide },
@@ -406,6 +408,7 @@ unsafe fn by_splitting<B: Brief<P>, S: Simd, const P: usize, const N: usize>(
 
 /// Joins the elements from this `number` on.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the index is also a position")]
 fn join_columns<B: Brief<P>, V: Vector<Lane = B::Lane>, const P: usize, const N: usize>(
     columns: [V; N],
     centres: V,
@@ -421,6 +424,7 @@ fn join_columns<B: Brief<P>, V: Vector<Lane = B::Lane>, const P: usize, const N:
 /// # Safety
 /// As the job states.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "the index is also a position")]
 unsafe fn by_transposing<B: Brief<P>, S: Simd, const P: usize>(
     isa: S,
     job: &Batches<'_>,

@@ -32,7 +32,7 @@ pub unsafe fn split<S: Simd, T: Element, V: Vector<Token = S>, const N: usize>(
     let mut windows = [isa.zero(); N];
     for window in 0..count {
         // SAFETY: each block of a register has rows of its own, and a window lies within those, unless they
-        // are less than a block. They are then half of one.
+        // are less than a block. Half a block is then read, which is no more than they are.
         windows[window] = unsafe {
             let bytes = N * size * BLOCK / lane;
             if bytes < BLOCK {

@@ -71,13 +71,13 @@ unsafe fn one_by_one(wanted: u8, initial: u8, plan: &mut Plan<'_>) {
         |_| unsafe {
             let mut at = first;
             loop {
-                let (mut start, mut found) = (at, false);
-                while looks {
-                    found = holds(start, run, wanted);
-                    if found || !nest::advance(outer, &mut start) {
-                        break;
+                let mut start = at;
+                let found = loop {
+                    let found = looks && holds(start, run, wanted);
+                    if found || !looks || !nest::advance(outer, &mut start) {
+                        break found;
                     }
-                }
+                };
                 rewind(outer);
                 at[1].write(if found { wanted } else { initial });
                 if !nest::advance(kept, &mut at) {

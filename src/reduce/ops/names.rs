@@ -107,7 +107,8 @@ pub struct Std {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct MinMax;
 
-/// `[`[`ArgMin`]`, `[`ArgMax`]`]`. A long result is read only once.
+/// `[`[`ArgMin`]`, `[`ArgMax`]`]`. Under an operating system, a long result of adjacent elements
+/// comes from memory only once.
 ///
 /// ```
 /// use stridekit::{View, reduce::ArgMinMax};

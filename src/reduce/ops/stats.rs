@@ -5,6 +5,7 @@
 //! and is repeated. An output that has left the range of floats is then made from scaled elements.
 
 use core::marker::PhantomData;
+use core::mem::MaybeUninit;
 
 use super::exact::{fold_powers, squares_of};
 use super::executor::Executor;
@@ -17,18 +18,21 @@ use crate::element::{
     is_narrow_integer, is_wide_integer,
 };
 use crate::layout::Rank;
-use crate::nest::{self, Loop};
+use crate::nest::{self, Loop, Pointers};
 use crate::reduce::drive::plan::{Kind, Plan};
 use crate::reduce::kernel::fold::powers::{Powers, square_parts};
 use crate::reduce::kernel::fold::{Finish, Fold};
-use crate::reduce::moments::{Floating, Running, Summary};
+use crate::reduce::moments::{Floating, Running, Summary, peak};
 use crate::reduce::order::FEW;
 use crate::reduce::redo::scaled::{Scaled, Term};
 use crate::reduce::redo::tally::Elements;
+use crate::simd::HOSTED;
 use crate::view::{Destination, Target, ViewOf};
 
 /// The elements in a sample. It is a power of two.
 const SAMPLE: usize = 16;
+/// If no more than one output in so many needs another pass, each has its own.
+const RARE: usize = 16;
 
 reductions! {
     Stats => Summary<T>, Element, |_, plan, on| gather::<T, Summary<T>>(plan, on);
@@ -65,34 +69,40 @@ impl<T: Element> Passes<T> for Adding {
     }
 }
 
-/// An output. While it **waits** for a pass, it starts with its centre.
+/// An output. While it **waits** for a pass, it starts with its centre. It changes in place, since a small stack
+/// has no room for copies.
 trait Record<T: Element>: Copy + Sync {
     /// What its place holds before the reduction.
     type Old: Copy;
 
-    fn old(self) -> Self::Old;
-    fn waiting(old: Self::Old, centre: T::Real) -> Self;
+    /// # Safety
+    /// `place` must be one for an output, and hold an `Old`. It then holds an output.
+    unsafe fn wait(place: *mut Self, centre: T::Real);
     /// Its centre, while it waits.
     fn centre(&self) -> Option<T::Real>;
-    fn with(old: Self::Old, piece: &Running<T>) -> Self;
+    /// Takes in the elements of `piece`, which it may spoil.
+    ///
+    /// # Safety
+    /// As for [`wait`](Self::wait).
+    unsafe fn complete(place: *mut Self, piece: &mut Running<T>);
 }
 
 impl<T: Element> Record<T> for Summary<T> {
     type Old = ();
 
     #[inline(always)]
-    fn old(self) {}
-    #[inline(always)]
-    fn waiting((): (), mean: T::Real) -> Self {
-        Self { mean, ..Self::default() }
+    unsafe fn wait(place: *mut Self, mean: T::Real) {
+        // SAFETY: passed on from the caller.
+        unsafe { place.write(Self { mean, ..Self::default() }) }
     }
     #[inline(always)]
     fn centre(&self) -> Option<T::Real> {
         (self.count == 0).then_some(self.mean)
     }
     #[inline(always)]
-    fn with((): (), piece: &Running<T>) -> Self {
-        piece.summary()
+    unsafe fn complete(place: *mut Self, piece: &mut Running<T>) {
+        // SAFETY: passed on from the caller.
+        unsafe { place.write(piece.summary()) }
     }
 }
 
@@ -100,21 +110,38 @@ impl<T: Element> Record<T> for Running<T> {
     type Old = Self;
 
     #[inline(always)]
-    fn old(self) -> Self {
-        self
-    }
-    #[inline(always)]
-    fn waiting(old: Self, next_centre: T::Real) -> Self {
-        Self { next_centre, waits: true, ..old }
+    unsafe fn wait(place: *mut Self, centre: T::Real) {
+        // SAFETY: the caller vouches that it is initialised.
+        let running = unsafe { &mut *place };
+        (running.next_centre, running.waits) = (centre, true);
     }
     #[inline(always)]
     fn centre(&self) -> Option<T::Real> {
         self.waits.then_some(self.next_centre)
     }
     #[inline(always)]
-    fn with(mut old: Self, piece: &Self) -> Self {
-        old.absorb(piece);
-        Self { waits: false, ..old }
+    unsafe fn complete(place: *mut Self, piece: &mut Self) {
+        // SAFETY: the caller vouches that it is initialised.
+        let running = unsafe { &mut *place };
+        running.waits = false;
+        running.absorb(piece);
+    }
+}
+
+/// [`Finish::finish`], for a finish that has its own [`write_at`](Finish::write_at).
+#[inline(always)]
+fn by_writing<E: Finish<P>, const P: usize>(
+    finish: E,
+    totals: [E::Total; P],
+    prior: E::Prior,
+) -> E::Output {
+    const { assert!(size_of::<E::Prior>() <= size_of::<E::Output>()) };
+    let mut output = MaybeUninit::<E::Output>::uninit();
+    // SAFETY: the place starts with the prior, and is then written.
+    unsafe {
+        output.as_mut_ptr().cast::<E::Prior>().write_unaligned(prior);
+        finish.write_at(&totals, output.as_mut_ptr());
+        output.assume_init()
     }
 }
 
@@ -124,27 +151,52 @@ impl<T: Element> Record<T> for Running<T> {
 #[inline(always)]
 unsafe fn gather<T: Element, O: Record<T>>(plan: &mut Plan<'_>, on: Executor) {
     let count = plan.count;
-    // SAFETY: passed on from the caller. Every output is written before a centred pass, and starts with a
-    // real number. A 64-bit integer is an `f64` of the same alignment, which is its real type.
+    // SAFETY: passed on from the caller. Every output is written before a centred pass, and a plan for
+    // one output is a part of the caller's.
     unsafe {
         if const { is_narrow_integer::<T>() } {
             return fold_powers!(on, LeastThenPlus, 3, FromExact::<T, O>(count, PhantomData), plan);
         }
         take_samples::<T, O>(plan);
-        for _ in 0..2 {
-            let finish = FromCentred::<T, O>(count, PhantomData);
-            if const { is_wide_integer::<T>() } {
-                const { assert!(!is_wide_integer::<T>() || align_of::<T>() == align_of::<f64>()) };
-                on.fold::<CentredBits<T>, 6>(finish, plan);
-            } else {
-                on.fold::<Centred<T>, 5>(finish, plan);
-            }
-            if !core::mem::take(&mut plan.doubtful) {
-                return;
-            }
+        if !still_wait::<T, O>(plan, on) {
+            return;
         }
-        scale_the_rest::<T, O>(plan);
+        let waits = |[_, dst]: Pointers<2>| (*dst.cast::<O>()).centre().is_some();
+        let mut waiting = 0;
+        if HOSTED {
+            nest::each(plan.kept, plan.first, |first| waiting += usize::from(waits(first)));
+        }
+        if HOSTED && waiting <= nest::count(plan.kept) / RARE {
+            let kept = core::mem::take(&mut plan.kept);
+            nest::each(kept, plan.first, |first| {
+                if waits(first) && still_wait::<T, O>(&mut plan.part(first), Executor::SERIAL) {
+                    scale_the_rest::<T, O>(&mut plan.part(first));
+                }
+            });
+            plan.kept = kept;
+        } else if still_wait::<T, O>(plan, on) {
+            scale_the_rest::<T, O>(plan);
+        }
     }
+}
+
+/// Makes a centred pass, and says whether any output needs another.
+///
+/// # Safety
+/// As for [`gather`], with the outputs written. Each starts with a real number.
+#[inline(never)] // Its frame would lie under the scaled sums'.
+unsafe fn still_wait<T: Element, O: Record<T>>(plan: &mut Plan<'_>, on: Executor) -> bool {
+    let finish = FromCentred::<T, O>(plan.count, PhantomData);
+    // SAFETY: passed on from the caller. A 64-bit integer is an `f64` of the same alignment, which is its real type.
+    unsafe {
+        if const { is_wide_integer::<T>() } {
+            const { assert!(!is_wide_integer::<T>() || align_of::<T>() == align_of::<f64>()) };
+            on.fold::<CentredBits<T>, 6>(finish, plan);
+        } else {
+            on.fold::<Centred<T>, 5>(finish, plan);
+        }
+    }
+    core::mem::take(&mut plan.doubtful)
 }
 
 /// Takes the totals of [`Powers`], of so many elements.
@@ -158,14 +210,21 @@ impl<T: Element, O: Record<T>, const P: usize> Finish<P> for FromExact<T, O> {
 
     #[inline(always)]
     fn finish(self, totals: [Exact; P], old: O::Old) -> O {
-        let piece = Running {
+        by_writing(self, totals, old)
+    }
+
+    #[inline(always)]
+    unsafe fn write_at(self, totals: &[Exact; P], place: *mut O) -> bool {
+        let mut piece = Running {
             count: self.0 as u64,
             extremes: [totals[0].cast_to(), totals[1].reversed().cast_to()],
             sum: totals[const { P - 1 }].cast_to(),
-            squares: squares_of::<T, LeastThenPlus, P>(totals),
+            squares: squares_of::<T, LeastThenPlus, P>(*totals),
             ..Running::new()
         };
-        O::with(old, &piece)
+        // SAFETY: passed on from the caller.
+        unsafe { O::complete(place, &mut piece) };
+        false
     }
 }
 
@@ -196,7 +255,7 @@ unsafe fn take_samples<T: Element, O: Record<T>>(plan: &mut Plan<'_>) {
         let excess =
             offsets.iter().fold(T::Real::ZERO, |sum, &offset| sum.plus(read(offset).minus(first)));
         let mean = first.plus(excess.per(SAMPLE));
-        dst.cast::<O>().write(O::waiting(dst.cast::<O::Old>().read(), centre::<T>(mean)));
+        O::wait(dst.cast(), centre::<T>(mean));
     });
 }
 
@@ -281,38 +340,61 @@ impl<T: Element, O: Record<T>, const P: usize> Finish<P> for FromCentred<T, O> {
 
     #[inline(always)]
     fn finish(self, totals: [T::Real; P], output: O) -> O {
-        let Some(from) = output.centre() else { return output };
+        by_writing(self, totals, output)
+    }
+
+    #[inline(always)]
+    unsafe fn write_at(self, totals: &[T::Real; P], place: *mut O) -> bool {
+        // SAFETY: the prior is a whole output.
+        let Some(from) = unsafe { &*place }.centre() else { return false };
         let mut piece = Running::<T> { count: self.0 as u64, ..Running::new() };
-        if const { is_wide_integer::<T>() } {
-            let bits = |part: usize| totals[part % P].cast_to::<f64>().to_bits();
-            (piece.extremes, piece.sum) =
-                ([bits(0).cast_to(), (!bits(1)).cast_to()], bits(5).into());
-        } else {
-            piece.extremes = [totals[0].cast_to(), totals[1].reversed().cast_to()];
-        }
-        let (count, sum, excess) = (T::Real::of_count(self.0), totals[2], totals[3].reversed());
-        let (shift, equal) = (excess.over(count), piece.extremes[0] == piece.extremes[1]);
-        let spread = if equal { Ieee::ZERO } else { totals[4].minus(excess.times(shift)) };
-        // The bounds of `Var`, for the same reasons. A few elements are measured from one of them.
-        let cancelled = if self.0 <= FEW && T::Wide::IS_FLOAT {
-            Ieee::ZERO
-        } else {
-            excess.times(shift).per(2)
-        };
-        let trusted = equal || spread >= cancelled.plus(count.times(Ieee::LEAST_NORMAL));
-        if trusted && sum.is_bounded() && spread.is_bounded() && shift.is_bounded()
-            || !piece.peak().is_bounded()
-        {
-            piece.floating = Floating::new([sum, from, excess, spread], 0);
-            O::with(output.old(), &piece)
-        } else {
-            O::waiting(output.old(), centre::<T>(from.plus(shift)))
+        // SAFETY: an output that waits still holds its old value.
+        unsafe {
+            match assess(totals, from, &mut piece) {
+                Ok(()) => O::complete(place, &mut piece),
+                Err(centre) => O::wait(place, centre),
+            }
+            (*place).centre().is_some()
         }
     }
 
     #[inline(always)]
     fn checked(output: O) -> T::Real {
         if output.centre().is_some() { Ieee::NOT_A_NUMBER } else { Ieee::ZERO }
+    }
+}
+
+/// Fills in `piece`, which has its count, from totals about `from`. If they cannot be trusted, it gives a better centre.
+#[inline(always)]
+fn assess<T: Element, const P: usize>(
+    totals: &[T::Real; P],
+    from: T::Real,
+    piece: &mut Running<T>,
+) -> Result<(), T::Real> {
+    if const { is_wide_integer::<T>() } {
+        let bits = |part: usize| totals[part % P].cast_to::<f64>().to_bits();
+        (piece.extremes, piece.sum) = ([bits(0).cast_to(), (!bits(1)).cast_to()], bits(5).into());
+    } else {
+        piece.extremes = [totals[0].cast_to(), totals[1].reversed().cast_to()];
+    }
+    let (count, sum, excess) =
+        (T::Real::of_count(piece.count as usize), totals[2], totals[3].reversed());
+    let (shift, equal) = (excess.over(count), piece.extremes[0] == piece.extremes[1]);
+    let spread = if equal { Ieee::ZERO } else { totals[4].minus(excess.times(shift)) };
+    // The bounds of `Var`, for the same reasons. A few elements are measured from one of them.
+    let cancelled = if piece.count <= FEW as u64 && T::Wide::IS_FLOAT {
+        Ieee::ZERO
+    } else {
+        excess.times(shift).per(2)
+    };
+    let trusted = equal || spread >= cancelled.plus(count.times(Ieee::LEAST_NORMAL));
+    if trusted && sum.is_bounded() && spread.is_bounded() && shift.is_bounded()
+        || !peak::<T>(piece.extremes).is_bounded()
+    {
+        piece.floating = Floating::new([sum, from, excess, spread], 0);
+        Ok(())
+    } else {
+        Err(centre::<T>(from.plus(shift)))
     }
 }
 
@@ -326,33 +408,57 @@ unsafe fn scale_the_rest<T: Element, O: Record<T>>(plan: &mut Plan<'_>) {
     let Plan { ref run, ref mut outer, count, .. } = *plan;
     // SAFETY: `kept` reaches the outputs, and the reduced loops their elements.
     nest::each(plan.kept, plan.first, |[src, dst]| unsafe {
-        let output = &mut *dst.cast::<O>();
-        if output.centre().is_none() {
-            return;
+        if (*dst.cast::<O>()).centre().is_some() {
+            Rescued::<T>::of(&mut Elements::new(src, run, outer), count)
+                .complete::<O>(dst.cast(), count);
         }
-        let mut elements = Elements::new(src, run, outer);
-        let mut piece = Running::<T> { count: count as u64, ..Running::new() };
-        elements.each(|at| {
-            let (x, [min, max]) = (at.cast::<T>().read().to_wide(), piece.extremes);
-            piece.extremes = [min.lesser(x), max.greater(x)];
-            if const { is_wide_integer::<T>() } {
-                piece.sum = piece.sum.wrapping_add(x.cast_to());
-            }
-        });
-        let mut scaled = Scaled::<T>::new(&mut elements, count, piece.peak());
-        let sum = scaled.sum(Ieee::ZERO, Ieee::ZERO, Term::Itself);
-        let [centre, rest, squares] = scaled.spread(sum.per(count));
-        piece.floating = Floating::new(
-            [sum, centre, rest.times(Ieee::of_count(count)), squares],
-            scaled.exponent,
-        );
-        complete(output, &piece);
     });
 }
 
-#[inline(never)] // Its frame would lie under the sums'.
-fn complete<T: Element, O: Record<T>>(output: &mut O, piece: &Running<T>) {
-    *output = O::with(output.old(), piece);
+/// The sums of scaled elements. Making them and using them each have a frame, so that neither lies under the other.
+struct Rescued<T: Element> {
+    extremes: [T::Wide; 2],
+    wrapping_sum: u64,
+    sums: [T::Real; 4],
+    exponent: i32,
+}
+
+impl<T: Element> Rescued<T> {
+    /// # Safety
+    /// There must be `count` readable elements.
+    #[inline(never)]
+    unsafe fn of(elements: &mut Elements<'_>, count: usize) -> Self {
+        let (mut extremes, mut wrapping_sum) = ([T::Wide::GREATEST, T::Wide::LEAST], 0u64);
+        elements.each(|at| {
+            // SAFETY: this is one of them.
+            let x = unsafe { at.cast::<T>().read() }.to_wide();
+            extremes = [extremes[0].lesser(x), extremes[1].greater(x)];
+            if const { is_wide_integer::<T>() } {
+                wrapping_sum = wrapping_sum.wrapping_add(x.cast_to());
+            }
+        });
+        // SAFETY: passed on from the caller.
+        let mut scaled = unsafe { Scaled::<T>::new(elements, count, peak::<T>(extremes)) };
+        let sum = scaled.sum(Ieee::ZERO, Ieee::ZERO, Term::Itself);
+        let [centre, rest, squares] = scaled.spread(sum.per(count));
+        let sums = [sum, centre, rest.times(Ieee::of_count(count)), squares];
+        Self { extremes, wrapping_sum, sums, exponent: scaled.exponent }
+    }
+
+    /// # Safety
+    /// As for [`Record::complete`].
+    #[inline(never)]
+    unsafe fn complete<O: Record<T>>(&self, place: *mut O, count: usize) {
+        let mut piece = Running {
+            count: count as u64,
+            extremes: self.extremes,
+            sum: self.wrapping_sum.into(),
+            floating: Floating::new(self.sums, self.exponent),
+            ..Running::new()
+        };
+        // SAFETY: passed on from the caller.
+        unsafe { O::complete(place, &mut piece) }
+    }
 }
 
 impl<T: Element> Running<T> {

@@ -86,8 +86,10 @@ unsafe fn variance<T: Element, const SKIPS: bool, const ROOT: bool>(
                 Checked(Slight::<_, ROOT> { count, divisor: count.times(freedom) }),
                 plan,
             );
+        } else if const { SKIPS } {
+            two_passes_skipping::<T, ROOT>(ddof, plan, on);
         } else {
-            two_passes::<T, SKIPS, ROOT>(ddof, plan, on);
+            two_passes::<T, false, ROOT>(ddof, plan, on);
         }
         if plan.doubtful {
             scaled::redo::<T>(plan, SKIPS, |elements| {
@@ -134,6 +136,18 @@ unsafe fn two_passes<T: Element, const SKIPS: bool, const ROOT: bool>(
             on.fold::<Deviations<T, T>, 2>(spread, plan);
         }
     }
+}
+
+/// # Safety
+/// As for [`variance`].
+#[inline(never)] // Its frame would lie under those that redo an output.
+unsafe fn two_passes_skipping<T: Element, const ROOT: bool>(
+    ddof: usize,
+    plan: &mut Plan<'_>,
+    on: Executor,
+) {
+    // SAFETY: passed on from the caller.
+    unsafe { two_passes::<T, true, ROOT>(ddof, plan, on) }
 }
 
 /// The sums of the distances of a few floats from the first, and of their marked squares.

@@ -24,5 +24,6 @@ mod select;
 mod stack;
 
 modules![
-    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits, select
+    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits,
+    select
 ];

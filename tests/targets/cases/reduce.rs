@@ -35,7 +35,10 @@ fn integers_need_no_float() -> Outcome {
         }
     }
     let all = View::new(&data, [600])?;
-    assert_eq!(all.reduce(ExactSumSquares)?, data.iter().map(|&x| u64::from(x.unsigned_abs()).pow(2)).sum());
+    assert_eq!(
+        all.reduce(ExactSumSquares)?,
+        data.iter().map(|&x| u64::from(x.unsigned_abs()).pow(2)).sum()
+    );
     assert_eq!(all.reduce(ArgMinMax)?, [all.reduce(ArgMin)?, all.reduce(ArgMax)?]);
     // This sum needs a long division on any target.
     assert_eq!(View::new(&[u64::MAX, u64::MAX - 3], [2])?.reduce(RoundedMean)?, u64::MAX - 1);

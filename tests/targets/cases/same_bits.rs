@@ -84,19 +84,19 @@ fn f32_results() -> Outcome {
     let wide = hash(table!(|bits| f32::from_bits(bits & 0x87FF_FFFF | 0x3800_0000)))?;
     let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
     let tiny = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF)))?;
-    expect([wide, far, tiny], [0xFEBD_1DFE, 0x7A67_A963, 0xEDCC_C2F8])
+    expect([wide, far, tiny], [0xA2CC_16FE, 0x98F8_843E, 0x7108_69A8])
 }
 
 fn f64_results() -> Outcome {
     let wide = hash(table!(|bits| f64::from_bits(widen(bits) & !(0x7F << 56) | 0x3F << 56)))?;
     let far = hash(table!(|bits| f64::from_bits(widen(bits) >> 24 | 0x40C3_8800 << 32)))?;
-    expect([wide, far], [0x7BB3_B68B, 0x01A3_55DE])
+    expect([wide, far], [0x27C8_DB28, 0x409C_1A42])
 }
 
 fn integer_means_and_variances() -> Outcome {
     expect(
         [hash(table!(|bits| bits as u8))?, hash(table!(|bits| widen(bits) as i64))?],
-        [0x5C72_2485, 0x3E99_F327],
+        [0x3F5A_F429, 0x9318_D48C],
     )
 }
 
@@ -109,7 +109,7 @@ fn norms_and_exponentials() -> Outcome {
         add(&mut hashes[1], view, LogSumExp, axes)?;
         add(&mut hashes[2], view, SkipNan(Mean), axes)?;
     }
-    expect(hashes.map(|hash| hash.0), [0x358E_C5C9, 0x109D_1871, 0x4BAE_B3CA])
+    expect(hashes.map(|hash| hash.0), [0xD336_F72F, 0x0541_D0A5, 0xAA7B_819F])
 }
 
 /// The sums, squares and products of these overflow on their way.
@@ -128,7 +128,7 @@ fn outputs_that_are_redone() -> Outcome {
     for &(shape, strides, offset, axes) in PROBLEMS {
         add(&mut products, View::<f32, 3>::strided(data, shape, strides, offset)?, Prod, axes)?;
     }
-    expect([huge, products.0], [0x7B53_58EE, 0xA465_B307])
+    expect([huge, products.0], [0xA0CB_D125, 0x29C0_7AB3])
 }
 
 fn statistics_whole_and_in_pieces() -> Outcome {
@@ -148,7 +148,7 @@ fn statistics_whole_and_in_pieces() -> Outcome {
     }
     let far = hash(table!(|bits| f32::from_bits(bits & 0xFFF | 0x461C_4000)))?;
     let huge = hash(table!(|bits| f32::from_bits(bits & 0x80FF_FFFF | 0x7D00_0000)))?;
-    expect([far, huge, hash(table!(|bits| bits as i16))?], [0, 0, 0])
+    expect([far, huge, hash(table!(|bits| bits as i16))?], [0xAB8F_DEFD, 0x2E5C_A965, 0x29AF_CCF5])
 }
 
 const fn widen(bits: u32) -> u64 {

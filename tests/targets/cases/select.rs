@@ -20,7 +20,10 @@ fn slices_and_elements_are_taken_and_put() -> Outcome {
     table.transpose().take_into(&mut out, &[-1i64, 0, 3], 1)?;
     assert!((0..120).all(|at| out[at] == data[40 * [4, 0, 3][at % 3] + at / 3]));
     // Its low half is in range.
-    assert!(matches!(table.take_into(&mut out[..40], &[1i64 << 32], 0), Err(Error::InvalidIndex { .. })));
+    assert!(matches!(
+        table.take_into(&mut out[..40], &[1i64 << 32], 0),
+        Err(Error::InvalidIndex { .. })
+    ));
 
     let indices: [i64; 10] = from_fn(|i| i64::from(noise(i) % 3) - 3);
     let (list, mut copy) = (View::new(&indices, [5, 2])?, [0; 200]);
@@ -60,5 +63,5 @@ fn scans_have_the_same_bits() -> Outcome {
     let mut peaks = [0; 4];
     View::new(&[-3i8, 1, 0, 5], [4])?.scan_into(&mut peaks, Exclusive(Max), 0)?;
     assert_eq!(peaks, [-128, -3, 1, 1]);
-    expect([hash.0], [0])
+    expect([hash.0], [0x8C2C_A22C])
 }

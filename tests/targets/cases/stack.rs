@@ -7,7 +7,8 @@ use std::hint::black_box;
 
 use stridekit::program::{Float, Graph, Node, ProgramCache, ProgramRef};
 use stridekit::reduce::{
-    ArgMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, ArgMinMax, Stats, Summary, Sum, Var,
+    ArgMax, ArgMinMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, Stats, Sum,
+    Summary, Var,
 };
 use stridekit::select::Largest;
 use stridekit::simd::Isa;
@@ -118,7 +119,7 @@ fn maps() -> Outcome {
 /// The shape and strides of a view whose last axis is reduced: along it, across it in place, as
 /// channels, briefly, and across rows that are staged by the copy engine, in tiles, as channels
 /// and as groups.
-const ROUTES: [([usize; 2], [isize; 2]); 9] = [
+const ROUTES: [([usize; 2], [isize; 2]); 10] = [
     ([5, 5000], [5000, 1]),
     ([300, 90], [1, 300]),
     ([3, 5000], [1, 3]),
@@ -128,6 +129,7 @@ const ROUTES: [([usize; 2], [isize; 2]); 9] = [
     ([500, 30], [60, 2]),
     ([500, 3], [3, 1]),
     ([1500, 3], [1, 0]),
+    ([5, 2000], [4000, 2]),
 ];
 const LEN: usize = 30_000;
 
@@ -164,9 +166,15 @@ fn reductions() -> Outcome {
 /// The copy engine places the outputs, on top of the brief route's buffers.
 fn awkward_destinations() -> Outcome {
     let (data, mut out) = (vec![1f32; 200 * 300 * 4], vec![0.0; 200 * 300]);
-    for (shape, strides) in [([200, 300, 3], [900, 3, 1]), ([200, 300, 3], [1200, 4, 1]), ([5000, 3, 2], [6, 1, 3]), ([200, 300, 2], [1200, 2, 600])] {
+    for (shape, strides) in [
+        ([200, 300, 3], [900, 3, 1]),
+        ([200, 300, 3], [1200, 4, 1]),
+        ([5000, 3, 2], [6, 1, 3]),
+        ([200, 300, 2], [1200, 2, 600]),
+    ] {
         let view = View::strided(&data, shape, strides, 0)?;
-        let mut dst = ViewMut::new(&mut out[..shape[0] * shape[1]], [shape[1], shape[0]])?.transpose();
+        let mut dst =
+            ViewMut::new(&mut out[..shape[0] * shape[1]], [shape[1], shape[0]])?.transpose();
         check("sum, transposed", &mut || view.reduce_into(&mut dst, Sum, &[2]))?;
         check("log-sum-exp, transposed", &mut || view.reduce_into(&mut dst, LogSumExp, &[2]))?;
     }
@@ -178,7 +186,8 @@ fn selections() -> Outcome {
     let (view, words) = (View::new(&data, [300, 100])?, vec![1u16; LEN]);
     check("top-k", &mut || view.top_k_into(&mut out[..500], &mut positions, Largest, 0))?;
     check("scan", &mut || view.scan_into(&mut out, Sum, 0))?;
-    let (planes, mut taken) = (View::new(&words, [2, 150, 100])?.permute([0, 2, 1])?, words.clone());
+    let (planes, mut taken) =
+        (View::new(&words, [2, 150, 100])?.permute([0, 2, 1])?, words.clone());
     check("take", &mut || planes.take_into(&mut taken, &[1i64, 0], 0))
 }
 

@@ -48,18 +48,45 @@ mod linked {
 
     #[link(name = "opencv_core")]
     unsafe extern "C" {
-        fn cvInitMatHeader(header: *mut Header, rows: c_int, columns: c_int, code: c_int, data: *const c_void, pitch: c_int) -> *mut Header;
-        fn cvAvgSdv(image: *const Header, mean: *mut [f64; 4], deviation: *mut [f64; 4], mask: *const Header);
-        fn cvMinMaxLoc(image: *const Header, min: *mut f64, max: *mut f64, at_min: *mut [c_int; 2], at_max: *mut [c_int; 2], mask: *const Header);
-        fn cvNorm(image: *const Header, other: *const Header, kind: c_int, mask: *const Header) -> f64;
+        fn cvInitMatHeader(
+            header: *mut Header,
+            rows: c_int,
+            columns: c_int,
+            code: c_int,
+            data: *const c_void,
+            pitch: c_int,
+        ) -> *mut Header;
+        fn cvAvgSdv(
+            image: *const Header,
+            mean: *mut [f64; 4],
+            deviation: *mut [f64; 4],
+            mask: *const Header,
+        );
+        fn cvMinMaxLoc(
+            image: *const Header,
+            min: *mut f64,
+            max: *mut f64,
+            at_min: *mut [c_int; 2],
+            at_max: *mut [c_int; 2],
+            mask: *const Header,
+        );
+        fn cvNorm(
+            image: *const Header,
+            other: *const Header,
+            kind: c_int,
+            mask: *const Header,
+        ) -> f64;
     }
 
     pub fn call<T: Depth>(statistic: Statistic, image: &[T], width: usize) -> [f64; 2] {
-        let [rows, columns, pitch] = [image.len() / width, width, width * size_of::<T>()].map(|n| c_int::try_from(n).unwrap());
-        let (mut header, [mut a, mut b], [mut low, mut high]) = ([0; 8], [[0.0; 4]; 2], [[0; 2]; 2]);
+        let [rows, columns, pitch] = [image.len() / width, width, width * size_of::<T>()]
+            .map(|n| c_int::try_from(n).unwrap());
+        let (mut header, [mut a, mut b], [mut low, mut high]) =
+            ([0; 8], [[0.0; 4]; 2], [[0; 2]; 2]);
         // SAFETY: the header describes `image`, which is only read, and each result has a place of its type.
         unsafe {
-            let image = cvInitMatHeader(&mut header, rows, columns, T::CODE, image.as_ptr().cast(), pitch);
+            let image =
+                cvInitMatHeader(&mut header, rows, columns, T::CODE, image.as_ptr().cast(), pitch);
             match statistic {
                 Statistic::Moments => {
                     cvAvgSdv(image, &mut a, &mut b, null());

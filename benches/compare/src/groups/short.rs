@@ -97,7 +97,8 @@ pub fn random(mut random: Random, count: usize) -> Vec<Case> {
                 0 => pair.rows(random.within(2..=9), bytes),
                 1 => pair.groups(random.pick(GROUPS), bytes),
                 _ => {
-                    let (channels, size) = (random.pick(CHANNELS), [0; 2].map(|_| random.within(12..=200)));
+                    let (channels, size) =
+                        (random.pick(CHANNELS), [0; 2].map(|_| random.within(12..=200)));
                     let images = bytes.div_ceil(size[0] * size[1] * channels * pair.size());
                     pair.pool(random.pick(WINDOWS), images, size, channels)
                 }

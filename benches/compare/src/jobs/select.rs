@@ -18,7 +18,9 @@ pub fn embeddings([rows, columns]: [usize; 2], count: usize) -> Case {
         let table = &Buffer::random(rows * columns, 0, <f32 as Sample>::from_bits)[..];
         let indices = &Buffer::random(count, 0, |bits| i64::from(bits) % rows as i64)[..];
         let view = View::new(table, [rows, columns]).unwrap();
-        let ours = Contender::new("stridekit", move |dst, calls| time(calls, || black_box(&view).take_into(dst, indices, 0).unwrap()));
+        let ours = Contender::new("stridekit", move |dst, calls| {
+            time(calls, || black_box(&view).take_into(dst, indices, 0).unwrap())
+        });
         let plain = move |dst: &mut [f32]| {
             for (row, &index) in dst.chunks_exact_mut(columns).zip(black_box(indices)) {
                 row.copy_from_slice(&table[index as usize * columns..][..columns]);
@@ -43,7 +45,9 @@ pub fn top(k: usize, len: usize, rising: bool) -> Case {
         }
         let (data, mut values) = (&data[..], vec![0.0; rows * k]);
         let view = View::new(data, [rows, len]).unwrap();
-        let ours = Contender::new("stridekit", move |dst, calls| time(calls, || black_box(&view).top_k_into(&mut values, dst, Largest, 1).unwrap()));
+        let ours = Contender::new("stridekit", move |dst, calls| {
+            time(calls, || black_box(&view).top_k_into(&mut values, dst, Largest, 1).unwrap())
+        });
         let mut pairs: Vec<(f32, u32)> = Vec::with_capacity(len);
         let mut selecting = Contender::new("select_nth_unstable", move |dst: &mut [u32], calls| {
             let order = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
@@ -58,7 +62,8 @@ pub fn top(k: usize, len: usize, rising: bool) -> Case {
         });
         let mut expected = vec![0; rows * k];
         (selecting.run)(&mut expected, 1);
-        Race { ours, limits: limit::reads(cast_slice(data)), expected, dst_shift: 0 }.run(|| vec![selecting], options)
+        Race { ours, limits: limit::reads(cast_slice(data)), expected, dst_shift: 0 }
+            .run(|| vec![selecting], options)
     })
 }
 
@@ -67,25 +72,42 @@ pub fn running_sums(shape @ [outer, len, inner]: [usize; 3]) -> Case {
     Case::new(format!("running sums {outer}x{len}x{inner}"), move |options| {
         let data = &Buffer::random(outer * len * inner, 0, |bits| (bits % 8) as f32)[..];
         let view = View::new(data, shape).unwrap();
-        let ours = Contender::new("stridekit", move |dst, calls| time(calls, || black_box(&view).scan_into(dst, Sum, 1).unwrap()));
+        let ours = Contender::new("stridekit", move |dst, calls| {
+            time(calls, || black_box(&view).scan_into(dst, Sum, 1).unwrap())
+        });
         let plain = move |dst: &mut [f32]| {
-            widest(black_box(data), dst, #[inline(always)] |data, dst| {
-                for (sums, block) in dst.chunks_exact_mut(len * inner).zip(data.chunks_exact(len * inner)) {
-                    if inner == 1 {
-                        sums.iter_mut().zip(block).fold(0.0, |before, (sum, x)| { *sum = before + x; *sum });
-                        continue;
+            widest(
+                black_box(data),
+                dst,
+                #[inline(always)]
+                |data, dst| {
+                    for (sums, block) in
+                        dst.chunks_exact_mut(len * inner).zip(data.chunks_exact(len * inner))
+                    {
+                        if inner == 1 {
+                            sums.iter_mut().zip(block).fold(0.0, |before, (sum, x)| {
+                                *sum = before + x;
+                                *sum
+                            });
+                            continue;
+                        }
+                        sums[..inner].copy_from_slice(&block[..inner]);
+                        for start in (inner..len * inner).step_by(inner) {
+                            let (before, row) =
+                                sums[start - inner..][..2 * inner].split_at_mut(inner);
+                            row.iter_mut()
+                                .zip(&*before)
+                                .zip(&block[start..])
+                                .for_each(|((sum, before), x)| *sum = before + x);
+                        }
                     }
-                    sums[..inner].copy_from_slice(&block[..inner]);
-                    for start in (inner..len * inner).step_by(inner) {
-                        let (before, row) = sums[start - inner..][..2 * inner].split_at_mut(inner);
-                        row.iter_mut().zip(&*before).zip(&block[start..]).for_each(|((sum, before), x)| *sum = before + x);
-                    }
-                }
-            })
+                },
+            )
         };
         let mut expected = vec![0.0; data.len()];
         plain(&mut expected);
         let by_loop = Contender::new("loop", move |dst, calls| time(calls, || plain(dst)));
-        Race { ours, limits: vec![limit::memcpy(2 * size_of_val(data))], expected, dst_shift: 0 }.run(|| vec![by_loop], options)
+        Race { ours, limits: vec![limit::memcpy(2 * size_of_val(data))], expected, dst_shift: 0 }
+            .run(|| vec![by_loop], options)
     })
 }

@@ -154,10 +154,13 @@ where
         let count = shape.iter().product();
         Case::new(format!("{} {} {label}", F::In::NAME, self.name), move |options| {
             let data = &Buffer::random(layout.buffer_len, 0, F::In::moderate)[..];
-            let src = &DynView::strided(data, &layout.shape, &layout.strides, layout.offset).unwrap();
+            let src =
+                &DynView::strided(data, &layout.shape, &layout.strides, layout.offset).unwrap();
             let (shape, plain) = (&shape[..], &plain);
             let (strides, len) = match steps {
-                Some(steps) => (steps.map(usize::cast_signed).to_vec(), count * steps[0].min(steps[1])),
+                Some(steps) => {
+                    (steps.map(usize::cast_signed).to_vec(), count * steps[0].min(steps[1]))
+                }
                 None => (Layout::dense(shape).strides, count),
             };
             let strides = &strides[..];
@@ -176,8 +179,9 @@ where
                         DynView::new(&between, shape).unwrap().copy_into(&mut dst).unwrap();
                     })
                 });
-                let plain =
-                    Contender::new("loop", move |dst, calls| time(calls, || plain(black_box(data), dst)));
+                let plain = Contender::new("loop", move |dst, calls| {
+                    time(calls, || plain(black_box(data), dst))
+                });
                 [plain].into_iter().chain(steps.map(|_| two_calls)).collect()
             };
             let limits = limit::reads(cast_slice(data));

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use super::traits::{Fold, dense_lanes, halve};
+use super::traits::{Fold, dense_lanes};
 use crate::element::{Monoid, Vector};
 use crate::reduce::drive::table::Batches;
 use crate::reduce::kernel::batch::{Brief, Gathered, MOST_GATHERED, join_each};
@@ -56,6 +56,7 @@ impl<F: Fold<P>, const P: usize> Brief<P> for Folding<F> {
 /// # Safety
 /// They must be elements of the batch, and make at least a step.
 #[inline(always)]
+#[expect(clippy::needless_range_loop, reason = "several arrays go in step")]
 unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
     batch: &Gathered<F::Element, V>,
     first: *const u8,
@@ -63,7 +64,8 @@ unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
 ) -> [V; P] {
     let (none, lanes) = (V::splat(batch.token, F::Join::identity()), dense_lanes::<F, V, P>());
     let (used, count) = (lanes / V::LANES, V::LANES.min(MOST_GATHERED));
-    let mut sums = [[[none; P]; order::LANES]; MOST_GATHERED];
+    // A lane's vectors lie together. An ordered fold has eight in all, and any other one for each lane.
+    let mut sums = [[none; P]; MOST_GATHERED];
     macro_rules! take {
         ($step:expr, |$sum:pat_param, $lifted:ident| $joined:expr) => {
             let at = first.wrapping_add($step * size_of::<F::Element>());
@@ -79,8 +81,8 @@ unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
                         )
                     };
                     let $lifted = F::lift(elements, V::splat(batch.token, centre));
-                    let $sum = sums[lane][vector];
-                    sums[lane][vector] = $joined;
+                    let $sum = sums[lane * used + vector];
+                    sums[lane * used + vector] = $joined;
                 }
             }
         };
@@ -94,8 +96,17 @@ unsafe fn fold_rows<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize>(
     }
     let mut rows = [[none; MOST_GATHERED]; P];
     for lane in 0..count {
-        let sum = halve::<F, V, P>(&mut sums[lane], used);
-        (0..P).for_each(|part| rows[part][lane] = sum[part]);
+        let first = lane * used;
+        order::each_half(
+            used,
+            #[inline(always)]
+            |half| {
+                for low in first..first + half {
+                    sums[low] = F::join(sums[low], sums[low + half]);
+                }
+            },
+        );
+        (0..P).for_each(|part| rows[part][lane] = sums[first][part]);
     }
     let mut total = [none; P];
     for part in 0..P {

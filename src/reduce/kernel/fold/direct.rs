@@ -5,10 +5,10 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::finish::Finish;
-use super::leaves::Leaf;
+use super::leaves::{Leaf, is_cramped};
 use super::traits::{Fold, Lanes, cast_each, leaf_steps};
 use crate::element::{Arith, Monoid, Number, Registers, Scalar, Vector};
-use crate::nest::{self, Loop, Pointers};
+use crate::nest::{self, Pointers};
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::drive::route::LONG_RUN;
 use crate::reduce::order::{Cascade, MOST_LEVELS};
@@ -18,7 +18,7 @@ use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
 ///
 /// # Safety
 /// As stated there.
-#[inline]
+#[inline(always)]
 pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
     finish: E,
     plan: &mut Plan<'_>,
@@ -27,7 +27,17 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
     // SAFETY: passed on from the caller, and each branch has checked what it needs besides. A plan
     // with no elements has no long run.
     unsafe {
-        if plan.run.step[0] == size_of::<F::Element>().cast_signed()
+        if const { !HAS_VECTORS && (P > 3 || P > 1 && is_cramped::<F, F::Lane, P>()) } {
+            if plan.count == 0 {
+                return write_identities::<F, E, P>(finish, plan);
+            }
+            // Dense runs would gain little, and the stack has no room for another frame.
+            write_each(
+                Leaf::<F, F::Lane, P>::strided(plan.run.step[0], plan.suits_lanes),
+                finish,
+                plan,
+            );
+        } else if plan.run.step[0] == size_of::<F::Element>().cast_signed()
             && plan.run.len >= LONG_RUN
             && (plan.suits_lanes || !F::ORDERED)
         {
@@ -51,7 +61,7 @@ unsafe fn write_identities<F: Fold<P>, E: Finish<P>, const P: usize>(
     // SAFETY: `kept` reaches the outputs.
     nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
         // With no elements there is nothing to redo.
-        dst.cast::<E::Output>().write(finish.finish_at(F::identities::<E::Total>(Scalar), dst));
+        finish.write_at(&F::identities::<E::Total>(Scalar), dst.cast());
     });
 }
 
@@ -115,32 +125,34 @@ unsafe fn write_each<F: Fold<P>, E: Finish<P>, V: Vector<Lane = F::Lane>, const 
     finish: E,
     plan: &mut Plan<'_>,
 ) {
-    let (len, outer, mut at) = (plan.run.len, &mut *plan.outer, plan.first);
+    let mut at = plan.first;
     loop {
         let [src, dst] = at;
         // SAFETY: this is an output that has not been written yet, and the start of its elements.
         unsafe {
             let centre = F::centre(dst, src);
-            let totals = if const { F::ORDERED && P > 1 && size_of::<[E::Total; P]>() > 8 } {
-                // Several such cascades would take half of a small stack. The parts are independent.
-                let mut parts = [E::Total::PLUS_IDENTITY; P];
-                macro_rules! parts {
-                    ($($part:literal)*) => {$(
-                        if const { $part < P } {
-                            let leaf = leaf.under::<Part<F, P, $part>>();
-                            [parts[$part % P]] = totals(leaf, centre, src, len, outer);
-                        }
-                    )*};
-                }
-                const { assert!(P <= 6) };
-                parts!(0 1 2 3 4 5);
-                parts
+            let mut sums = [E::Total::PLUS_IDENTITY; P];
+            if const { size_of::<[E::Total; P]>() <= 8 && size_of::<E::Output>() <= 8 } {
+                sums = totals(leaf, centre, src, plan);
+                plan.doubtful |= finish.write_at(&sums, dst.cast());
             } else {
-                totals(leaf, centre, src, len, outer)
-            };
-            let output = finish.finish_at::<E::Total>(totals, dst);
-            dst.cast::<E::Output>().write(output);
-            plan.doubtful |= !E::checked(output).is_bounded();
+                if const { F::ORDERED && P > 1 } {
+                    // Several such cascades would take half of a small stack. The parts are independent.
+                    macro_rules! parts {
+                        ($($part:literal)*) => {$(
+                            if const { $part < P } {
+                                let (leaf, sum) = (leaf.under::<Part<F, P, $part>>(), &mut sums[$part % P]);
+                                totals_apart(leaf, centre, src, plan, core::array::from_mut(sum));
+                            }
+                        )*};
+                    }
+                    const { assert!(P <= 6) };
+                    parts!(0 1 2 3 4 5);
+                } else {
+                    totals_apart(leaf, centre, src, plan, &mut sums);
+                }
+                plan.doubtful |= write_apart(&finish, &sums, dst.cast());
+            }
         }
         if !nest::advance(plan.kept, &mut at) {
             return;
@@ -148,18 +160,46 @@ unsafe fn write_each<F: Fold<P>, E: Finish<P>, V: Vector<Lane = F::Lane>, const 
     }
 }
 
-/// The totals of the runs of `len` that `outer` reaches from `first`.
+/// Wide totals and their finish each have a frame of their own, so that neither lies under the other's calls.
 ///
 /// # Safety
-/// Those elements must be readable, and `len` above 0.
+/// As for [`totals`].
+#[inline(never)]
+unsafe fn totals_apart<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: usize>(
+    leaf: Leaf<F, V, P>,
+    centre: F::Lane,
+    first: *mut u8,
+    plan: &mut Plan<'_>,
+    sums: &mut [Total; P],
+) {
+    // SAFETY: passed on from the caller.
+    *sums = unsafe { totals(leaf, centre, first, plan) };
+}
+
+/// # Safety
+/// As for [`Finish::write_at`].
+#[inline(never)]
+unsafe fn write_apart<E: Finish<P>, const P: usize>(
+    finish: &E,
+    totals: &[E::Total; P],
+    place: *mut E::Output,
+) -> bool {
+    // SAFETY: passed on from the caller.
+    unsafe { finish.write_at(totals, place) }
+}
+
+/// The totals of the elements that the plan's reduced loops reach from `first`.
+///
+/// # Safety
+/// There must be some, and all readable.
 #[inline(always)]
 unsafe fn totals<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: usize>(
     leaf: Leaf<F, V, P>,
     centre: F::Lane,
     first: *mut u8,
-    len: usize,
-    outer: &mut [Loop<2>],
+    plan: &mut Plan<'_>,
 ) -> [Total; P] {
+    let (len, outer) = (plan.run.len, &mut *plan.outer);
     let mut all = MaybeUninit::<[[Total; P]; MOST_LEVELS]>::uninit();
     let mut one = MaybeUninit::<[Total; P]>::uninit();
     let levels: *mut [Total; P] =

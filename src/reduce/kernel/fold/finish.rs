@@ -46,6 +46,20 @@ pub(crate) trait Finish<const P: usize>: Copy + Sync {
         }
     }
 
+    /// Writes that output, and says whether it must be redone.
+    ///
+    /// # Safety
+    /// `place` must be one for an output, and start with a `Prior`.
+    #[inline(always)]
+    unsafe fn write_at(self, totals: &[Self::Total; P], place: *mut Self::Output) -> bool {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            let output = self.finish_at(*totals, place.cast());
+            place.write(output);
+            !Self::checked(output).is_bounded()
+        }
+    }
+
     /// Writes the same outputs for a vector of lanes, and gives them as lanes if they are checked. This form
     /// leaves it to the compiler to find vector instructions, which it does only for values from memory.
     ///

@@ -14,7 +14,7 @@ pub(crate) trait Position: Sized {
     fn given(self) -> i128;
 
     /// Whether it names one of `len` positions, if negative ones count from the end.
-    fn is_within(self, len: usize) -> bool;
+    fn lies_within(self, len: usize) -> bool;
     /// That position, or else any number.
     fn counted_in(self, len: usize) -> usize;
 
@@ -47,7 +47,7 @@ macro_rules! indices {
                 self as i128
             }
             #[inline(always)]
-            fn is_within(self, len: usize) -> bool {
+            fn lies_within(self, len: usize) -> bool {
                 // The complement of -len is the last position.
                 let size = if self < Self::default() { !self } else { self };
                 len != 0 && size <= Self::from_position(len.wrapping_sub(1).min(Self::MOST))

@@ -50,7 +50,8 @@ pub fn fold<'a, T: Copy>(
         input.data,
         #[inline(always)]
         move |data, dst| {
-            for (results, block) in dst.chunks_exact_mut(inner).zip(data.chunks_exact(len * inner)) {
+            for (results, block) in dst.chunks_exact_mut(inner).zip(data.chunks_exact(len * inner))
+            {
                 results.fill(initial);
                 for row in block.chunks_exact(inner) {
                     results.iter_mut().zip(row).for_each(|(out, &x)| *out = f(*out, x));
@@ -77,7 +78,8 @@ pub fn argmax(input: Input<'_, f32>) -> Option<Contender<'_, usize>> {
         #[inline(always)]
         move |data, dst| {
             let maxima = &mut maxima.borrow_mut()[..];
-            for (results, block) in dst.chunks_exact_mut(inner).zip(data.chunks_exact(len * inner)) {
+            for (results, block) in dst.chunks_exact_mut(inner).zip(data.chunks_exact(len * inner))
+            {
                 maxima.fill(f32::NEG_INFINITY);
                 for (at, row) in block.chunks_exact(inner).enumerate() {
                     for ((out, max), &x) in results.iter_mut().zip(&mut *maxima).zip(row) {

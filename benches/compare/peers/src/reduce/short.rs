@@ -36,12 +36,15 @@ fn windows<F: Formula, const K: usize, const S: usize, const C: usize>(
             let images = src.chunks_exact(height * pitch);
             for (results, image) in dst.chunks_exact_mut(rows * columns * C).zip(images) {
                 for (y, results) in results.chunks_exact_mut(columns * C).enumerate() {
-                    let lines: [_; K] = std::array::from_fn(|k| &image[(y * S + k) * pitch..][..pitch]);
+                    let lines: [_; K] =
+                        std::array::from_fn(|k| &image[(y * S + k) * pitch..][..pitch]);
                     for (x, results) in results.as_chunks_mut::<C>().0.iter_mut().enumerate() {
                         for (channel, result) in results.iter_mut().enumerate() {
                             *result = F::of(K * K, |i| {
                                 // SAFETY: `columns` counts only windows that end within a line.
-                                unsafe { *lines[i / K].get_unchecked((x * S + i % K) * C + channel) }
+                                unsafe {
+                                    *lines[i / K].get_unchecked((x * S + i % K) * C + channel)
+                                }
                             });
                         }
                     }

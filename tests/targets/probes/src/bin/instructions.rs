@@ -222,7 +222,9 @@ fn plain_min(run: &[f32]) -> f32 {
 
 /// Exact, like `Var`, but for its last steps.
 fn plain_variance(run: &[i16]) -> f32 {
-    let (sum, squares) = run.iter().fold((0i64, 0i64), |(sum, squares), &x| (sum + i64::from(x), squares + i64::from(i32::from(x).pow(2))));
+    let (sum, squares) = run.iter().fold((0i64, 0i64), |(sum, squares), &x| {
+        (sum + i64::from(x), squares + i64::from(i32::from(x).pow(2)))
+    });
     let count = run.len() as i64;
     ((squares * count - sum * sum) as f64 / (count * count) as f64) as f32
 }

@@ -5,7 +5,9 @@
 
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::NoUninit;
-use stridekit::reduce::{ArgMax, ArgMin, ExactSumSquares, Max, Min, Reduction, RoundedMean, Running, Sum};
+use stridekit::reduce::{
+    ArgMax, ArgMin, ExactSumSquares, Max, Min, Reduction, RoundedMean, Running, Sum,
+};
 use stridekit::select::Largest;
 use stridekit::{Element, Error, Pad, concat_into};
 
@@ -17,8 +19,17 @@ fn run() -> bool {
     keep([cast::<i64, u8>(), cast::<u64, i32>(), cast::<i8, u64>(), cast::<u32, i16>()]);
     keep([reductions::<i8>, reductions::<i16>, reductions::<i32>, reductions::<i64>]);
     keep([reductions::<u8>, reductions::<u16>, reductions::<u32>, reductions::<u64>]);
-    keep([reduce::<i8, _>(RoundedMean), reduce::<u16, _>(RoundedMean), reduce::<i32, _>(RoundedMean), reduce::<u64, _>(RoundedMean)]);
-    keep([reduce::<u8, _>(ExactSumSquares), reduce::<i16, _>(ExactSumSquares), reduce::<u32, _>(ExactSumSquares)]);
+    keep([
+        reduce::<i8, _>(RoundedMean),
+        reduce::<u16, _>(RoundedMean),
+        reduce::<i32, _>(RoundedMean),
+        reduce::<u64, _>(RoundedMean),
+    ]);
+    keep([
+        reduce::<u8, _>(ExactSumSquares),
+        reduce::<i16, _>(ExactSumSquares),
+        reduce::<u32, _>(ExactSumSquares),
+    ]);
     keep([running::<i16>(), running::<u32>(), selections::<i8>(), selections::<u64>()]);
     true
 }

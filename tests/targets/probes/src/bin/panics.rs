@@ -51,7 +51,11 @@ fn run() -> bool {
     keep([norms_and_options::<i16>, norms_and_options::<f32>, norms_and_options::<f64>]);
     keep([reduce::<bool, _>(All), reduce::<bool, _>(Max)]);
     keep([statistics::<u8>, statistics::<i32>, statistics::<i64>, statistics::<f32>]);
-    keep([reduce::<i8, _>(RoundedMean), reduce::<u64, _>(RoundedMean), reduce::<u16, _>(ExactSumSquares)]);
+    keep([
+        reduce::<i8, _>(RoundedMean),
+        reduce::<u64, _>(RoundedMean),
+        reduce::<u16, _>(ExactSumSquares),
+    ]);
     keep([selections::<i8, usize>, selections::<f32, i64>]);
     keep([programs::<f32>, programs::<f64>]);
     keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
@@ -277,13 +281,19 @@ fn norms_and_options<T: Element>() {
 
 fn statistics<T: Element>() -> Result<(), Error> {
     let (view, mut running) = (source::<T, 3>()?, black_box(Running::new()));
-    keep([reduce::<T, _>(Stats), reduce::<T, _>(ArgMinMax), running.add(&view), running.merge(&black_box(running))]);
+    keep([
+        reduce::<T, _>(Stats),
+        reduce::<T, _>(ArgMinMax),
+        running.add(&view),
+        running.merge(&black_box(running)),
+    ]);
     keep(running.finish());
     Running::add_along(&mut destination::<_, 2>()?, &view, unknown())
 }
 
 fn selections<T: Element, I: IndexType>() -> Result<(), Error> {
-    let (view, indices, mut target) = (source::<T, 3>()?, source::<I, 3>()?, destination::<T, 3>()?);
+    let (view, indices, mut target) =
+        (source::<T, 3>()?, source::<I, 3>()?, destination::<T, 3>()?);
     keep(view.take_into(&mut target, unknown::<&[I]>(), unknown()));
     keep(view.take_along_into(&mut target, &indices, unknown()));
     keep(target.put_along(&indices, &view, unknown()));

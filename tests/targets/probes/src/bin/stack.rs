@@ -87,8 +87,14 @@ fn run() -> bool {
         & report("RoundedMean", &[reduce::<i8, _>(RoundedMean), reduce::<u64, _>(RoundedMean)])
         & report("squares", &[reduce::<i16, _>(ExactSumSquares), reduce::<u32, _>(SumSquares)])
         & report("ArgMinMax", &[reduce::<f32, _>(ArgMinMax)])
-        & report("Stats", &[stats::<i16>(), stats::<u32>(), stats::<i64>(), stats::<f32>(), stats::<f64>()])
-        & report("Running", &[running::<i16>(), running::<i64>(), running::<f32>(), running::<f64>()])
+        & report(
+            "Stats",
+            &[stats::<i16>(), stats::<u32>(), stats::<i64>(), stats::<f32>(), stats::<f64>()],
+        )
+        & report(
+            "Running",
+            &[running::<i16>(), running::<i64>(), running::<f32>(), running::<f64>()],
+        )
         & report("take, put", &indexed())
         & report("top-k", &[top::<i8>(), top::<f64>()])
         & report("scan", &[scan::<i8>(Sum), scan::<f32>(Sum), scan::<f64>(Prod)])
@@ -228,12 +234,16 @@ fn reduce<T: Element, Op: Reduction<T, Output: Pod> + Copy>(op: Op) -> Depth {
 }
 
 fn stats<T: Element>() -> Depth {
-    deepest::<T, u8>(false, &|src, _, _| src.reduce(Stats).map(probes::keep))
+    let summary = RefCell::new([Summary::default()]);
+    deepest::<T, u8>(false, &|src, _, _| {
+        src.reduce_into(&mut *summary.borrow_mut(), Stats, black_box(&[0, 1, 2, 3, 4, 5, 6, 7]))
+    })
 }
 
 fn running<T: Element>() -> Depth {
     let running = RefCell::new(Running::new());
-    deepest::<T, u8>(false, &|src, _, _| running.borrow_mut().add(src)).max(deepest::<T, u8>(false, &|_, _, _| running.borrow().finish().map(probes::keep)))
+    deepest::<T, u8>(false, &|src, _, _| running.borrow_mut().add(src))
+        .max(deepest::<T, u8>(false, &|_, _, _| running.borrow().finish().map(probes::keep)))
 }
 
 fn indexed() -> [Depth; 3] {
@@ -241,18 +251,24 @@ fn indexed() -> [Depth; 3] {
     static LAST: [i64; 64] = [-1; 64];
     [
         deepest::<u16, u16>(false, &|src, dst, _| src.take_into(dst, &LAST[..src.shape()[7]], 7)),
-        deepest::<u32, u32>(false, &|src, _, _| src.take_along_into(black_box(&mut [0]), black_box(&list), 7)),
+        deepest::<u32, u32>(false, &|src, _, _| {
+            src.take_along_into(black_box(&mut [0]), black_box(&list), 7)
+        }),
         deepest::<u32, u32>(false, &|_, dst, _| dst.put_along(black_box(&list), &ones, 7)),
     ]
 }
 
 fn top<T: Element>() -> Depth {
     let positions = RefCell::new([0u32; LEN]);
-    deepest::<T, T>(false, &|src, dst, _| src.top_k_into(dst, &mut positions.borrow_mut()[..src.len()], Largest, 7))
+    deepest::<T, T>(false, &|src, dst, _| {
+        src.top_k_into(dst, &mut positions.borrow_mut()[..src.len()], Largest, 7)
+    })
 }
 
 fn scan<T: Element>(op: impl Scan<T>) -> Depth {
-    deepest(false, &|src: &View<'_, T, 8>, dst: &mut ViewMut<'_, _, 8>, _: &[usize]| src.scan_into(dst, op, 7))
+    deepest(false, &|src: &View<'_, T, 8>, dst: &mut ViewMut<'_, _, 8>, _: &[usize]| {
+        src.scan_into(dst, op, 7)
+    })
 }
 
 /// The RAM that docs/programs.md states for a small cache.
