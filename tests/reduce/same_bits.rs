@@ -93,5 +93,5 @@ fn every_target_gives_the_same_bits() {
             }
         }
     }
-    assert_eq!(digest, 6_294_946_156_676_312_042);
+    assert_eq!(digest, 5_637_853_191_077_033_825);
 }

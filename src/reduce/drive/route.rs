@@ -12,6 +12,8 @@ use crate::stage;
 const TILE_BYTES: usize = 16 * 1024;
 /// The hardware prefetches about this many rows at once.
 const FOLLOWED_ROWS: usize = 16;
+/// Rows that are a page apart evict each other from L1 if there are many more than this.
+const CACHE_WAYS: usize = 8;
 /// A strip of so few vectors does not repay its setting up.
 const SHORT_STRIP: usize = 8;
 /// Nor does one of so few source bytes.
@@ -231,14 +233,16 @@ impl Needs {
             _ if reading.source != Source::InPlace => plan.count < MANY_ROWS / 2,
             _ => {
                 let bytes = (columns.len * self.size).saturating_mul(plan.count);
-                plan.count <= FOLLOWED_ROWS
-                    || columns.len < self.lanes
-                    || bytes
-                        <= if columns.len <= self.lanes * SHORT_STRIP {
-                            TILE_BYTES
-                        } else {
-                            SMALL_STRIP_BYTES
-                        }
+                let is_short = columns.len <= self.lanes * SHORT_STRIP;
+                let is_dense = plan.run.step[0] == (columns.len * self.size).cast_signed();
+                if columns.len < self.lanes {
+                    !is_dense || plan.count < MANY_ROWS / 2
+                } else if plan.count <= FOLLOWED_ROWS && plan.run.len <= CACHE_WAYS + 1 {
+                    true
+                } else {
+                    plan.count < MANY_ROWS / 2
+                        && bytes <= if is_short { TILE_BYTES } else { SMALL_STRIP_BYTES }
+                }
             }
         }
     }
