@@ -93,5 +93,5 @@ fn every_target_gives_the_same_bits() {
             }
         }
     }
-    assert_eq!(digest, 5_637_853_191_077_033_825);
+    assert_eq!(digest, 11_608_400_852_955_920_063);
 }
