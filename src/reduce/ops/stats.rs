@@ -415,7 +415,7 @@ unsafe fn scale_the_rest<T: Element, O: Record<T>>(plan: &mut Plan<'_>) {
     });
 }
 
-/// The sums of scaled elements. Making them and using them each have a frame, so that neither lies under the other.
+/// The sums of scaled elements. Each step has a frame of its own, so that none lies under another's calls.
 struct Rescued<T: Element> {
     extremes: [T::Wide; 2],
     wrapping_sum: u64,
@@ -428,6 +428,20 @@ impl<T: Element> Rescued<T> {
     /// There must be `count` readable elements.
     #[inline(never)]
     unsafe fn of(elements: &mut Elements<'_>, count: usize) -> Self {
+        // SAFETY: passed on from the caller.
+        let (extremes, wrapping_sum) = unsafe { Self::survey(elements) };
+        // SAFETY: passed on from the caller.
+        let mut scaled = unsafe { Scaled::<T>::new(elements, count, peak::<T>(extremes)) };
+        let sum = scaled.sum(Ieee::ZERO, Ieee::ZERO, Term::Itself);
+        let [centre, rest, squares] = scaled.spread(sum.per(count));
+        let sums = [sum, centre, rest.times(Ieee::of_count(count)), squares];
+        Self { extremes, wrapping_sum, sums, exponent: scaled.exponent }
+    }
+
+    /// # Safety
+    /// The elements must be readable.
+    #[inline(never)]
+    unsafe fn survey(elements: &mut Elements<'_>) -> ([T::Wide; 2], u64) {
         let (mut extremes, mut wrapping_sum) = ([T::Wide::GREATEST, T::Wide::LEAST], 0u64);
         elements.each(|at| {
             // SAFETY: this is one of them.
@@ -437,12 +451,7 @@ impl<T: Element> Rescued<T> {
                 wrapping_sum = wrapping_sum.wrapping_add(x.cast_to());
             }
         });
-        // SAFETY: passed on from the caller.
-        let mut scaled = unsafe { Scaled::<T>::new(elements, count, peak::<T>(extremes)) };
-        let sum = scaled.sum(Ieee::ZERO, Ieee::ZERO, Term::Itself);
-        let [centre, rest, squares] = scaled.spread(sum.per(count));
-        let sums = [sum, centre, rest.times(Ieee::of_count(count)), squares];
-        Self { extremes, wrapping_sum, sums, exponent: scaled.exponent }
+        (extremes, wrapping_sum)
     }
 
     /// # Safety

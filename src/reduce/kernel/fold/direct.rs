@@ -27,7 +27,7 @@ pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
     // SAFETY: passed on from the caller, and each branch has checked what it needs besides. A plan
     // with no elements has no long run.
     unsafe {
-        if const { !HAS_VECTORS && (P > 3 || P > 1 && is_cramped::<F, F::Lane, P>()) } {
+        if const { !HAS_VECTORS && P > 1 && is_cramped::<F, F::Lane, P>() } {
             if plan.count == 0 {
                 return write_identities::<F, E, P>(finish, plan);
             }
@@ -259,6 +259,7 @@ impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
     type Lane = F::Lane;
     type Subtotal = F::Subtotal;
     type Join = JoinOf<F::Join, I>;
+    const PARTS: usize = P;
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {

@@ -14,7 +14,7 @@ use crate::simd::{CACHED, HOSTED, barrier};
 
 /// Whether a fold's running values are so wide that unrolled loops over them would take half of a small stack.
 pub const fn is_cramped<F: Fold<P>, V: Vector, const P: usize>() -> bool {
-    !HOSTED && V::LANES == 1 && if F::ORDERED { size_of::<V>() == 8 } else { P > 2 }
+    !HOSTED && V::LANES == 1 && (F::PARTS > 3 || F::ORDERED && size_of::<V>() == 8)
 }
 
 /// The kernel for `N` streams of [`Leaves`] whose elements are adjacent, upward.

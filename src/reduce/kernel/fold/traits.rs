@@ -22,6 +22,8 @@ pub(crate) trait Fold<const P: usize> {
     const ABOUT_FIRST: bool = false;
     /// Whether the parts are those of [`Powers`](super::powers::Powers), which has a kernel of its own.
     const POWERS: bool = false;
+    /// The running values that it has, or that the fold has which it is a part of.
+    const PARTS: usize = P;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
     /// Whether the result depends on the order of the joins.

@@ -42,7 +42,7 @@ fn run() -> bool {
     table.add("i8 sum", reduction(byte, Sum, |run| run.iter().map(|&x| i64::from(x)).sum()));
     table.add("i8 argmax", reduction(byte, ArgMax, plain_argmax));
 
-    table.row("i16 variance", reduction(|bits| bits as i16, Var { ddof: 0 }, plain_variance), 0.6);
+    table.row("i16 variance", reduction(|bits| bits as i16, Var { ddof: 0 }, plain_variance), 0.65);
 
     // Whole numbers, so that both orders of addition give the same sum.
     let float = |bits| ((bits as i32) >> 19) as f32;
