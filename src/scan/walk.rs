@@ -178,12 +178,11 @@ unsafe fn across<S: Scanning>(lane: Loop<2>, row: Loop<2>, first: Pointers<2>) {
                     }
                 }
                 if done % BLOCK == BLOCK - 1 {
-                    for ((block, carry), lost) in
-                        blocks.iter_mut().zip(&mut *carries).zip(&mut *lost)
-                    {
-                        [*carry, *lost] =
-                            S::carry([*carry, *lost], core::mem::replace(block, S::none()));
+                    for ((block, carry), lost) in blocks.iter().zip(&mut *carries).zip(&mut *lost) {
+                        [*carry, *lost] = S::carry([*carry, *lost], *block);
                     }
+                    // In the loop above, Rust 1.95 for s390x would multiply by a block after it had been reset.
+                    blocks.fill(S::none());
                 }
             }
         },
