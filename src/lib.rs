@@ -73,6 +73,8 @@ pub mod reduce;
 pub mod scan;
 pub mod select;
 
+pub mod image;
+
 pub mod program;
 
 pub mod dlpack;

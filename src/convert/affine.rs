@@ -7,9 +7,15 @@ use crate::map::{self, In, Out};
 use crate::nest::{Loop, Pointers, bind};
 use crate::view::{Destination, ViewOf};
 
-/// The division is a real one: multiplying by the reciprocal would round some ties the other way.
 #[inline(always)]
 pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
+    let code = whole_steps(x, scale).wrapping_add(zero_point.cast_to());
+    code.max(Q::LEAST.cast_to()).min(Q::GREATEST.cast_to()).cast_to()
+}
+
+/// The division is a real one: multiplying by the reciprocal would round some ties the other way.
+#[inline(always)]
+pub const fn whole_steps(x: f32, scale: f32) -> i32 {
     /// This many steps saturate from any zero point.
     const FAR: f32 = 65536.0;
     /// Floats near this count in ones, so adding it rounds to even and leaves an integer in the bits.
@@ -19,9 +25,7 @@ pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
     let steps = if steps.is_nan() { 0.0 } else { steps };
     let steps = if steps > -FAR { steps } else { -FAR };
     let steps = if steps < FAR { steps } else { FAR };
-    let whole = (steps + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
-    let code = whole.wrapping_add(zero_point.cast_to());
-    code.max(Q::LEAST.cast_to()).min(Q::GREATEST.cast_to()).cast_to()
+    (steps + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed()
 }
 
 #[inline(always)]
@@ -118,7 +122,7 @@ fn require_lengths(
 /// Requires scales that give results of `U`: positive ones for codes, and for floats any that are
 /// finite. It compares bits, which needs no library call where floats are soft.
 #[inline]
-fn check_scales<U: Number>(scales: &[f32]) -> Result<(), Error> {
+pub fn check_scales<U: Number>(scales: &[f32]) -> Result<(), Error> {
     let (mask, least) = if U::IS_FLOAT { (u32::MAX >> 1, 0) } else { (u32::MAX, 1) };
     let valid = |scale: &f32| (least..f32::INFINITY.to_bits()).contains(&(scale.to_bits() & mask));
     match (0..scales.len()).zip(scales).find(|(_, scale)| !valid(scale)) {

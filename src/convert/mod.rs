@@ -1,6 +1,6 @@
 //! Conversions between number types.
 
-mod affine;
+pub(crate) mod affine;
 mod bytes;
 mod cast;
 mod number;

@@ -17,7 +17,7 @@ macro_rules! unrolled {
         }
     )*}};
 }
-pub(super) use unrolled;
+pub(crate) use unrolled;
 
 /// Riffles `K` registers of `W`-byte elements `rounds` times, where `K` is even.
 ///

@@ -47,6 +47,8 @@ pub enum ParameterList {
     Scales,
     /// The zero points.
     ZeroPoints,
+    /// The means and deviations of a [`Normalize`](crate::image::Normalize).
+    Moments,
 }
 
 /// The number that does not fit `i64`, in an

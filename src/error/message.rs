@@ -72,6 +72,40 @@ impl fmt::Display for Error {
             Self::TooFewElements { axis, k, len } => {
                 write!(f, "the best {k} were asked of axis {axis}, which has only {len}")
             }
+            Self::InvalidSide { axis, what, len } => {
+                let side = if axis == 0 { "height" } else { "width" };
+                write!(f, "the {side} of the {what} is {len}, and must be from 1 to 65535")
+            }
+            Self::ChannelCount { rule, actual } => write!(f, "{rule}, got {actual}"),
+            Self::PlaneMismatch { plane, axis, expected, actual } => write!(
+                f,
+                "axis {axis} of plane {plane} has length {actual}, and the luma plane calls for {expected}"
+            ),
+            Self::SplitChroma { axis, at } => {
+                let line = if axis == 0 { "row" } else { "column" };
+                write!(
+                    f,
+                    "an edge at {line} {at} parts pixels that share chroma, so it must be even"
+                )
+            }
+            Self::PitchTooShort { expected, actual } => {
+                write!(f, "a pitch of {actual} bytes is shorter than a row, which has {expected}")
+            }
+            Self::FormatMismatch { what } => {
+                write!(f, "the frame's {what} is not the one that the resizer was prepared for")
+            }
+            Self::StripOrder { expected, actual } => {
+                write!(f, "the strip starts at row {actual}, and row {expected} is due")
+            }
+            Self::StripTooLong { left, actual } => {
+                write!(f, "the strip has {actual} rows, and its frame only {left} more")
+            }
+            Self::InvalidNormalization { channel, what, bits } if bits << 1 == 0 => {
+                write!(f, "the {what} of channel {channel} is 0, and would be divided by")
+            }
+            Self::InvalidNormalization { channel, what, bits } => {
+                write!(f, "the {what} of channel {channel} is {}", fault_of_scale(bits))
+            }
             Self::ZeroStep { axis } => write!(f, "the slice of axis {axis} has a step of 0"),
             Self::WindowTooLong { axis, window, len } => {
                 write!(f, "a window of {window} does not fit axis {axis} of length {len}")
@@ -131,6 +165,7 @@ impl fmt::Display for Error {
                 let list = match list {
                     ParameterList::Scales => "scales",
                     ParameterList::ZeroPoints => "zero points",
+                    ParameterList::Moments => "means and deviations",
                 };
                 write!(f, "axis {axis} needs {expected} {list}, got {actual}")
             }
@@ -176,7 +211,7 @@ impl fmt::Display for Error {
                 write!(f, ", and the program was compiled for {expected}")
             }
             Self::ScratchTooShort { expected, actual } => {
-                write!(f, "the program needs {expected} elements of scratch, got {actual}")
+                write!(f, "the scratch must have {expected} elements, got {actual}")
             }
             Self::UnsupportedVersion { major, minor } => {
                 write!(f, "DLPack version {major}.{minor} is not supported, only 1.x")

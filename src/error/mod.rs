@@ -222,10 +222,10 @@ pub enum Error {
         /// The scale, as [`f32::to_bits`] gives it.
         bits: u32,
     },
-    /// A list of scales or zero points does not have one for each position of its axis.
+    /// A list of parameters, such as scales, does not have one for each position of its axis.
     #[non_exhaustive]
     ParameterCount {
-        /// Which of the two.
+        /// Which list.
         list: ParameterList,
         /// The axis.
         axis: usize,
@@ -287,7 +287,7 @@ pub enum Error {
         /// That of the input.
         actual: isize,
     },
-    /// The scratch buffer is shorter than the program needs.
+    /// The scratch buffer is shorter than the program or the resizer needs.
     #[non_exhaustive]
     ScratchTooShort {
         /// The number of elements needed.
@@ -526,6 +526,84 @@ pub enum Error {
         k: usize,
         /// The axis's length.
         len: usize,
+    },
+    /// A side of an image is 0, or above [`MAX_SIDE`](crate::image::MAX_SIDE).
+    #[non_exhaustive]
+    InvalidSide {
+        /// 0 for the height, and 1 for the width.
+        axis: u8,
+        /// Whose side it is.
+        what: &'static str,
+        /// Its length.
+        len: usize,
+    },
+    /// An image has a number of channels that does not suit its use.
+    #[non_exhaustive]
+    ChannelCount {
+        /// What would suit.
+        rule: &'static str,
+        /// The number given.
+        actual: usize,
+    },
+    /// A chroma plane does not have the size that its luma plane calls for.
+    #[non_exhaustive]
+    PlaneMismatch {
+        /// The plane, counting luma as 0.
+        plane: u8,
+        /// The axis.
+        axis: u8,
+        /// The length needed.
+        expected: usize,
+        /// The length given.
+        actual: usize,
+    },
+    /// An edge of a frame or a strip falls between two pixels that share their chroma.
+    #[non_exhaustive]
+    SplitChroma {
+        /// 0 if the edge is between rows, and 1 if it is between columns.
+        axis: u8,
+        /// The row or column after it.
+        at: usize,
+    },
+    /// The rows of a frame are said to be closer together than they are long.
+    #[non_exhaustive]
+    PitchTooShort {
+        /// The bytes in a row.
+        expected: usize,
+        /// The pitch given.
+        actual: usize,
+    },
+    /// A frame or a strip does not have the format that the resizer was prepared for.
+    #[non_exhaustive]
+    FormatMismatch {
+        /// What differs.
+        what: &'static str,
+    },
+    /// A strip does not start where the last one ended.
+    #[non_exhaustive]
+    StripOrder {
+        /// The row that is due.
+        expected: usize,
+        /// The row given.
+        actual: usize,
+    },
+    /// A strip reaches past the last row of its frame.
+    #[non_exhaustive]
+    StripTooLong {
+        /// The rows that the frame still lacks.
+        left: usize,
+        /// The rows of the strip.
+        actual: usize,
+    },
+    /// A `mean` or `std` is infinite or NaN, or a `std` is zero.
+    #[non_exhaustive]
+    InvalidNormalization {
+        /// Its position in its list.
+        channel: u8,
+        /// Which of the two it is.
+        what: &'static str,
+        /// The number, as [`f32::to_bits`] gives it.
+        bits: u32,
     },
 }
 

@@ -15,6 +15,7 @@ mod scalar;
     all(target_arch = "wasm32", target_feature = "simd128")
 ))]
 mod vector;
+mod words;
 mod x87;
 
 use core::fmt;
@@ -23,6 +24,7 @@ pub(crate) use backend::{
     Baseline, HAS_VECTORS, barrier, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
+pub(crate) use words::Words;
 
 #[cfg(not(any(
     target_feature = "sse2",
@@ -149,9 +151,9 @@ impl fmt::Display for Isa {
 }
 
 /// A vector instruction set. A value is proof that the CPU has it.
-pub(crate) trait Simd: Registers + Bytes {}
+pub(crate) trait Simd: Registers + Bytes + Words<<Self as Bytes>::Register> {}
 
-impl<S: Registers + Bytes> Simd for S {}
+impl<S: Registers + Bytes + Words<S::Register>> Simd for S {}
 
 /// Work that has a scalar and a vector form, for [`dispatch`] to choose between.
 pub(crate) trait Kernel {

@@ -1,6 +1,7 @@
-//! Copies, maps and reductions on the caller's rayon pool.
+//! Copies, maps, reductions and resizes on the caller's rayon pool.
 
 mod copy;
+mod image;
 mod leaves;
 mod map;
 mod outputs;

@@ -4,6 +4,7 @@ mod choice;
 #[cfg(target_feature = "sse2")]
 mod f16c;
 mod portable;
+mod words;
 
 #[cfg(not(target_feature = "sse2"))]
 pub mod baseline;

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Bytes as _, u8x16, u16x8, u32x4, u64x2};
 
 use crate::element::{Arith, Monoid, Number, Real, Registers, Stored, Token, Vector};
-use crate::simd::{BLOCK, Bytes};
+use crate::simd::{BLOCK, Bytes, Words};
 
 /// An instruction set, named by fearless_simd's token for it.
 #[derive(Clone, Copy)]
@@ -391,7 +391,7 @@ pub trait OneBlock: Simd {
 
 impl<S: OneBlock> Bytes for Set<S>
 where
-    Self: Registers,
+    Self: Registers + Words<u8x16<S>>,
 {
     type Register = u8x16<S>;
     type Narrow = Self;

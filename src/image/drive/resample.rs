@@ -1,0 +1,355 @@
+//! Resampling one plane, and remembering between strips what the next lines need.
+//!
+//! Rows are read where they lie if they can be. Otherwise, and if they must outlast their strip, they are
+//! **fetched** into the ring. The windows of the lines follow each other there, with no gap between them.
+//! Long windows do not fit it, so before it is refilled its rows are **settled** into the lines' running sums.
+
+use core::ops::Range;
+use core::ptr::{null, null_mut};
+
+use super::job::{Job, Work};
+use super::plane::Plane;
+use crate::image::format::Encoding;
+use crate::image::grid::{CHANNELS, Grid, ROWS, stepped};
+use crate::image::kernel::{Across, Down, FEWEST_HALVED, MOST_ROWS, MOST_TAPS, Row, moves};
+use crate::image::orientation::swapped;
+use crate::image::plan::Room;
+
+/// How far one plane of a frame has come.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// The rows before this that are still needed are in the ring, or in the sums.
+    fetched: u16,
+    /// The rows before this are in the sums. The ring starts with it, if there are sums.
+    settled: u16,
+    /// If there are none, the slot of the next line's first row.
+    slot: u16,
+}
+
+/// Each method needs what [`run`](super::run) does, and takes lines in their order.
+pub struct Resampler<'a> {
+    pub job: &'a Job<'a>,
+    pub plane: &'a Plane<'a>,
+    pub work: Work,
+    pub progress: &'a mut Progress,
+    /// No row is fetched for a line from this one on.
+    pub last: usize,
+}
+
+impl Resampler<'_> {
+    /// Makes a band of lines. `target` starts at the first, and lies as the job's form says.
+    ///
+    /// # Safety
+    /// As stated on the type. `target` has room for the plane's channels of those lines.
+    pub unsafe fn lines(&mut self, lines: Range<usize>, target: &Grid) {
+        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
+        let [down, across] = swapped([&job.plan.axes[0], &job.plan.axes[1]], job.form.swaps);
+        // Whether a line has the lanes of a row in the same order, and the tables are the luma's.
+        let alike = core::ptr::eq(plane.guide, &job.across[0])
+            && (plane.group == 1
+                || (job.form.interleaves
+                    && plane.count == plane.group
+                    && job.form.reverses == job.form.backwards));
+        let halves = alike && !rooms.across_first && down.halves() && across.halves();
+        let halve = job.kernels.halve.filter(|_| {
+            halves && job.len[1] >= FEWEST_HALVED && (plane.group != 3 || job.kernels.triples)
+        });
+        let finishes = rooms.across_first || halve.is_some() || (alike && across.keeps());
+
+        let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
+        for (line, (from, to)) in lines.clone().zip(from.iter_mut().zip(&mut to)) {
+            let (window, index) = (plane.down.window(line), line.wrapping_sub(lines.start));
+            *to = target.row(index);
+            // SAFETY: the window ends within the strip, and once it is fetched each of its rows is readable or
+            // settled. The band has a row for each line, and a halved row has two pixels for each of the line's.
+            unsafe {
+                while self.stages() && usize::from(self.progress.fetched) < window.end {
+                    self.fetch(line);
+                }
+                if let Some(halve) = halve {
+                    let rows = [window.start, window.start.wrapping_add(1)]
+                        .map(|row| self.row(row, window.start));
+                    halve(rows, *to, job.len[1], plane.group);
+                } else if finishes {
+                    self.blend(line, window.end, *to, target.strides[CHANNELS]);
+                } else if window.len() == 1 && usize::from(self.progress.fetched) <= window.start {
+                    *from = plane.grid.row(window.start);
+                } else {
+                    *from = self.band(index);
+                    self.blend(line, window.end, self.band(index), 0);
+                }
+            }
+            if rooms.open == 0 {
+                let passed = plane
+                    .down
+                    .window(line.wrapping_add(1))
+                    .start
+                    .min(window.end)
+                    .wrapping_sub(window.start);
+                self.progress.slot = self.slot(passed) as u16;
+            }
+        }
+        if !finishes {
+            // SAFETY: each line has a row of the plane's lanes, and its place in `target`.
+            unsafe { self.across(&from, &to, lines.len(), target.strides[CHANNELS]) };
+        }
+    }
+
+    /// Keeps what `line`, which the strip does not finish, and the later lines need of the strip.
+    ///
+    /// # Safety
+    /// As stated on the type.
+    pub unsafe fn carry(&mut self, line: usize) {
+        let (start, end, sums) =
+            (self.plane.down.window(line).start, self.plane.end, self.job.rooms.open != 0);
+        // SAFETY: only rows of the strip are fetched, and those that are not are settled where they lie.
+        unsafe {
+            while (self.stages() || !sums) && start.max(self.progress.fetched.into()) < end {
+                self.fetch(line);
+            }
+            if sums {
+                self.settle(line, end);
+            }
+        }
+    }
+
+    /// Whether every row passes through the ring.
+    #[inline]
+    fn stages(&self) -> bool {
+        self.job.rooms.across_first || !self.is_readable()
+    }
+
+    /// Whether the stored rows are lanes that a kernel can read.
+    #[inline]
+    fn is_readable(&self) -> bool {
+        self.plane.dense && !self.job.plan.decodes()
+    }
+
+    #[inline]
+    fn band(&self, index: usize) -> *mut u8 {
+        let rooms = self.job.rooms;
+        self.work.room(rooms, Room::Band).wrapping_add(index.wrapping_mul(rooms.band_pitch))
+    }
+
+    /// The slot so many rows after the first, which are no more than the ring has.
+    #[inline]
+    fn slot(&self, rows: usize) -> usize {
+        let slot = usize::from(self.progress.slot).wrapping_add(rows);
+        slot.checked_sub(self.job.rooms.slots).unwrap_or(slot)
+    }
+
+    /// The lanes before the plane's, in a row of the ring.
+    #[inline]
+    fn earlier(&self) -> usize {
+        match self.job.rooms.across_first {
+            true => self.plane.first_channel.wrapping_mul(self.job.len[1]),
+            false => self.plane.earlier,
+        }
+    }
+
+    /// The plane's part of the slot so many rows after the first.
+    #[inline]
+    fn ring(&self, rows: usize) -> *mut u8 {
+        let rooms = self.job.rooms;
+        let within = self.earlier().wrapping_mul(self.job.plan.lane);
+        self.work
+            .room(rooms, Room::Ring)
+            .wrapping_add(self.slot(rows).wrapping_mul(rooms.ring_pitch).wrapping_add(within))
+    }
+
+    /// The row that the ring starts with, for a line whose window starts at `start`.
+    #[inline]
+    fn oldest(&self, start: usize) -> usize {
+        if self.job.rooms.open == 0 { start } else { self.progress.settled.into() }
+    }
+
+    /// Where a row of that window is.
+    #[inline]
+    fn row(&self, row: usize, start: usize) -> *const u8 {
+        if row < self.progress.fetched.into() {
+            self.ring(row.wrapping_sub(self.oldest(start)))
+        } else {
+            self.plane.grid.row(row)
+        }
+    }
+
+    /// Brings the next row of `line` into the ring, and then a few that it or later lines need.
+    ///
+    /// # Safety
+    /// As stated on the type. The strip has that row, and the window has it too.
+    unsafe fn fetch(&mut self, line: usize) {
+        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
+        let (mut window, mut later) = (plane.down.window(line), line);
+        let mut row = window.start.max(self.progress.fetched.into());
+        if rooms.open != 0 {
+            // SAFETY: the rows before `row` are in the ring, or settled.
+            unsafe { self.settle(line, row) };
+        }
+        let (held, mut count) = (row.wrapping_sub(self.oldest(window.start)), 0);
+        let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
+        'rows: for (from, to) in from.iter_mut().zip(&mut to).take(rooms.chunk) {
+            while row >= window.end {
+                later = later.wrapping_add(1);
+                window = plane.down.window(later);
+                // Sums take the rows between two windows too, so that the ring has no gap.
+                if rooms.open == 0 {
+                    row = row.max(window.start);
+                }
+                if later >= self.last {
+                    break 'rows;
+                }
+            }
+            if row >= plane.end {
+                break;
+            }
+            (*from, *to) = (plane.grid.row(row).cast_const(), self.ring(held.wrapping_add(count)));
+            // SAFETY: the strip has the row. The ring holds less than a window, so it has a chunk of free
+            // slots, and the band has a chunk of rows if the ring's are filtered.
+            unsafe {
+                if !rooms.across_first {
+                    self.gather(row, *to);
+                } else if !self.is_readable() {
+                    *from = self.band(count);
+                    self.gather(row, self.band(count));
+                }
+            }
+            (row, count) = (row.wrapping_add(1), count.wrapping_add(1));
+            self.progress.fetched = row as u16;
+        }
+        if rooms.across_first {
+            // SAFETY: there is at least the caller's row, and a slot has the plane's channels of a line.
+            unsafe {
+                self.across(&from, &to, count, job.len[1].wrapping_mul(job.plan.lane).cast_signed())
+            };
+        }
+    }
+
+    /// Makes dense lanes of a stored row.
+    ///
+    /// # Safety
+    /// The strip has the row, and `to` has room for its lanes.
+    unsafe fn gather(&self, row: usize, to: *mut u8) {
+        let (plan, plane) = (self.job.plan, self.plane);
+        let (stored, size) = (plane.grid.from::<ROWS>(row), plan.sample);
+        let bytes = plane.samples.wrapping_mul(size);
+        let copy = if plan.decodes() { self.work.room(self.job.rooms, Room::Spare) } else { to };
+        // SAFETY: passed on from the caller. The spare room has a stored row, where there is one to decode.
+        unsafe {
+            if !plane.dense {
+                moves::copy(
+                    &Grid::new(copy, [0, bytes, size]),
+                    &stored,
+                    [1, plane.groups, plane.samples],
+                    size,
+                );
+            }
+            if plan.decodes() {
+                let from = if plane.dense { stored.first } else { copy };
+                let variant =
+                    plan.weighs || plan.picture.encoding == Encoding::Rgb565 { big_endian: true };
+                (self.job.kernels.widen)(
+                    Row { to, from, len: plane.groups, channels: plane.group },
+                    variant,
+                );
+            } else if plane.dense {
+                to.copy_from_nonoverlapping(stored.first, plane.groups.wrapping_mul(bytes));
+            }
+        }
+    }
+
+    /// Adds the rows before `end` to the sums of the lines that read them, from `line` on. None ends before it.
+    ///
+    /// # Safety
+    /// As stated on the type. There are sums, and each of those rows is readable or settled.
+    unsafe fn settle(&mut self, mut line: usize, end: usize) {
+        while line < self.last
+            && self.plane.down.window(line).start.max(self.progress.settled.into()) < end
+        {
+            // SAFETY: passed on from the caller.
+            unsafe { self.blend(line, end, null_mut(), 0) };
+            line = line.wrapping_add(1);
+        }
+        (self.progress.settled, self.progress.fetched) = (end as u16, end as u16);
+    }
+
+    /// Filters the rows of `line` before `end` down: to `to` if they are its last, and else into its sums.
+    ///
+    /// # Safety
+    /// As stated on the type. Those rows are readable or settled, and at least one is not settled. `to` is
+    /// null, or has room for a row of the ring, with any planes in it so many bytes `apart`.
+    #[inline(never)]
+    unsafe fn blend(&self, line: usize, end: usize, to: *mut u8, apart: isize) {
+        let (job, plane, rooms, lane) = (self.job, self.plane, self.job.rooms, self.job.plan.lane);
+        let (runs, len) = match (rooms.across_first, job.form.interleaves) {
+            (false, _) => (1, plane.lanes()),
+            (true, true) => (1, plane.count.wrapping_mul(job.len[1])),
+            (true, false) => (plane.count, job.len[1]),
+        };
+        let window = plane.down.window(line);
+        let sums = line.checked_rem(rooms.open).unwrap_or(0).wrapping_mul(rooms.sums_pitch);
+        let sums = self.work.room(rooms, Room::Sums).wrapping_add(sums);
+        let mut rows = [null(); MOST_TAPS];
+        for run in 0..runs {
+            // Each channel's sums are followed by those of the kernel's last step.
+            let (lanes, slack) = (
+                run.wrapping_mul(len),
+                plane.first_channel.wrapping_add(run).wrapping_mul(MOST_ROWS),
+            );
+            let sums = sums.wrapping_add(
+                self.earlier().wrapping_add(lanes).wrapping_add(slack).wrapping_mul(if lane == 1 {
+                    4
+                } else {
+                    8
+                }),
+            );
+            let to = if to.is_null() { to } else { stepped(to, apart, run) };
+            let mut next = window.start.max(self.progress.settled.into());
+            while next < end {
+                let (tap, count) =
+                    (next.wrapping_sub(window.start), end.wrapping_sub(next).min(MOST_TAPS));
+                for row in rows.iter_mut().take(count) {
+                    *row = self.row(next, window.start).wrapping_add(lanes.wrapping_mul(lane));
+                    next = next.wrapping_add(1);
+                }
+                // SAFETY: the rows have `len` lanes, and the table their weights. A window of more than
+                // `MOST_TAPS` has sums, and no more lines than there are sums share two neighbouring rows.
+                unsafe {
+                    if window.len() == 1 && !to.is_null() {
+                        to.copy_from_nonoverlapping(rows[0], len.wrapping_mul(lane));
+                        break;
+                    }
+                    (job.kernels.down)(&Down {
+                        rows: rows.get(..count).unwrap_or_default(),
+                        weights: plane.down.weights(line, tap),
+                        precision: plane.down.precision,
+                        len,
+                        sums,
+                        resumes: tap != 0,
+                        to: if next == end { to } else { null_mut() },
+                    });
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As [`Across`] states for the first `count` rows, with any planes so many bytes `apart`.
+    #[inline]
+    unsafe fn across(&self, from: &[*const u8], to: &[*mut u8], count: usize, apart: isize) {
+        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
+        // SAFETY: passed on from the caller. The rooms are sized for any window and any segment of this axis.
+        unsafe {
+            (job.kernels.across)(&Across {
+                from: from.get(..count).unwrap_or_default(),
+                to: to.get(..count).unwrap_or_default(),
+                guide: plane.guide,
+                group: plane.group,
+                channels: plane.channels.get(..plane.count).unwrap_or_default(),
+                apart: (!job.form.interleaves).then_some(apart),
+                columns: self.work.room(rooms, Room::Columns),
+                capacity: rooms.capacity,
+                turned: self.work.room(rooms, Room::Turned),
+            });
+        }
+    }
+}

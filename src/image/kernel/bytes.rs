@@ -1,0 +1,200 @@
+//! Weighted sums of registers of bytes. Both passes are made of these.
+
+use core::mem::MaybeUninit;
+
+use super::job::{Down, MOST_TAPS};
+use super::lanes::{self, Lane};
+use crate::image::table::{Table, Window};
+use crate::simd::Simd;
+
+/// The sums for one register of bytes.
+#[derive(Clone, Copy)]
+struct Sums<S: Simd>([S::Register; 4]);
+
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    fn start(simd: S, precision: u32) -> Self {
+        Self([simd.splat32(u8::start(precision).cast_unsigned()); 4])
+    }
+
+    /// Adds two taps, whose weights are the halves of `weights`.
+    #[inline(always)]
+    fn add(&mut self, simd: S, [a, b]: [S::Register; 2], weights: u32) {
+        let (weights, [low, high]) = (simd.splat32(weights), simd.zip::<1>(a, b));
+        let ([p, q], [r, s]) = (simd.zip::<1>(low, simd.zero()), simd.zip::<1>(high, simd.zero()));
+        for (sum, pairs) in self.0.iter_mut().zip([p, q, r, s]) {
+            *sum = simd.add32(*sum, simd.dot16(pairs, weights));
+        }
+    }
+
+    #[inline(always)]
+    fn finish(mut self, simd: S, precision: u32) -> S::Register {
+        for sum in &mut self.0 {
+            *sum = simd.floor32(*sum, precision);
+        }
+        let [p, q, r, s] = self.0;
+        simd.pack16(simd.pack32(p, q), simd.pack32(r, s))
+    }
+}
+
+/// The most precision at which [`between`] applies.
+const BETWEEN: u32 = 15;
+
+/// The same as [`Sums`] for two taps with no negative weight, in half the instructions. `against` is the
+/// second weight negated, with 15 bits below the point: a whole weight would not fit otherwise.
+#[inline(always)]
+fn between<S: Simd>(simd: S, [a, b]: [S::Register; 2], against: S::Register) -> S::Register {
+    let (mut a, b) = (simd.zip::<1>(a, simd.zero()), simd.zip::<1>(b, simd.zero()));
+    for (a, b) in a.iter_mut().zip(b) {
+        *a = simd.add16(*a, simd.scale16(simd.sub16(*a, b), against));
+    }
+    simd.pack16(a[0], a[1])
+}
+
+/// Calls `step` with the number and the offset of each register of a row. The last reaches back.
+#[inline(always)]
+pub fn each_step(len: usize, size: usize, mut step: impl FnMut(usize, usize)) {
+    let last = len - size;
+    for index in 0..len.div_ceil(size) {
+        step(index, (index * size).min(last));
+    }
+}
+
+/// # Safety
+/// As the job's type states.
+pub unsafe fn down<S: Simd>(job: &Down<'_>) {
+    if job.len < S::SIZE {
+        // SAFETY: passed on from the caller.
+        return unsafe { lanes::down::<u8>(job) };
+    }
+    // SAFETY: the caller vouches for the instruction set, and for a weight for each row.
+    let (simd, weights) = unsafe {
+        (
+            S::assume_available(),
+            core::slice::from_raw_parts(job.weights.cast::<i16>(), job.rows.len()),
+        )
+    };
+    let &Down { rows, precision, len, sums, resumes, to, .. } = job;
+    let whole = !resumes && !to.is_null();
+    if let (&[a, b], &[0..=i16::MAX, weight @ 0..=i16::MAX]) = (rows, weights)
+        && whole
+        && precision <= BETWEEN
+    {
+        return simd.enter(
+            #[inline(always)]
+            move || {
+                let against = simd.splat16(-weight << (BETWEEN - precision));
+                each_step(
+                    len,
+                    S::SIZE,
+                    #[inline(always)]
+                    // SAFETY: the register lies within each row.
+                    |_, at| unsafe {
+                        let pair = [simd.load(a.add(at)), simd.load(b.add(at))];
+                        simd.store(to.add(at), between(simd, pair, against));
+                    },
+                );
+            },
+        );
+    }
+
+    // An odd row out is paired with itself, at no weight.
+    let mut pairs = [MaybeUninit::uninit(); MOST_TAPS / 2];
+    for ((pair, rows), weights) in pairs.iter_mut().zip(rows.chunks(2)).zip(weights.chunks(2)) {
+        let [first, second] = [weights[0], *weights.get(1).unwrap_or(&0)].map(i16::cast_unsigned);
+        pair.write((rows[0], rows[rows.len() - 1], u32::from(first) | u32::from(second) << 16));
+    }
+    // SAFETY: the loop has written these.
+    let pairs = &*unsafe { crate::view::assume_init(&mut pairs[..rows.len().div_ceil(2)]) };
+    simd.enter(
+        #[inline(always)]
+        move || {
+            each_step(
+                len,
+                S::SIZE,
+                #[inline(always)]
+                // SAFETY: the register lies within each row, and the sums have room for one step more than
+                // fits a row.
+                |index, at| unsafe {
+                    let kept = sums.cast::<Sums<S>>().wrapping_add(index);
+                    let mut sums =
+                        if resumes { kept.read_unaligned() } else { Sums::start(simd, precision) };
+                    for &(a, b, weights) in pairs {
+                        sums.add(simd, [simd.load(a.add(at)), simd.load(b.add(at))], weights);
+                    }
+                    if to.is_null() {
+                        kept.write_unaligned(sums);
+                    } else {
+                        simd.store(to.add(at), sums.finish(simd, precision));
+                    }
+                },
+            );
+        },
+    );
+}
+
+/// Registers that are `step` bytes apart, numbered from `first`, which need not be one of them.
+#[derive(Clone, Copy)]
+pub struct Columns {
+    pub first: *mut u8,
+    pub step: usize,
+}
+
+impl Columns {
+    #[inline(always)]
+    pub fn at(self, index: usize) -> *mut u8 {
+        self.first.wrapping_add(index.wrapping_mul(self.step))
+    }
+}
+
+/// Makes `outputs` of a table, each a register of sums of the registers in its window.
+///
+/// # Safety
+/// `to` has those outputs. From the start of each window, `from` has the table's `most` registers and one more.
+#[inline(always)]
+pub unsafe fn filter<S: Simd>(
+    simd: S,
+    table: &Table<'_>,
+    outputs: core::ops::Range<usize>,
+    from: Columns,
+    to: Columns,
+) {
+    let (precision, stride) = (table.precision, table.stride);
+    let windows: &[Window] = &table.windows()[outputs.clone()];
+    // Every output takes as many taps as the longest, so that no branch depends on it.
+    macro_rules! each {
+        (|$first:ident, $weights:ident| $value:expr) => {{
+            let (mut to_first, mut weights) = (to.at(outputs.start), table.weights(outputs.start, 0));
+            for &[start, _] in windows {
+                let ($first, $weights) = (from.at(start.into()), weights);
+                // SAFETY: the caller vouches for the registers, and the table's stride has whole pairs.
+                unsafe { simd.store(to_first, $value) };
+                (to_first, weights) = (to_first.wrapping_add(to.step), weights.wrapping_add(stride));
+            }
+        }};
+    }
+    macro_rules! sums {
+        ($pairs:expr) => {
+            each!(|first, weights| {
+                let mut sums = Sums::start(simd, precision);
+                for pair in 0..$pairs {
+                    let a = first.add(2 * pair * from.step);
+                    let taps = [simd.load(a), simd.load(a.add(from.step))];
+                    sums.add(simd, taps, weights.cast::<u32>().add(pair).read());
+                }
+                sums.finish(simd, precision)
+            })
+        };
+    }
+    match table.most {
+        1 => each!(|first, _weights| simd.load(first)),
+        2 if table.convex && precision <= BETWEEN => each!(|first, weights| {
+            let weight = simd.splat16(weights.cast::<i16>().add(1).read());
+            let against = simd.up16(simd.sub16(simd.zero(), weight), BETWEEN - precision);
+            between(simd, [simd.load(first), simd.load(first.add(from.step))], against)
+        }),
+        3 | 4 => sums!(2),
+        5 | 6 => sums!(3),
+        most => sums!(most.div_ceil(2)),
+    }
+}

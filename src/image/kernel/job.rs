@@ -1,0 +1,83 @@
+//! What the driver hands to a kernel. In every job, what is written overlaps nothing that is read, all
+//! addresses are aligned for what lies there, and the CPU has the kernel's instruction set.
+
+use crate::image::colour::Matrix;
+use crate::image::grid::Grid;
+use crate::image::table::Table;
+use crate::stage;
+
+/// The bytes in the widest register, and so the rows of bytes that are filtered across at once.
+pub const MOST_ROWS: usize = match (stage::ENABLED, cfg!(target_feature = "sse2")) {
+    (false, _) => 1,
+    (true, false) => 16,
+    (true, true) => 32,
+};
+
+/// The most rows that are blended in one call.
+pub const MOST_TAPS: usize = if stage::ENABLED { 32 } else { 8 };
+
+/// The outputs that are filtered across before they are turned back into rows, so that they stay in L1.
+pub const SEGMENT: usize = 96;
+
+/// A weighted sum of rows.
+pub struct Down<'a> {
+    /// From 1 to `MOST_TAPS`, each with `len` readable lanes.
+    pub rows: &'a [*const u8],
+    /// A weight of the lane's type for each row.
+    pub weights: *const u8,
+    pub precision: u32,
+    pub len: usize,
+    /// Room for `len + MOST_ROWS` sums, in an order that is the kernel's own. It is read if the job
+    /// `resumes`, written if `to` is null, and otherwise not used.
+    pub sums: *mut u8,
+    pub resumes: bool,
+    /// Room for `len` lanes. Unless this is null or the job `resumes`, the weights add up to `2^precision`.
+    pub to: *mut u8,
+}
+
+/// Weighted sums along each of a few rows.
+pub struct Across<'a> {
+    /// From 1 to `MOST_ROWS`. Each is readable over the groups of `guide`'s extent, and starts at the first.
+    pub from: &'a [*const u8],
+    /// As many as `from`, each with room for the outputs of every channel.
+    pub to: &'a [*mut u8],
+    /// The windows in groups. Each covers the lanes that any channel reads for that output.
+    pub guide: &'a Table<'a>,
+    /// The lanes in a group.
+    pub group: usize,
+    /// From 1 to 4, in the order of their places in `to`.
+    pub channels: &'a [Channel<'a>],
+    /// The bytes from one channel's plane to the next, or `None` if they are interleaved.
+    pub apart: Option<isize>,
+    /// Where the target has vector kernels, room for `capacity` registers and for a window's more. `capacity` is
+    /// at least a block's lanes, and those of any window of `guide`.
+    pub columns: *mut u8,
+    pub capacity: usize,
+    /// There too, room for a register for each channel of a `SEGMENT`, or of all outputs if they are fewer.
+    pub turned: *mut u8,
+}
+
+/// Sample `i` of a channel is lane `i * step + offset`, counted from group 0.
+#[derive(Clone, Copy)]
+pub struct Channel<'a> {
+    pub table: &'a Table<'a>,
+    pub offset: u8,
+    pub step: u8,
+}
+
+/// A row of YUV pixels to convert.
+pub struct Yuv {
+    pub matrix: &'static Matrix,
+    /// The Y, U and V of the first pixel. Chroma with a step above 1 is interleaved in one plane, with
+    /// the luma too if its step is 4. Whole groups of such a plane are readable.
+    pub from: [*const u8; 3],
+    /// The bytes from one luma sample to the next, and from one chroma sample to the next.
+    pub steps: [usize; 2],
+    /// 1 if two pixels share their chroma, and otherwise 0.
+    pub merged: u32,
+    /// 1 if the first pixel is the second of such a pair, and otherwise 0.
+    pub phase: usize,
+    /// One row of red, green and blue: planes, or pixels in either order.
+    pub to: Grid,
+    pub len: usize,
+}

@@ -1,0 +1,195 @@
+//! Filtering across, as filtering down.
+//!
+//! As many rows as a register has lanes are transposed, so that each column of them is a register. A window
+//! is then a few whole registers, whatever the channels, the filter and the ratio. The results are turned back.
+
+use core::array::from_fn;
+use core::ops::Range;
+
+use super::bytes::{self, Columns, each_step};
+use super::job::{Across, MOST_ROWS, SEGMENT};
+use super::lanes::{self, Lane};
+use crate::copy::shuffle::{riffle, unrolled};
+use crate::image::table::{Table, samples};
+use crate::simd::{BLOCK, Simd};
+
+/// # Safety
+/// As the job's type states.
+pub unsafe fn across<S: Simd, L: Lane>(job: &Across<'_>) {
+    let (size, rows) = (size_of::<L>(), S::SIZE / size_of::<L>());
+    for (from, to) in job.from.chunks(rows).zip(job.to.chunks(rows)) {
+        // The last row stands in for those that are missing, so it is written more than once.
+        let from: Rows = from_fn(|row| from[row.min(from.len() - 1)].cast_mut());
+        let to: Rows = from_fn(|row| to[row.min(to.len() - 1)]);
+        let (outputs, count) = (job.guide.windows().len(), job.channels.len());
+        // The last segment reaches back, if it would be less than a tile.
+        for start in (0..outputs).step_by(SEGMENT) {
+            let segment =
+                start.min(outputs.saturating_sub(BLOCK / size))..outputs.min(start + SEGMENT);
+            let (first, len) = (segment.start, segment.len());
+            // SAFETY: passed on from the caller. `turned` has a register for each output of the segment, in
+            // the order of its place in `to`.
+            unsafe {
+                fill::<S, L>(job, &from, segment);
+                let Some(apart) = job.apart else {
+                    turn::<S, L, false>(&to, first * count * size, job.turned, len * count);
+                    continue;
+                };
+                for channel in 0..count {
+                    let offset = apart.cast_unsigned().wrapping_mul(channel);
+                    let turned = job.turned.add(channel * len * S::SIZE);
+                    turn::<S, L, false>(&to, offset.wrapping_add(first * size), turned, len);
+                }
+            }
+        }
+    }
+}
+
+type Rows = [*mut u8; MOST_ROWS];
+
+/// Makes the registers of a segment in `turned`, from as many columns at a time as there is room for.
+///
+/// # Safety
+/// As the job's type states, for these rows of it.
+unsafe fn fill<S: Simd, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<usize>) {
+    let &Across { guide, group, channels, columns, capacity, turned, .. } = job;
+    let (row, tile) = (guide.extent(), BLOCK / size_of::<L>());
+    let (origin, row_len) = (row.start * group, row.len() * group);
+    let mut next = segment.start;
+    while next < segment.end {
+        let start = guide.window(next).start * group;
+        let fit = guide.windows()[next + 1..segment.end]
+            .partition_point(|window| samples(window).end * group - start <= capacity);
+        let outputs = next..next + 1 + fit;
+        // At least a tile, if the row has one.
+        let len = (guide.window(outputs.end - 1).end * group - start).max(tile).min(row_len);
+        let start = start.min(origin + row_len - len);
+        // SAFETY: those lanes lie within the rows, and are no more than `capacity`.
+        unsafe { turn::<S, L, true>(from, (start - origin) * size_of::<L>(), columns, len) };
+
+        let [step, apart] =
+            if job.apart.is_some() { [1, segment.len()] } else { [channels.len(), 1] };
+        for (index, channel) in channels.iter().enumerate() {
+            let lanes = |first, step| Columns { first, step: step * S::SIZE };
+            let from = lanes(columns, 1).at(usize::from(channel.offset).wrapping_sub(start));
+            let to = lanes(turned, 1).at((index * apart).wrapping_sub(segment.start * step));
+            let (from, to) = (lanes(from, channel.step.into()), lanes(to, step));
+            // SAFETY: the guide's windows cover the channel's, and `columns` has room for a window after them.
+            unsafe { filter::<S, L>(channel.table, outputs.clone(), from, to) };
+        }
+        next = outputs.end;
+    }
+}
+
+/// # Safety
+/// As for [`bytes::filter`], on a CPU with `S`.
+unsafe fn filter<S: Simd, L: Lane>(
+    table: &Table<'_>,
+    outputs: Range<usize>,
+    from: Columns,
+    to: Columns,
+) {
+    #[inline(always)]
+    unsafe fn wide<L: Lane, const N: usize>(
+        table: &Table<'_>,
+        outputs: Range<usize>,
+        from: Columns,
+        to: Columns,
+    ) {
+        for output in outputs {
+            let (window, start) = (table.window(output), [L::start(table.precision); N]);
+            let column = |tap| from.at(window.start + tap).cast_const().cast::<L>();
+            // SAFETY: a register is `N` lanes, and the caller vouches for those of the window and the output.
+            unsafe {
+                let sums = lanes::weigh(start, window.len(), column, table.weights(output, 0));
+                to.at(output).cast::<[L; N]>().write(lanes::finish(sums, table.precision));
+            }
+        }
+    }
+    // SAFETY: passed on from the caller.
+    unsafe {
+        let simd = S::assume_available();
+        simd.enter(
+            #[inline(always)]
+            move || {
+                if const { size_of::<L>() == 1 } {
+                    bytes::filter(simd, table, outputs, from, to);
+                } else if const { S::BLOCKS == 1 } {
+                    wide::<L, 4>(table, outputs, from, to);
+                } else {
+                    wide::<L, 8>(table, outputs, from, to);
+                }
+            },
+        );
+    }
+}
+
+/// Moves `len` lanes of each row, from byte `offset` on, `INTO` as many registers at `columns`, or out of them.
+///
+/// # Safety
+/// Both sides have those lanes, and the CPU has `S`. `offset` may have wrapped.
+unsafe fn turn<S: Simd, L: Lane, const INTO: bool>(
+    rows: &Rows,
+    offset: usize,
+    columns: *mut u8,
+    len: usize,
+) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if const { size_of::<L>() == 1 } {
+            tiles::<S, 1, 16, INTO>(rows, offset, columns, len);
+        } else {
+            tiles::<S, 4, 4, INTO>(rows, offset, columns, len);
+        }
+    }
+}
+
+/// # Safety
+/// As for [`turn`], where a block is `K` lanes of `W` bytes.
+#[inline(never)]
+unsafe fn tiles<S: Simd, const W: usize, const K: usize, const INTO: bool>(
+    rows: &Rows,
+    offset: usize,
+    columns: *mut u8,
+    len: usize,
+) {
+    let place = move |row: usize, lane: usize| {
+        rows[row % MOST_ROWS].wrapping_add(offset.wrapping_add(lane * W))
+    };
+    if len < K {
+        for (row, lane) in (0..K * S::BLOCKS).flat_map(|row| (0..len).map(move |lane| (row, lane)))
+        {
+            let (wide, tall) = (place(row, lane), columns.wrapping_add(lane * S::SIZE + row * W));
+            // SAFETY: the caller vouches for that lane on both sides.
+            unsafe { if INTO { tall.copy_from(wide, W) } else { wide.copy_from(tall, W) } };
+        }
+        return;
+    }
+    // SAFETY: the caller vouches for the instruction set.
+    let simd = unsafe { S::assume_available() };
+    simd.enter(
+        #[inline(always)]
+        move || {
+            each_step(
+                len,
+                K,
+                #[inline(always)]
+                // SAFETY: the tile's `K` lanes lie within both sides.
+                |_, lane| unsafe {
+                    let (mut tile, columns) = ([simd.zero(); K], columns.add(lane * S::SIZE));
+                    unrolled!(for i in 0..K => tile[i] = if INTO {
+                        simd.load_blocks(|block| place(block * K + i, lane))
+                    } else {
+                        simd.load(columns.add(i * S::SIZE))
+                    });
+                    let tile = riffle::<S, W, K>(simd, tile, K.ilog2());
+                    unrolled!(for i in 0..K => if INTO {
+                        simd.store(columns.add(i * S::SIZE), tile[i]);
+                    } else {
+                        simd.store_blocks(|block| place(block * K + i, lane), tile[i]);
+                    });
+                },
+            );
+        },
+    );
+}
