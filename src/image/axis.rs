@@ -56,6 +56,24 @@ impl Axis {
             && matches!((self.filter, self.stretches), (Filter::Box, _) | (Filter::Bilinear, false))
     }
 
+    /// Whether no window has more than two pixels, or a negative weight.
+    #[inline]
+    pub fn is_short(&self) -> bool {
+        matches!(
+            (self.filter, self.stretches),
+            (Filter::Nearest, _) | (Filter::Box | Filter::Bilinear, false)
+        )
+    }
+
+    /// Whether windows are short, and so far apart that picking them is faster than taking all of a row
+    /// of so many `channels`. If the samples are `merged`, two pixels share them.
+    #[inline]
+    pub fn is_sparse(&self, channels: usize, merged: bool) -> bool {
+        let bytes = (self.source as u64).wrapping_mul(channels as u64) >> u8::from(merged);
+        let fewest = if self.filter == Filter::Nearest { 5 } else { channels.wrapping_add(5) };
+        self.is_short() && bytes >= (self.resized as u64).wrapping_mul(fewest as u64)
+    }
+
     /// The padding that a walk meets first, which `flips` the axis or does not.
     #[inline]
     pub const fn bar(&self, flips: bool) -> usize {

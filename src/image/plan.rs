@@ -4,7 +4,7 @@
 use super::axis::{Axis, greater, lesser};
 use super::filter::Filter;
 use super::format::{Encoding, Picture};
-use super::kernel::{MOST_ROWS, SEGMENT};
+use super::kernel::{LONGEST_STEP, MOST_ROWS, SEGMENT};
 use super::orientation::swapped;
 use super::resize::{Channels, Resize};
 use super::table::Kind;
@@ -189,10 +189,10 @@ impl Plan {
         let slots = if long { chunk } else { chunk.wrapping_add(down.taps()).wrapping_sub(1) };
         let open = if long { down.filter.width() as usize } else { 0 };
         let sum = if lane == 1 { size_of::<i32>() } else { size_of::<f64>() };
-        let sums_pitch = aligned(held.wrapping_add(4 * MOST_ROWS).wrapping_mul(sum));
+        let sums_pitch = aligned(held.wrapping_add(4 * LONGEST_STEP).wrapping_mul(sum));
         let (ring_pitch, band_pitch, out_pitch) =
             (pitch(held, lane), pitch(widest, lane), pitch(made, lane));
-        // The band also holds the samples that are mixed from the output's lanes.
+        // The band also holds the samples that are mixed or split from the output's lanes.
         let band = band_pitch.wrapping_mul(if across_first { chunk } else { lines });
         let out = out_pitch.wrapping_mul(lines);
         let capacity = greater(BLOCK, lesser(widest, greater(COLUMNS, window << 2)));
@@ -201,7 +201,7 @@ impl Plan {
         let sizes = [
             ring_pitch.wrapping_mul(slots),
             sums_pitch.wrapping_mul(open),
-            greater(band, if self.mixes() { out } else { 0 }),
+            greater(band, if self.mixes() || stage::ENABLED { out } else { 0 }),
             out,
             if self.decodes() { all.wrapping_mul(self.sample) } else { 0 },
             capacity.wrapping_add(window).wrapping_mul(register),

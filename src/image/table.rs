@@ -60,6 +60,8 @@ pub struct Table<'s> {
     pub most: usize,
     /// Whether no weight is negative.
     pub convex: bool,
+    /// Whether the outputs are the samples of the extent, one for one.
+    pub copies: bool,
     long: bool,
 }
 
@@ -83,6 +85,7 @@ impl<'s> Table<'s> {
             precision: if kind.long { LONG_PRECISION } else { axis.precision(kind.merged) },
             most: 0,
             convex: !matches!(axis.filter, Filter::Bicubic | Filter::Lanczos3),
+            copies: true,
             long: kind.long,
         };
         let inverse = (1u64 << 61).checked_div(axis.unit()).unwrap_or(0);
@@ -98,6 +101,7 @@ impl<'s> Table<'s> {
                 *window = [start as u16, len as u16];
             }
             self.most = self.most.max(len);
+            self.copies &= len == 1 && start == self.window(0).start.wrapping_add(index);
             let heights = Heights { axis, centre: axis.centre(index), inverse };
             heights.share(pixels, self.precision, &mut |pixel, weight| {
                 self.add(index, sample(pixel).wrapping_sub(start), weight);

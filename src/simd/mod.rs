@@ -5,7 +5,7 @@
 
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
 // items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
-// `barrier`, `stores_need_prefetch` and `binary16_row`.
+// `barrier`, `stores_need_prefetch`, `binary16_row` and `widest_lanes`.
 mod bytes;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
 mod scalar;
@@ -22,9 +22,10 @@ use core::fmt;
 
 pub(crate) use backend::{
     Baseline, HAS_VECTORS, barrier, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
+    widest_lanes,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
-pub(crate) use words::Words;
+pub(crate) use words::{Lanes, WithLanes, Words};
 
 #[cfg(not(any(
     target_feature = "sse2",
@@ -113,6 +114,8 @@ pub enum Isa {
     Neon,
     /// 128-bit vectors on WebAssembly, when built with `-Ctarget-feature=+simd128`.
     Simd128,
+    /// AVX2, and for some kernels of [`image`](crate::image) 512-bit vectors: from Ice Lake and Zen 4 on.
+    Avx512,
 }
 
 impl Isa {
@@ -144,6 +147,7 @@ impl fmt::Display for Isa {
             Self::Scalar => "scalar",
             Self::Sse2 => "SSE2",
             Self::Avx2 => "AVX2",
+            Self::Avx512 => "AVX-512",
             Self::Neon => "NEON",
             Self::Simd128 => "simd128",
         })

@@ -3,7 +3,7 @@
 //! Other back ends take items from here for the instructions that they lack. `vector/x86.rs` says what
 //! each item means.
 
-use super::{Binary16Row, Isa, Kernel};
+use super::{Binary16Row, Isa, Kernel, WithLanes};
 
 pub type Baseline = crate::element::Scalar;
 
@@ -39,6 +39,9 @@ pub fn widest(body: impl FnOnce(bool)) {
 pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
     None
 }
+
+#[inline(always)]
+pub fn widest_lanes(_: impl WithLanes) {}
 
 #[inline(always)]
 pub fn prefetch(_: *const u8) {}

@@ -341,7 +341,7 @@ fn interleaved_halves_are_written_from_two_threads() -> Result<(), Error> {
 #[test]
 fn the_best_instruction_set_is_the_default_and_a_missing_one_is_refused() {
     assert_eq!(Isa::available().next(), Some(Isa::Scalar));
-    for isa in [Isa::Sse2, Isa::Avx2, Isa::Neon, Isa::Simd128] {
+    for isa in [Isa::Sse2, Isa::Avx2, Isa::Avx512, Isa::Neon, Isa::Simd128] {
         assert!(Isa::available().any(|other| other == isa) || !isa.force());
     }
     assert_eq!(Isa::available().next_back(), Some(Isa::active()));

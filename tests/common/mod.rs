@@ -27,9 +27,19 @@ pub fn isa_turn() -> MutexGuard<'static, ()> {
     TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs `test` once on each instruction set, ending with the best.
-/// Under Miri it takes only the worst and the best.
+/// Runs `test` once on each instruction set, ending with the best. It takes only one of AVX2 and AVX-512,
+/// which have the same kernels for all but images.
 pub fn on_each_isa(mut test: impl FnMut(Isa)) {
+    let repeated = Isa::available().any(|isa| isa == Isa::Avx512).then_some(Isa::Avx2);
+    on_every_isa(|isa| {
+        if Some(isa) != repeated {
+            test(isa);
+        }
+    });
+}
+
+/// The same, with both of those. Under Miri either takes only the worst and the best.
+pub fn on_every_isa(mut test: impl FnMut(Isa)) {
     let _turn = isa_turn();
     let ends = [Isa::available().next(), Isa::available().next_back()];
     for isa in Isa::available().filter(|&isa| !cfg!(miri) || ends.contains(&Some(isa))) {

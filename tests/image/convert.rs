@@ -3,7 +3,7 @@
 use stridekit::View;
 use stridekit::image::{self, Frame, Normalize, Quantize, Resize};
 
-use crate::common::{Rng, on_each_isa};
+use crate::common::{Rng, on_every_isa};
 use crate::scene::{Array, Level, Scene, on_scenes, with_resizer};
 
 #[test]
@@ -25,7 +25,7 @@ fn normalising_and_quantising_follow_the_resize() {
         let codes =
             Vec::from_iter(floats.iter().map(|x| ((x / 0.015).round_ties_even() - 14.0) as i8));
         with_resizer(scene.resize(), frame.format(), |resizer| {
-            on_each_isa(|_| {
+            on_every_isa(|_| {
                 let mut dst = Array::<f32>::scattered(resizer.shape(), rng);
                 resizer.run_with(&frame, &mut dst.view_mut(), normalize).unwrap();
                 assert!(dst.into_values() == floats, "{scene:?}");

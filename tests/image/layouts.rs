@@ -4,7 +4,7 @@ use stridekit::View;
 use stridekit::image::{Colour, Filter, Format, Frame, Orientation, Resize};
 
 use crate::common::scale::scaled;
-use crate::common::{Buffer, Rng, on_each_isa};
+use crate::common::{Buffer, Rng, on_every_isa};
 use crate::scene::{Array, Encoding, Level, Scene, assert_alike, on_scenes, run, with_resizer};
 
 #[test]
@@ -13,7 +13,7 @@ fn one_resizer_takes_any_strides_on_both_sides() {
         let (planes, rng) = (scene.planes::<T>(), &mut Rng(scene.seed));
         let expected = scene.run(&planes);
         with_resizer(scene.resize(), scene.frame(&planes).format(), |resizer| {
-            on_each_isa(|_| {
+            on_every_isa(|_| {
                 let planes = Vec::from_iter(planes.iter().map(|plane| plane.rearranged(rng)));
                 let mut dst = Array::scattered(resizer.shape(), rng);
                 resizer.run(&scene.frame(&planes), &mut dst.view_mut()).unwrap();
@@ -107,7 +107,7 @@ fn wide_frames_give_the_same_on_every_instruction_set() {
         .unwrap();
         for filter in [Filter::Box, Filter::Lanczos3] {
             let (resize, mut first) = (Resize::to(scaled(size, [2, 75])).filter(filter), None);
-            on_each_isa(|isa| {
+            on_every_isa(|isa| {
                 let actual = run(resize, &frame);
                 assert!(
                     actual == *first.get_or_insert_with(|| actual.clone()),

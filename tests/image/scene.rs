@@ -129,9 +129,9 @@ impl Scene {
         let limits = pick(
             rng,
             &if cfg!(miri) {
-                [[5, 70]; 5]
+                [[3, 70], [2, 250], [3, 70], [2, 250], [9, 9], [40, 3]]
             } else {
-                [[6, 6], [80, 80], [80, 80], [8, 700], [300, 10]]
+                [[6, 6], [80, 80], [80, 80], [8, 700], [5, 1400], [300, 10]]
             },
         );
         let sides = |rng: &mut Rng, limits: [usize; 2]| limits.map(|limit| 1 + rng.below(limit));
@@ -159,6 +159,10 @@ impl Scene {
             }
             3 if height.max(width) < 4 * height.min(width) => Size::Shorter(1 + rng.below(60)),
             4 => Size::Letterbox(sides(rng, [60; 2]), rng.bits() as u8),
+            5 if width > 150 => {
+                (filter, antialias) = (pick(rng, &[Filter::Nearest, Filter::Bilinear]), false);
+                Size::To([1 + rng.below(height), 32 + rng.below(width / 5)])
+            }
             5 | 6 => Size::To(sides(rng, [height / 3 + 1, width / 3 + 1])),
             _ => Size::To(sides(rng, [2 * height + 9, 2 * width + 9].map(|limit| limit.min(250)))),
         };

@@ -3,7 +3,7 @@
 use stridekit::image::{Colour, Format, Frame, Resize, Unchanged};
 use stridekit::{Error, Slice, s};
 
-use crate::common::{Buffer, Rng, on_each_isa};
+use crate::common::{Buffer, Rng, on_every_isa};
 use crate::scene::{Array, Level, Scene, assert_alike, on_scenes, pick, run, with_resizer};
 
 #[test]
@@ -13,7 +13,7 @@ fn strips_of_any_heights_and_strides_fill_the_output_once() {
         let (expected, format) = (scene.run(&planes), scene.frame(&planes).format());
         let (axis, [height, width]) = (usize::from(scene.orientation as u8 > 4), scene.stored);
         with_resizer(scene.resize(), format, |resizer| {
-            on_each_isa(|_| {
+            on_every_isa(|_| {
                 let (other, mixes) = (
                     Vec::from_iter(planes.iter().map(|plane| plane.rearranged(rng))),
                     rng.below(2) == 0,

@@ -4,7 +4,7 @@ use stridekit::View;
 use stridekit::image::{Channels, Colour, Filter, Format, Frame, Resize};
 
 use crate::common::scale::{sample, scaled};
-use crate::common::{Rng, on_each_isa};
+use crate::common::{Rng, on_every_isa};
 use crate::oracle::{COLOURS, FILTERS, Image, from_yuv};
 use crate::scene::{Encoding, Level, Scene, assert_alike, on_scenes, run};
 
@@ -12,7 +12,7 @@ use crate::scene::{Encoding, Level, Scene, assert_alike, on_scenes, run};
 fn every_scene_is_near_the_exact_result_on_every_instruction_set() {
     fn check<T: Level>(scene: &Scene) {
         let (planes, mut first) = (scene.planes::<T>(), None);
-        on_each_isa(|_| {
+        on_every_isa(|_| {
             let actual = scene.run(&planes);
             assert_alike(&actual, first.get_or_insert_with(|| actual.clone()), true, scene);
         });
@@ -54,7 +54,7 @@ fn line<T: Level>(values: &[T], len: usize, filter: Filter) -> Vec<T> {
 
 #[test]
 fn pixel_centres_lie_at_half_integers() {
-    on_each_isa(|_| {
+    on_every_isa(|_| {
         assert_eq!(line(&[0u8, 40, 200], 6, Filter::Bilinear), [0, 10, 30, 80, 160, 200]);
         assert_eq!(line(&[240u8, 0, 0, 0].repeat(3), 3, Filter::Bilinear), [69, 60, 43]);
         assert_eq!(line(&[10u8, 20, 30, 40, 50, 60, 70], 3, Filter::Nearest), [20, 40, 60]);
@@ -123,7 +123,7 @@ fn yuv_follows_its_standard() {
             &Frame::from_bytes(&bytes, Format::yuyv([1, 2 * pixels.len()], colour)).unwrap(),
         )
     };
-    on_each_isa(|_| {
+    on_every_isa(|_| {
         for (colour, expected) in
             COLOURS.into_iter().zip([[220, 89, 24], [207, 92, 35], [232, 98, 20]])
         {
@@ -194,7 +194,7 @@ fn alpha_weights_the_colours_only_where_it_is_declared() {
 fn an_infinity_reaches_only_its_neighbours() {
     let mut depths = [1f32; 64];
     depths[0] = f32::INFINITY;
-    on_each_isa(|_| {
+    on_every_isa(|_| {
         let resized = line(&depths, 20, Filter::Bilinear);
         assert_eq!((resized[0], &resized[1..]), (f32::INFINITY, &[1.0; 19][..]));
     });

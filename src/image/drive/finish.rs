@@ -7,9 +7,11 @@ use core::ops::Range;
 use super::job::{Job, Work};
 use crate::image::format::{Encoding, Packing};
 use crate::image::grid::{CHANNELS, COLUMNS, Grid, ROWS};
-use crate::image::kernel::{self, Row, Yuv};
+use crate::image::kernel::{self, Row, Yuv, moves};
+use crate::image::orientation::swapped;
 use crate::image::plan::Room;
 use crate::image::resize::Channels;
+use crate::stage;
 
 /// Fills the bars among `lines`.
 ///
@@ -66,7 +68,7 @@ fn direct(job: &Job<'_>, line: usize) -> Option<Grid> {
 pub fn target(job: &Job<'_>, work: Work, line: usize) -> Grid {
     direct(job, line).unwrap_or_else(|| {
         let (lane, mut out) = (job.plan.lane, planes(job, work, Room::Out, job.plan.lane));
-        if job.form.interleaves {
+        if job.form.interleaves && !job.plan.is_yuv() {
             out =
                 Grid::new(out.first, [job.rooms.out_pitch, job.plan.kept.wrapping_mul(lane), lane]);
         }
@@ -88,6 +90,13 @@ pub unsafe fn lines(job: &Job<'_>, work: Work, band: Range<usize>) {
         return unsafe { yuv(job, work, band, false) };
     }
     let mut from = target(job, work, band.start).flipped::<CHANNELS>(job.form.reverses, plan.kept);
+    let [_, step, channel] = job.output.grid.strides.map(isize::unsigned_abs);
+    if stage::ENABLED && job.form.interleaves && !job.output.keeps && step < channel {
+        let split = planes(job, work, Room::Band, plan.sample);
+        // SAFETY: both rooms have the band.
+        unsafe { moves::copy(&split, &from, [band.len(), job.len[1], plan.kept], plan.sample) };
+        from = split;
+    }
     // Each step reads the planes of one room, and writes those of the other.
     let mut rooms = [Room::Band, Room::Out];
     let mut step = |kernel: &dyn Fn(Row)| {
@@ -146,7 +155,14 @@ pub unsafe fn yuv(job: &Job<'_>, work: Work, band: Range<usize>, in_place: bool)
             locate(&mut row, job, packing, line);
         } else {
             let lanes = planes(job, work, Room::Out, 1).from::<ROWS>(index);
-            row.from = [0, 1, 2].map(|channel| lanes.from::<CHANNELS>(channel).first.cast_const());
+            let [y, u, v] =
+                [0, 1, 2].map(|channel| lanes.from::<CHANNELS>(channel).first.cast_const());
+            let [u, v] = if job.form.interleaves {
+                swapped([u, u.wrapping_add(1)], job.form.reverses)
+            } else {
+                [u, v]
+            };
+            (row.from, row.steps[1]) = ([y, u, v], if job.form.interleaves { 2 } else { 1 });
         }
         row.to = to.from::<ROWS>(index);
         // SAFETY: both sides have the line's pixels, laid out as the kernel asks.

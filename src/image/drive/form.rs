@@ -1,6 +1,7 @@
 //! The choices that the strides of a frame and a destination leave. None changes what is computed.
 #![forbid(unsafe_code)]
 
+use crate::image::format::{Encoding, Packing};
 use crate::image::grid::{CHANNELS, COLUMNS, Grid, ROWS};
 use crate::image::orientation::swapped;
 use crate::image::plan::Plan;
@@ -26,8 +27,14 @@ pub struct Form {
 impl Form {
     /// For a frame whose first plane is `source`, and an upright `output`. Only a `whole` one may be swapped.
     pub fn new(plan: &Plan, source: &Grid, output: &Grid, whole: bool) -> Self {
-        if plan.is_yuv() {
-            return Self::default();
+        if let Encoding::Yuv(packing, _) = plan.picture.encoding {
+            // A plane of pairs stays one, in its own order.
+            let paired = matches!(packing, Packing::Nv12 | Packing::Nv21) && plan.kept > 1;
+            return Self {
+                interleaves: paired,
+                reverses: paired && packing == Packing::Nv21,
+                ..Self::default()
+            };
         }
         let ([rows, columns, _], [height, width]) =
             (source.strides.map(isize::unsigned_abs), plan.picture.len);
@@ -38,10 +45,12 @@ impl Form {
         let splits = several && step.unsigned_abs() == plan.sample;
         let backwards = several && !splits && channel < 0;
 
-        // Two kernels leave the pixels as they lie. The others arrange them for the destination at no cost.
+        // Some routes leave the pixels as they lie. Filtering across arranges them for the destination at no cost.
         let [down, across] = swapped([&plan.axes[ROWS], &plan.axes[COLUMNS]], swaps);
-        let stays = plan.kept == plan.picture.channels
-            && (across.keeps() || (across.halves() && down.halves()));
+        let at_once = (across.halves() && down.halves())
+            || (down.is_short() && across.is_sparse(plan.kept, false));
+        let stays =
+            plan.kept == plan.picture.channels && (across.keeps() || (plan.lane == 1 && at_once));
         let output = output.swapped(plan.picture.turn.swaps != swaps).strides;
         let wanted = output[CHANNELS].unsigned_abs() < output[COLUMNS].unsigned_abs();
         let interleaves = plan.kept > 1 && !splits && !plan.mixes() && (stays || wanted);

@@ -9,6 +9,7 @@ mod form;
 mod job;
 mod plane;
 mod resample;
+mod route;
 
 use core::ops::Range;
 

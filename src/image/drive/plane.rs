@@ -110,5 +110,5 @@ impl<'a> Plane<'a> {
 /// Whether every plane that is needed is dense.
 pub fn all_dense(job: &Job<'_>) -> bool {
     let mut plane = Plane::new(job);
-    (0..4).all(|index| !plane.advance(job, index) || plane.dense)
+    (0..4).map_while(|index| plane.advance(job, index).then_some(plane.dense)).all(|dense| dense)
 }

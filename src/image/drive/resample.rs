@@ -9,10 +9,12 @@ use core::ptr::{null, null_mut};
 
 use super::job::{Job, Work};
 use super::plane::Plane;
+use super::route::{self, Route};
 use crate::image::format::Encoding;
 use crate::image::grid::{CHANNELS, Grid, ROWS, stepped};
-use crate::image::kernel::{Across, Down, FEWEST_HALVED, MOST_ROWS, MOST_TAPS, Row, moves};
-use crate::image::orientation::swapped;
+use crate::image::kernel::{
+    Across, Ahead, Both, Down, LONGEST_STEP, MOST_ROWS, MOST_TAPS, Row, moves,
+};
 use crate::image::plan::Room;
 
 /// How far one plane of a frame has come.
@@ -43,40 +45,41 @@ impl Resampler<'_> {
     /// As stated on the type. `target` has room for the plane's channels of those lines.
     pub unsafe fn lines(&mut self, lines: Range<usize>, target: &Grid) {
         let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
-        let [down, across] = swapped([&job.plan.axes[0], &job.plan.axes[1]], job.form.swaps);
-        // Whether a line has the lanes of a row in the same order, and the tables are the luma's.
-        let alike = core::ptr::eq(plane.guide, &job.across[0])
-            && (plane.group == 1
-                || (job.form.interleaves
-                    && plane.count == plane.group
-                    && job.form.reverses == job.form.backwards));
-        let halves = alike && !rooms.across_first && down.halves() && across.halves();
-        let halve = job.kernels.halve.filter(|_| {
-            halves && job.len[1] >= FEWEST_HALVED && (plane.group != 3 || job.kernels.triples)
-        });
-        let finishes = rooms.across_first || halve.is_some() || (alike && across.keeps());
-
+        let route = route::choose(job, plane);
         let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
         for (line, (from, to)) in lines.clone().zip(from.iter_mut().zip(&mut to)) {
             let (window, index) = (plane.down.window(line), line.wrapping_sub(lines.start));
             *to = target.row(index);
             // SAFETY: the window ends within the strip, and once it is fetched each of its rows is readable or
-            // settled. The band has a row for each line, and a halved row has two pixels for each of the line's.
+            // settled. The band has a row for each line, and a table has at least two weights for each where a
+            // kernel goes both ways.
             unsafe {
                 while self.stages() && usize::from(self.progress.fetched) < window.end {
                     self.fetch(line);
                 }
-                if let Some(halve) = halve {
-                    let rows = [window.start, window.start.wrapping_add(1)]
-                        .map(|row| self.row(row, window.start));
-                    halve(rows, *to, job.len[1], plane.group);
-                } else if finishes {
-                    self.blend(line, window.end, *to, target.strides[CHANNELS]);
-                } else if window.len() == 1 && usize::from(self.progress.fetched) <= window.start {
-                    *from = plane.grid.row(window.start);
-                } else {
-                    *from = self.band(index);
-                    self.blend(line, window.end, self.band(index), 0);
+                match route {
+                    Route::Down => self.blend(line, window.end, *to, target.strides[CHANNELS]),
+                    Route::Across
+                        if window.len() == 1
+                            && usize::from(self.progress.fetched) <= window.start =>
+                    {
+                        *from = plane.grid.row(window.start);
+                    }
+                    Route::Across => {
+                        *from = self.band(index);
+                        self.blend(line, window.end, self.band(index), 0);
+                    }
+                    Route::Both(kernel) => kernel(&Both {
+                        rows: [
+                            self.row(window.start, window.start),
+                            self.row(window.end.wrapping_sub(1), window.start),
+                        ],
+                        weight: plane.down.weights(line, 1).cast::<i16>().read(),
+                        precision: plane.down.precision,
+                        table: plane.guide,
+                        channels: plane.group,
+                        to: *to,
+                    }),
                 }
             }
             if rooms.open == 0 {
@@ -89,7 +92,7 @@ impl Resampler<'_> {
                 self.progress.slot = self.slot(passed) as u16;
             }
         }
-        if !finishes {
+        if matches!(route, Route::Across) {
             // SAFETY: each line has a row of the plane's lanes, and its place in `target`.
             unsafe { self.across(&from, &to, lines.len(), target.strides[CHANNELS]) };
         }
@@ -171,6 +174,20 @@ impl Resampler<'_> {
         } else {
             self.plane.grid.row(row)
         }
+    }
+
+    /// The stored rows that the next line is the first to read, as far as `count` taps from `tap` on are a
+    /// reason to request them.
+    #[inline]
+    fn ahead(&self, line: usize, tap: usize, count: usize) -> Ahead {
+        let (plane, next) = (self.plane, self.plane.down.window(line.wrapping_add(1)));
+        let first = next.start.max(plane.down.window(line).end).saturating_add(tap);
+        let rows = if self.stages() {
+            0
+        } else {
+            next.end.min(plane.end).saturating_sub(first).min(count)
+        };
+        Ahead { first: plane.grid.row(first), pitch: plane.grid.strides[ROWS], rows }
     }
 
     /// Brings the next row of `line` into the ring, and then a few that it or later lines need.
@@ -293,7 +310,7 @@ impl Resampler<'_> {
             // Each channel's sums are followed by those of the kernel's last step.
             let (lanes, slack) = (
                 run.wrapping_mul(len),
-                plane.first_channel.wrapping_add(run).wrapping_mul(MOST_ROWS),
+                plane.first_channel.wrapping_add(run).wrapping_mul(LONGEST_STEP),
             );
             let sums = sums.wrapping_add(
                 self.earlier().wrapping_add(lanes).wrapping_add(slack).wrapping_mul(if lane == 1 {
@@ -326,6 +343,7 @@ impl Resampler<'_> {
                         sums,
                         resumes: tap != 0,
                         to: if next == end { to } else { null_mut() },
+                        ahead: self.ahead(line, tap, count),
                     });
                 }
             }

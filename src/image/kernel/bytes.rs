@@ -1,17 +1,19 @@
 //! Weighted sums of registers of bytes. Both passes are made of these.
 
 use core::mem::MaybeUninit;
+use core::ops::Range;
 
-use super::job::{Down, MOST_TAPS};
+use super::job::{Down, LONGEST_STEP, MOST_TAPS};
 use super::lanes::{self, Lane};
+use crate::image::grid::stepped;
 use crate::image::table::{Table, Window};
-use crate::simd::Simd;
+use crate::simd::{Lanes, prefetch};
 
 /// The sums for one register of bytes.
 #[derive(Clone, Copy)]
-struct Sums<S: Simd>([S::Register; 4]);
+struct Sums<S: Lanes>([S::Lanes; 4]);
 
-impl<S: Simd> Sums<S> {
+impl<S: Lanes> Sums<S> {
     #[inline(always)]
     fn start(simd: S, precision: u32) -> Self {
         Self([simd.splat32(u8::start(precision).cast_unsigned()); 4])
@@ -19,16 +21,16 @@ impl<S: Simd> Sums<S> {
 
     /// Adds two taps, whose weights are the halves of `weights`.
     #[inline(always)]
-    fn add(&mut self, simd: S, [a, b]: [S::Register; 2], weights: u32) {
-        let (weights, [low, high]) = (simd.splat32(weights), simd.zip::<1>(a, b));
-        let ([p, q], [r, s]) = (simd.zip::<1>(low, simd.zero()), simd.zip::<1>(high, simd.zero()));
+    fn add(&mut self, simd: S, [a, b]: [S::Lanes; 2], weights: u32) {
+        let (weights, [low, high]) = (simd.splat32(weights), simd.alternate(a, b));
+        let ([p, q], [r, s]) = (widened(simd, low), widened(simd, high));
         for (sum, pairs) in self.0.iter_mut().zip([p, q, r, s]) {
-            *sum = simd.add32(*sum, simd.dot16(pairs, weights));
+            *sum = simd.add_dot16(*sum, pairs, weights);
         }
     }
 
     #[inline(always)]
-    fn finish(mut self, simd: S, precision: u32) -> S::Register {
+    fn finish(mut self, simd: S, precision: u32) -> S::Lanes {
         for sum in &mut self.0 {
             *sum = simd.floor32(*sum, precision);
         }
@@ -37,21 +39,31 @@ impl<S: Simd> Sums<S> {
     }
 }
 
+#[inline(always)]
+fn widened<S: Lanes>(simd: S, bytes: S::Lanes) -> [S::Lanes; 2] {
+    simd.alternate(bytes, simd.splat32(0))
+}
+
 /// The most precision at which [`between`] applies.
 const BETWEEN: u32 = 15;
 
-/// The same as [`Sums`] for two taps with no negative weight, in half the instructions. `against` is the
-/// second weight negated, with 15 bits below the point: a whole weight would not fit otherwise.
+/// The second of two weights, negated and with 15 bits below the point. A whole one would not fit otherwise.
 #[inline(always)]
-fn between<S: Simd>(simd: S, [a, b]: [S::Register; 2], against: S::Register) -> S::Register {
-    let (mut a, b) = (simd.zip::<1>(a, simd.zero()), simd.zip::<1>(b, simd.zero()));
+pub fn against<S: Lanes>(simd: S, weight: i16, precision: u32) -> S::Lanes {
+    simd.up16(simd.sub16(simd.splat32(0), simd.splat16(weight)), BETWEEN - precision)
+}
+
+/// The same as [`Sums`] for two taps with no negative weight, in half the instructions.
+#[inline(always)]
+fn between<S: Lanes>(simd: S, [a, b]: [S::Lanes; 2], against: S::Lanes) -> S::Lanes {
+    let (mut a, b) = (widened(simd, a), widened(simd, b));
     for (a, b) in a.iter_mut().zip(b) {
         *a = simd.add16(*a, simd.scale16(simd.sub16(*a, b), against));
     }
     simd.pack16(a[0], a[1])
 }
 
-/// Calls `step` with the number and the offset of each register of a row. The last reaches back.
+/// Calls `step` with the number and the offset of each `size` of a row that has one. The last reaches back.
 #[inline(always)]
 pub fn each_step(len: usize, size: usize, mut step: impl FnMut(usize, usize)) {
     let last = len - size;
@@ -60,10 +72,14 @@ pub fn each_step(len: usize, size: usize, mut step: impl FnMut(usize, usize)) {
     }
 }
 
+/// Takes `N` registers of each row at a time.
+///
 /// # Safety
 /// As the job's type states.
-pub unsafe fn down<S: Simd>(job: &Down<'_>) {
-    if job.len < S::SIZE {
+pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
+    let size = size_of::<S::Lanes>();
+    const { assert!(N * size_of::<S::Lanes>() <= LONGEST_STEP) };
+    if job.len < N * size {
         // SAFETY: passed on from the caller.
         return unsafe { lanes::down::<u8>(job) };
     }
@@ -74,24 +90,32 @@ pub unsafe fn down<S: Simd>(job: &Down<'_>) {
             core::slice::from_raw_parts(job.weights.cast::<i16>(), job.rows.len()),
         )
     };
-    let &Down { rows, precision, len, sums, resumes, to, .. } = job;
-    let whole = !resumes && !to.is_null();
+    let &Down { rows, precision, len, sums, resumes, to, ahead, .. } = job;
+    // The hardware loses track of so many rows, each of which is short.
+    let request = move |at: usize| {
+        (0..ahead.rows)
+            .for_each(|row| prefetch(stepped(ahead.first, ahead.pitch, row).wrapping_add(at)))
+    };
     if let (&[a, b], &[0..=i16::MAX, weight @ 0..=i16::MAX]) = (rows, weights)
-        && whole
+        && !resumes
+        && !to.is_null()
         && precision <= BETWEEN
     {
         return simd.enter(
             #[inline(always)]
             move || {
-                let against = simd.splat16(-weight << (BETWEEN - precision));
+                let against = against(simd, weight, precision);
                 each_step(
                     len,
-                    S::SIZE,
+                    N * size,
                     #[inline(always)]
-                    // SAFETY: the register lies within each row.
+                    // SAFETY: the registers lie within each row.
                     |_, at| unsafe {
-                        let pair = [simd.load(a.add(at)), simd.load(b.add(at))];
-                        simd.store(to.add(at), between(simd, pair, against));
+                        request(at);
+                        for at in (0..N).map(|register| at + register * size) {
+                            let pair = [simd.read(a.add(at)), simd.read(b.add(at))];
+                            simd.write(to.add(at), between(simd, pair, against));
+                        }
                     },
                 );
             },
@@ -111,21 +135,29 @@ pub unsafe fn down<S: Simd>(job: &Down<'_>) {
         move || {
             each_step(
                 len,
-                S::SIZE,
+                N * size,
                 #[inline(always)]
-                // SAFETY: the register lies within each row, and the sums have room for one step more than
+                // SAFETY: the registers lie within each row, and the sums have room for one step more than
                 // fits a row.
                 |index, at| unsafe {
-                    let kept = sums.cast::<Sums<S>>().wrapping_add(index);
-                    let mut sums =
-                        if resumes { kept.read_unaligned() } else { Sums::start(simd, precision) };
+                    request(at);
+                    let kept = sums.cast::<[Sums<S>; N]>().wrapping_add(index);
+                    let mut sums = if resumes {
+                        kept.read_unaligned()
+                    } else {
+                        [Sums::start(simd, precision); N]
+                    };
                     for &(a, b, weights) in pairs {
-                        sums.add(simd, [simd.load(a.add(at)), simd.load(b.add(at))], weights);
+                        for (register, sums) in sums.iter_mut().enumerate() {
+                            let at = at + register * size;
+                            sums.add(simd, [simd.read(a.add(at)), simd.read(b.add(at))], weights);
+                        }
                     }
                     if to.is_null() {
-                        kept.write_unaligned(sums);
-                    } else {
-                        simd.store(to.add(at), sums.finish(simd, precision));
+                        return kept.write_unaligned(sums);
+                    }
+                    for (register, sums) in sums.into_iter().enumerate() {
+                        simd.write(to.add(at + register * size), sums.finish(simd, precision));
                     }
                 },
             );
@@ -152,10 +184,10 @@ impl Columns {
 /// # Safety
 /// `to` has those outputs. From the start of each window, `from` has the table's `most` registers and one more.
 #[inline(always)]
-pub unsafe fn filter<S: Simd>(
+pub unsafe fn filter<S: Lanes>(
     simd: S,
     table: &Table<'_>,
-    outputs: core::ops::Range<usize>,
+    outputs: Range<usize>,
     from: Columns,
     to: Columns,
 ) {
@@ -164,12 +196,12 @@ pub unsafe fn filter<S: Simd>(
     // Every output takes as many taps as the longest, so that no branch depends on it.
     macro_rules! each {
         (|$first:ident, $weights:ident| $value:expr) => {{
-            let (mut to_first, mut weights) = (to.at(outputs.start), table.weights(outputs.start, 0));
+            let (mut place, mut weights) = (to.at(outputs.start), table.weights(outputs.start, 0));
             for &[start, _] in windows {
                 let ($first, $weights) = (from.at(start.into()), weights);
                 // SAFETY: the caller vouches for the registers, and the table's stride has whole pairs.
-                unsafe { simd.store(to_first, $value) };
-                (to_first, weights) = (to_first.wrapping_add(to.step), weights.wrapping_add(stride));
+                unsafe { simd.write(place, $value) };
+                (place, weights) = (place.wrapping_add(to.step), weights.wrapping_add(stride));
             }
         }};
     }
@@ -179,7 +211,7 @@ pub unsafe fn filter<S: Simd>(
                 let mut sums = Sums::start(simd, precision);
                 for pair in 0..$pairs {
                     let a = first.add(2 * pair * from.step);
-                    let taps = [simd.load(a), simd.load(a.add(from.step))];
+                    let taps = [simd.read(a), simd.read(a.add(from.step))];
                     sums.add(simd, taps, weights.cast::<u32>().add(pair).read());
                 }
                 sums.finish(simd, precision)
@@ -187,11 +219,10 @@ pub unsafe fn filter<S: Simd>(
         };
     }
     match table.most {
-        1 => each!(|first, _weights| simd.load(first)),
+        1 => each!(|first, _weights| simd.read(first)),
         2 if table.convex && precision <= BETWEEN => each!(|first, weights| {
-            let weight = simd.splat16(weights.cast::<i16>().add(1).read());
-            let against = simd.up16(simd.sub16(simd.zero(), weight), BETWEEN - precision);
-            between(simd, [simd.load(first), simd.load(first.add(from.step))], against)
+            let against = against(simd, weights.cast::<i16>().add(1).read(), precision);
+            between(simd, [simd.read(first), simd.read(first.add(from.step))], against)
         }),
         3 | 4 => sums!(2),
         5 | 6 => sums!(3),

@@ -1,20 +1,17 @@
-//! Halving bytes both ways at once. It rounds as the two passes do, down and then across.
+//! Halving bytes both ways at once.
 
 use super::bytes::each_step;
+use super::job::Both;
 use crate::copy::shuffle::unriffle;
 use crate::simd::{BLOCK, Simd};
 
-/// The pixels that one step makes at most, and so the fewest in a row.
-pub const FEWEST_HALVED: usize = 32;
-
-/// Makes `len` pixels of `channels` bytes at `to`, of twice as many in each of two rows.
-///
 /// # Safety
-/// They are writable and readable, and `len` is at least [`FEWEST_HALVED`]. There are 1 to 4 channels. The CPU has `S`.
-pub unsafe fn row<S: Simd>(rows: [*const u8; 2], to: *mut u8, len: usize, channels: usize) {
+/// As the job's type states, where each output is the mean of its own 2×2 pixels.
+pub unsafe fn row<S: Simd>(job: &Both<'_>) {
+    let (rows, to, len) = (job.rows, job.to, job.table.windows().len());
     // SAFETY: passed on from the caller.
     unsafe {
-        match channels {
+        match job.channels {
             1 => steps::<S, 1>(rows, to, len),
             2 => steps::<S, 2>(rows, to, len),
             3 => steps::<S, 3>(rows, to, len),

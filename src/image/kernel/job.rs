@@ -16,6 +16,12 @@ pub const MOST_ROWS: usize = match (stage::ENABLED, cfg!(target_feature = "sse2"
 /// The most rows that are blended in one call.
 pub const MOST_TAPS: usize = if stage::ENABLED { 32 } else { 8 };
 
+/// The most lanes that a kernel takes of each row at a time, where it keeps their sums in its own order.
+pub const LONGEST_STEP: usize = if stage::ENABLED { 64 } else { 0 };
+
+/// The fewest outputs in a job for [`Both`] ways: the most that one step makes.
+pub const FEWEST_AT_ONCE: usize = 32;
+
 /// The outputs that are filtered across before they are turned back into rows, so that they stay in L1.
 pub const SEGMENT: usize = 96;
 
@@ -27,11 +33,36 @@ pub struct Down<'a> {
     pub weights: *const u8,
     pub precision: u32,
     pub len: usize,
-    /// Room for `len + MOST_ROWS` sums, in an order that is the kernel's own. It is read if the job
+    /// Room for `len + LONGEST_STEP` sums, in an order that is the kernel's own. It is read if the job
     /// `resumes`, written if `to` is null, and otherwise not used.
     pub sums: *mut u8,
     pub resumes: bool,
     /// Room for `len` lanes. Unless this is null or the job `resumes`, the weights add up to `2^precision`.
+    pub to: *mut u8,
+    pub ahead: Ahead,
+}
+
+/// Rows that the next job will read. They may be requested, and need not be valid.
+#[derive(Clone, Copy)]
+pub struct Ahead {
+    pub first: *mut u8,
+    pub pitch: isize,
+    pub rows: usize,
+}
+
+/// A line of interleaved bytes that is made of two rows in one go. It rounds as the two passes do, down
+/// and then across.
+pub struct Both<'a> {
+    /// Each is readable over the pixels of the table's extent, and starts at the first.
+    pub rows: [*const u8; 2],
+    /// That of the second row, with at most 15 bits below the point.
+    pub weight: i16,
+    pub precision: u32,
+    /// It has at least `FEWEST_AT_ONCE` outputs.
+    pub table: &'a Table<'a>,
+    /// From 1 to 4.
+    pub channels: usize,
+    /// Room for a pixel for each output.
     pub to: *mut u8,
 }
 

@@ -9,15 +9,18 @@ mod job;
 mod lanes;
 pub mod moves;
 mod pixels;
+mod sparse;
 mod turn;
 mod yuv;
 
 use core::marker::PhantomData;
 
-pub use self::halve::FEWEST_HALVED;
-pub use self::job::{Across, Channel, Down, MOST_ROWS, MOST_TAPS, SEGMENT, Yuv};
-pub use self::pixels::{Row, luma};
-use crate::simd::{self, Kernel, Simd};
+pub use self::job::{
+    Across, Ahead, Both, Channel, Down, FEWEST_AT_ONCE, LONGEST_STEP, MOST_ROWS, MOST_TAPS,
+    SEGMENT, Yuv,
+};
+pub use self::pixels::{Row, luma, normalize};
+use crate::simd::{self, Kernel, Lanes, Simd, WithLanes};
 use crate::stage;
 
 /// The kernels for one kind of sample, on one instruction set. Each job's type has its contract.
@@ -31,8 +34,9 @@ pub struct Kernels {
     /// Makes one plane of samples of three.
     pub grey: unsafe fn(Row),
     pub yuv: unsafe fn(&Yuv),
-    /// See [`halve::row`].
-    pub halve: Option<unsafe fn([*const u8; 2], *mut u8, usize, usize)>,
+    /// See [`halve::row`] and [`sparse::row`].
+    pub halve: Option<unsafe fn(&Both<'_>)>,
+    pub sparse: Option<unsafe fn(&Both<'_>)>,
     /// Whether `yuv` and `halve` are fast on pixels of three bytes.
     pub triples: bool,
 }
@@ -75,21 +79,38 @@ const fn scalar<T: pixels::Level, L: lanes::Lane>() -> Kernels {
         grey: pixels::grey::<T>,
         yuv: |_| {},
         halve: None,
+        sparse: None,
         triples: true,
     }
 }
 
 const fn vector<K: Kind, S: Simd>() -> Kernels {
-    let wide = Kernels { across: turn::across::<S, K::Lane>, ..K::SCALAR };
+    let wide = Kernels { across: turn::across::<S, S, K::Lane>, ..K::SCALAR };
     if size_of::<K::Lane>() > 1 {
         return wide;
     }
     Kernels {
-        down: bytes::down::<S>,
+        down: bytes::down::<S, 2>,
         yuv: yuv::vector::<S>,
         halve: Some(halve::row::<S>),
+        sparse: if S::SHUFFLES { Some(sparse::row::<S>) } else { None },
         triples: S::SHUFFLES,
         ..wide
+    }
+}
+
+/// The kernels for bytes where there are registers wider than those of `S`. The others gain too little.
+struct Wider<'a, S>(&'a mut &'static Kernels, PhantomData<S>);
+
+impl<S: Simd> WithLanes for Wider<'_, S> {
+    fn with<W: Lanes>(self, _: W) {
+        *self.0 = const {
+            &Kernels {
+                down: bytes::down::<W, 1>,
+                across: turn::across::<S, W, u8>,
+                ..vector::<Bytes, S>()
+            }
+        };
     }
 }
 
@@ -103,6 +124,9 @@ fn active<K: Kind>() -> &'static Kernels {
 
         unsafe fn vector<S: Simd>(self, _: S) {
             *self.0 = const { &vector::<K, S>() };
+            if const { S::BLOCKS > 1 && size_of::<K::Lane>() == 1 } {
+                simd::widest_lanes(Wider::<S>(self.0, PhantomData));
+            }
         }
     }
 

@@ -10,12 +10,15 @@ use super::bytes::{self, Columns, each_step};
 use super::job::{Across, MOST_ROWS, SEGMENT};
 use super::lanes::{self, Lane};
 use crate::copy::shuffle::{riffle, unrolled};
+use crate::element::Token;
 use crate::image::table::{Table, samples};
 use crate::simd::{BLOCK, Simd};
 
+/// It has the registers of `S`, and is compiled for `E`, which is `S` or has more of them.
+///
 /// # Safety
 /// As the job's type states.
-pub unsafe fn across<S: Simd, L: Lane>(job: &Across<'_>) {
+pub unsafe fn across<S: Simd, E: Token, L: Lane>(job: &Across<'_>) {
     let (size, rows) = (size_of::<L>(), S::SIZE / size_of::<L>());
     for (from, to) in job.from.chunks(rows).zip(job.to.chunks(rows)) {
         // The last row stands in for those that are missing, so it is written more than once.
@@ -30,15 +33,15 @@ pub unsafe fn across<S: Simd, L: Lane>(job: &Across<'_>) {
             // SAFETY: passed on from the caller. `turned` has a register for each output of the segment, in
             // the order of its place in `to`.
             unsafe {
-                fill::<S, L>(job, &from, segment);
+                fill::<S, E, L>(job, &from, segment);
                 let Some(apart) = job.apart else {
-                    turn::<S, L, false>(&to, first * count * size, job.turned, len * count);
+                    turn::<S, E, L, false>(&to, first * count * size, job.turned, len * count);
                     continue;
                 };
                 for channel in 0..count {
                     let offset = apart.cast_unsigned().wrapping_mul(channel);
                     let turned = job.turned.add(channel * len * S::SIZE);
-                    turn::<S, L, false>(&to, offset.wrapping_add(first * size), turned, len);
+                    turn::<S, E, L, false>(&to, offset.wrapping_add(first * size), turned, len);
                 }
             }
         }
@@ -51,7 +54,7 @@ type Rows = [*mut u8; MOST_ROWS];
 ///
 /// # Safety
 /// As the job's type states, for these rows of it.
-unsafe fn fill<S: Simd, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<usize>) {
+unsafe fn fill<S: Simd, E: Token, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<usize>) {
     let &Across { guide, group, channels, columns, capacity, turned, .. } = job;
     let (row, tile) = (guide.extent(), BLOCK / size_of::<L>());
     let (origin, row_len) = (row.start * group, row.len() * group);
@@ -65,7 +68,7 @@ unsafe fn fill<S: Simd, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<u
         let len = (guide.window(outputs.end - 1).end * group - start).max(tile).min(row_len);
         let start = start.min(origin + row_len - len);
         // SAFETY: those lanes lie within the rows, and are no more than `capacity`.
-        unsafe { turn::<S, L, true>(from, (start - origin) * size_of::<L>(), columns, len) };
+        unsafe { turn::<S, E, L, true>(from, (start - origin) * size_of::<L>(), columns, len) };
 
         let [step, apart] =
             if job.apart.is_some() { [1, segment.len()] } else { [channels.len(), 1] };
@@ -75,7 +78,7 @@ unsafe fn fill<S: Simd, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<u
             let to = lanes(turned, 1).at((index * apart).wrapping_sub(segment.start * step));
             let (from, to) = (lanes(from, channel.step.into()), lanes(to, step));
             // SAFETY: the guide's windows cover the channel's, and `columns` has room for a window after them.
-            unsafe { filter::<S, L>(channel.table, outputs.clone(), from, to) };
+            unsafe { filter::<S, E, L>(channel.table, outputs.clone(), from, to) };
         }
         next = outputs.end;
     }
@@ -83,7 +86,7 @@ unsafe fn fill<S: Simd, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<u
 
 /// # Safety
 /// As for [`bytes::filter`], on a CPU with `S`.
-unsafe fn filter<S: Simd, L: Lane>(
+unsafe fn filter<S: Simd, E: Token, L: Lane>(
     table: &Table<'_>,
     outputs: Range<usize>,
     from: Columns,
@@ -109,7 +112,7 @@ unsafe fn filter<S: Simd, L: Lane>(
     // SAFETY: passed on from the caller.
     unsafe {
         let simd = S::assume_available();
-        simd.enter(
+        E::assume_available().enter(
             #[inline(always)]
             move || {
                 if const { size_of::<L>() == 1 } {
@@ -128,7 +131,7 @@ unsafe fn filter<S: Simd, L: Lane>(
 ///
 /// # Safety
 /// Both sides have those lanes, and the CPU has `S`. `offset` may have wrapped.
-unsafe fn turn<S: Simd, L: Lane, const INTO: bool>(
+unsafe fn turn<S: Simd, E: Token, L: Lane, const INTO: bool>(
     rows: &Rows,
     offset: usize,
     columns: *mut u8,
@@ -137,9 +140,9 @@ unsafe fn turn<S: Simd, L: Lane, const INTO: bool>(
     // SAFETY: passed on from the caller.
     unsafe {
         if const { size_of::<L>() == 1 } {
-            tiles::<S, 1, 16, INTO>(rows, offset, columns, len);
+            tiles::<S, E, 1, 16, INTO>(rows, offset, columns, len);
         } else {
-            tiles::<S, 4, 4, INTO>(rows, offset, columns, len);
+            tiles::<S, E, 4, 4, INTO>(rows, offset, columns, len);
         }
     }
 }
@@ -147,7 +150,7 @@ unsafe fn turn<S: Simd, L: Lane, const INTO: bool>(
 /// # Safety
 /// As for [`turn`], where a block is `K` lanes of `W` bytes.
 #[inline(never)]
-unsafe fn tiles<S: Simd, const W: usize, const K: usize, const INTO: bool>(
+unsafe fn tiles<S: Simd, E: Token, const W: usize, const K: usize, const INTO: bool>(
     rows: &Rows,
     offset: usize,
     columns: *mut u8,
@@ -166,8 +169,8 @@ unsafe fn tiles<S: Simd, const W: usize, const K: usize, const INTO: bool>(
         return;
     }
     // SAFETY: the caller vouches for the instruction set.
-    let simd = unsafe { S::assume_available() };
-    simd.enter(
+    let (simd, features) = unsafe { (S::assume_available(), E::assume_available()) };
+    features.enter(
         #[inline(always)]
         move || {
             each_step(

@@ -33,10 +33,12 @@ unsafe fn one_by_one(job: &Yuv, pixels: Range<usize>) {
     }
 }
 
+/// The forms of a source. In the first two, each pixel has its own chroma.
 const FULL: u8 = 0;
-const PLANAR: u8 = 1;
-const PAIRED: u8 = 2;
-const PACKED: u8 = 3;
+const FULL_PAIRED: u8 = 1;
+const PLANAR: u8 = 2;
+const PAIRED: u8 = 3;
+const PACKED: u8 = 4;
 
 /// # Safety
 /// As the job's type states.
@@ -49,7 +51,8 @@ pub unsafe fn vector<S: Simd>(job: &Yuv) {
         }
         one_by_one(job, 0..job.phase);
         match (job.merged, job.steps[1]) {
-            (0, _) => pairs::<S, FULL>(job, paired),
+            (0, 1) => pairs::<S, FULL>(job, paired),
+            (0, _) => pairs::<S, FULL_PAIRED>(job, paired),
             (_, 1) => pairs::<S, PLANAR>(job, paired),
             (_, 2) => pairs::<S, PAIRED>(job, paired),
             _ => pairs::<S, PACKED>(job, paired),
@@ -67,7 +70,7 @@ pub unsafe fn vector<S: Simd>(job: &Yuv) {
 unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
     let &Yuv { matrix, from: [y, u, v], steps, phase, to, .. } = job;
     let &Matrix { luma, bias, red_v, green_u, green_v, blue_u } = matrix;
-    let (swapped, to) = (FORM >= PAIRED && v < u, to.from::<COLUMNS>(phase));
+    let (swapped, to) = (steps[1] > 1 && v < u, to.from::<COLUMNS>(phase));
     let (factors, [u, v]) = match swapped {
         false => ([red_v, green_u, green_v, blue_u], [u, v]),
         true => ([blue_u, green_v, green_u, red_v], [v, u]),
@@ -97,8 +100,11 @@ unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
                 |_, at| unsafe {
                     let [y, u, v] = load::<S, FORM>(simd, [y, u, v], at);
                     let even = tints(simd, [u[0], v[0]], chroma, bias);
-                    let odd =
-                        if FORM == FULL { tints(simd, [u[1], v[1]], chroma, bias) } else { even };
+                    let odd = if FORM <= FULL_PAIRED {
+                        tints(simd, [u[1], v[1]], chroma, bias)
+                    } else {
+                        even
+                    };
                     let (y, mut colours) =
                         ([simd.scale16(y[0], luma), simd.scale16(y[1], luma)], even);
                     for (colour, odd) in colours.iter_mut().zip(odd) {
@@ -167,24 +173,44 @@ unsafe fn load<S: Simd, const FORM: u8>(
 ) -> [[S::Register; 2]; 3] {
     // SAFETY: each load covers the samples of those pixels, in the plane that has them.
     unsafe {
-        let (luma, chroma) = if FORM == PACKED {
-            let (first, low) = (y.min(u).add(2 * at), simd.splat16(0xff));
-            let [a, b] = simd.exchange(simd.load(first), simd.load(first.add(S::SIZE)));
-            let even = simd.pack16(simd.and(a, low), simd.and(b, low));
-            let odd = simd.pack16(simd.down16(a, 8), simd.down16(b, 8));
-            if y < u { (even, odd) } else { (odd, even) }
-        } else if FORM == PLANAR {
-            let (u, v) = (simd.load_widened(u.add(at / 2)), simd.load_widened(v.add(at / 2)));
-            (simd.load(y.add(at)), simd.or(u, simd.up16(v, 8)))
-        } else {
-            (simd.load(y.add(at)), simd.load(u.add(at)))
+        let [luma, first, second] = match FORM {
+            FULL => [simd.load(y.add(at)), simd.load(u.add(at)), simd.load(v.add(at))],
+            FULL_PAIRED => {
+                let [u, v] = parted(simd, u.add(2 * at));
+                [simd.load(y.add(at)), u, v]
+            }
+            PLANAR => {
+                let (u, v) = (simd.load_widened(u.add(at / 2)), simd.load_widened(v.add(at / 2)));
+                [simd.load(y.add(at)), simd.or(u, simd.up16(v, 8)), u]
+            }
+            PAIRED => [simd.load(y.add(at)), simd.load(u.add(at)), simd.zero()],
+            _ => {
+                let [even, odd] = parted(simd, y.min(u).add(2 * at));
+                if y < u { [even, odd, odd] } else { [odd, even, even] }
+            }
         };
-        let (luma, chroma) = (centred(simd, luma), centred(simd, chroma));
-        match FORM {
-            FULL => [luma, chroma, centred(simd, simd.load(v.add(at)))],
-            _ => [luma, [chroma[0]; 2], [chroma[1]; 2]],
+        let (luma, first) = (centred(simd, luma), centred(simd, first));
+        if FORM <= FULL_PAIRED {
+            [luma, first, centred(simd, second)]
+        } else {
+            [luma, [first[0]; 2], [first[1]; 2]]
         }
     }
+}
+
+/// The even and the odd bytes of two registers.
+///
+/// # Safety
+/// Those are readable.
+#[inline(always)]
+unsafe fn parted<S: Simd>(simd: S, from: *const u8) -> [S::Register; 2] {
+    // SAFETY: passed on from the caller.
+    let [a, b] = unsafe { simd.exchange(simd.load(from), simd.load(from.add(S::SIZE))) };
+    let low = simd.splat16(0xff);
+    [
+        simd.pack16(simd.and(a, low), simd.and(b, low)),
+        simd.pack16(simd.down16(a, 8), simd.down16(b, 8)),
+    ]
 }
 
 /// The even and the odd bytes, less 128, each in the high byte of a lane.

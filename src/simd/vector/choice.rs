@@ -15,7 +15,7 @@ static CHOICE: AtomicU8 = AtomicU8::new(UNDECIDED);
 #[inline]
 pub fn active() -> Isa {
     let choice = CHOICE.load(Relaxed);
-    let all = [Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Neon, Isa::Simd128];
+    let all = [Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Neon, Isa::Simd128, Isa::Avx512];
     all.into_iter().find(|&isa| isa as u8 == choice).unwrap_or_else(decide)
 }
 

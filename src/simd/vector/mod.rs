@@ -1,5 +1,7 @@
 //! The back ends for targets with vectors, and what they share.
 
+#[cfg(target_feature = "sse2")]
+mod avx512;
 mod choice;
 #[cfg(target_feature = "sse2")]
 mod f16c;

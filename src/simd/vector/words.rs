@@ -32,7 +32,7 @@ macro_rules! words {
         [$($binary:ident: $of_two:expr;)*] [$($shift:ident: $shifted:expr;)*]
     ) => {
         #[allow(unused_unsafe, reason = "WebAssembly's intrinsics are safe")]
-        impl Words<$register> for Set<$token> {
+        impl Words<$register> for $token {
             #[inline(always)]
             fn splat32(self, $bits: u32) -> $register {
                 // SAFETY: `self` proves the instruction set, and these are vectors of integers.
@@ -72,7 +72,7 @@ macro_rules! words {
 
 #[cfg(target_feature = "sse2")]
 words! {
-    fearless_simd::Sse2, u8x16<fearless_simd::Sse2>, |a, b, bits, from|
+    Set<fearless_simd::Sse2>, u8x16<fearless_simd::Sse2>, |a, b, bits, from|
     splat32: _mm_set1_epi32(bits.cast_signed());
     load_widened: _mm_unpacklo_epi8(_mm_loadl_epi64(from.cast()), _mm_setzero_si128());
     [
@@ -100,7 +100,7 @@ words! {
 
 #[cfg(target_feature = "sse2")]
 words! {
-    fearless_simd::Avx2, __m256i, |a, b, bits, from|
+    Set<fearless_simd::Avx2>, __m256i, |a, b, bits, from|
     splat32: _mm256_set1_epi32(bits.cast_signed());
     load_widened: _mm256_cvtepu8_epi16(_mm_loadu_si128(from.cast()));
     [
@@ -123,9 +123,34 @@ words! {
     ]
 }
 
+#[cfg(target_feature = "sse2")]
+words! {
+    super::avx512::Widest, __m512i, |a, b, bits, from|
+    splat32: _mm512_set1_epi32(bits.cast_signed());
+    load_widened: _mm512_cvtepu8_epi16(_mm256_loadu_si256(from.cast()));
+    [
+        and: _mm512_and_si512(a, b);
+        xor: _mm512_xor_si512(a, b);
+        add16: _mm512_add_epi16(a, b);
+        sub16: _mm512_sub_epi16(a, b);
+        add32: _mm512_add_epi32(a, b);
+        mean8: _mm512_avg_epu8(a, b);
+        scale16: _mm512_mulhrs_epi16(a, b);
+        dot16: _mm512_madd_epi16(a, b);
+        pack16: _mm512_packus_epi16(a, b);
+        pack32: _mm512_packs_epi32(a, b);
+    ]
+    [
+        up16: _mm512_sll_epi16(a, _mm_cvtsi32_si128(bits.cast_signed()));
+        down16: _mm512_srl_epi16(a, _mm_cvtsi32_si128(bits.cast_signed()));
+        floor16: _mm512_sra_epi16(a, _mm_cvtsi32_si128(bits.cast_signed()));
+        floor32: _mm512_sra_epi32(a, _mm_cvtsi32_si128(bits.cast_signed()));
+    ]
+}
+
 #[cfg(target_arch = "aarch64")]
 words! {
-    fearless_simd::Neon, u8x16<fearless_simd::Neon>, |a, b, bits, from|
+    Set<fearless_simd::Neon>, u8x16<fearless_simd::Neon>, |a, b, bits, from|
     splat32: vdupq_n_u32(bits);
     load_widened: vmovl_u8(vld1_u8(from));
     [
@@ -150,7 +175,7 @@ words! {
 
 #[cfg(target_arch = "wasm32")]
 words! {
-    fearless_simd::WasmSimd128, u8x16<fearless_simd::WasmSimd128>, |a, b, bits, from|
+    Set<fearless_simd::WasmSimd128>, u8x16<fearless_simd::WasmSimd128>, |a, b, bits, from|
     splat32: u32x4_splat(bits);
     load_widened: u16x8_load_extend_u8x8(from);
     [

@@ -1,4 +1,4 @@
-//! The back end for x86: SSE2 always, and on x86-64 AVX2 where the CPU reports it.
+//! The back end for x86: SSE2 always, and on x86-64 AVX2 and AVX-512 where the CPU reports them.
 
 #[cfg(target_arch = "x86")]
 use core::arch::x86::*;
@@ -7,10 +7,11 @@ use core::arch::x86_64::*;
 
 use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4, u8x16};
 
+use super::avx512::{self, Widest};
 pub use super::choice::{active, force};
 use super::f16c;
 use super::portable::{Float, OneBlock, Set};
-use crate::simd::{BLOCK, Binary16Row, Bytes, Isa, Kernel};
+use crate::simd::{BLOCK, Binary16Row, Bytes, Isa, Kernel, WithLanes};
 
 // Everything that `Avx2::assume_supported` asks for.
 cpufeatures::new!(
@@ -36,7 +37,11 @@ pub type Baseline = Set<Sse2>;
 pub const HAS_VECTORS: bool = true;
 
 pub fn available() -> &'static [Isa] {
-    if x86_64_v3::get() { &[Isa::Scalar, Isa::Sse2, Isa::Avx2] } else { &[Isa::Scalar, Isa::Sse2] }
+    match x86_64_v3::get() {
+        true if avx512::is_detected() => &[Isa::Scalar, Isa::Sse2, Isa::Avx2, Isa::Avx512],
+        true => &[Isa::Scalar, Isa::Sse2, Isa::Avx2],
+        false => &[Isa::Scalar, Isa::Sse2],
+    }
 }
 
 #[inline(always)]
@@ -47,8 +52,8 @@ fn sse2() -> Sse2 {
 
 #[inline(always)]
 fn avx2() -> Option<Avx2> {
-    // SAFETY: `active` gives AVX2 only if `x86_64_v3` was detected.
-    (active() == Isa::Avx2).then(|| unsafe { Avx2::assume_supported() })
+    // SAFETY: `active` gives these only if `x86_64_v3` was detected.
+    matches!(active(), Isa::Avx2 | Isa::Avx512).then(|| unsafe { Avx2::assume_supported() })
 }
 
 /// Runs `kernel` on the active instruction set.
@@ -77,6 +82,14 @@ pub fn widest(body: impl FnOnce(bool)) {
             || body(true),
         ),
         None => body(false),
+    }
+}
+
+/// Calls `user` if the active instruction set has registers that are wider than those of `dispatch`.
+#[inline(always)]
+pub fn widest_lanes(user: impl WithLanes) {
+    if let Some(widest) = Widest::active() {
+        user.with(widest);
     }
 }
 

@@ -14,7 +14,11 @@ fn the_best_instruction_set_is_available() -> Outcome {
 #[cfg(target_feature = "sse2")]
 fn best() -> Isa {
     use std::is_x86_feature_detected as has;
-    if has!("avx2") && has!("bmi2") && has!("fma") { Isa::Avx2 } else { Isa::Sse2 }
+    match has!("avx2") && has!("bmi2") && has!("fma") {
+        true if has!("avx512vnni") && has!("avx512vbmi2") => Isa::Avx512,
+        true => Isa::Avx2,
+        false => Isa::Sse2,
+    }
 }
 
 #[cfg(not(target_feature = "sse2"))]
