@@ -14,8 +14,9 @@ pub struct Plane<'a> {
     /// The stored samples in a group, and the lanes that they make.
     pub samples: usize,
     pub group: usize,
-    /// Whether each row is one run of them.
+    /// Whether each row is one run of them, and whether that is of lanes which a kernel can read.
     pub dense: bool,
+    pub readable: bool,
     pub down: &'a Table<'a>,
     pub guide: &'a Table<'a>,
     /// The row that the frame or the strip ends before.
@@ -41,6 +42,7 @@ impl<'a> Plane<'a> {
             samples: 0,
             group: 0,
             dense,
+            readable: false,
             down,
             guide,
             end: 0,
@@ -85,6 +87,7 @@ impl<'a> Plane<'a> {
         let extent = self.guide.extent();
         (self.grid, self.groups) = (grid.from::<COLUMNS>(extent.start), extent.len());
         self.dense = grid.is_dense(samples, plan.sample);
+        self.readable = self.dense && !plan.decodes();
 
         for (place, channel) in (0..self.count).zip(&mut self.channels) {
             let flipped = |flips, index: usize, len: usize| {

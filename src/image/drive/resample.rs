@@ -13,9 +13,10 @@ use super::route::{self, Route};
 use crate::image::format::Encoding;
 use crate::image::grid::{CHANNELS, Grid, ROWS, stepped};
 use crate::image::kernel::{
-    Across, Ahead, Both, Down, LONGEST_STEP, MOST_ROWS, MOST_TAPS, Row, moves,
+    Across, Ahead, Both, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, moves,
 };
 use crate::image::plan::Room;
+use crate::stage;
 
 /// How far one plane of a frame has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,57 +45,100 @@ impl Resampler<'_> {
     /// # Safety
     /// As stated on the type. `target` has room for the plane's channels of those lines.
     pub unsafe fn lines(&mut self, lines: Range<usize>, target: &Grid) {
-        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
-        let route = route::choose(job, plane);
-        let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
-        for (line, (from, to)) in lines.clone().zip(from.iter_mut().zip(&mut to)) {
-            let (window, index) = (plane.down.window(line), line.wrapping_sub(lines.start));
-            *to = target.row(index);
-            // SAFETY: the window ends within the strip, and once it is fetched each of its rows is readable or
-            // settled. The band has a row for each line, and a table has at least two weights for each where a
-            // kernel goes both ways.
-            unsafe {
-                while self.stages() && usize::from(self.progress.fetched) < window.end {
-                    self.fetch(line);
-                }
-                match route {
-                    Route::Down => self.blend(line, window.end, *to, target.strides[CHANNELS]),
-                    Route::Across
-                        if window.len() == 1
-                            && usize::from(self.progress.fetched) <= window.start =>
-                    {
-                        *from = plane.grid.row(window.start);
-                    }
-                    Route::Across => {
-                        *from = self.band(index);
-                        self.blend(line, window.end, self.band(index), 0);
-                    }
-                    Route::Both(kernel) => kernel(&Both {
-                        rows: [
-                            self.row(window.start, window.start),
-                            self.row(window.end.wrapping_sub(1), window.start),
-                        ],
-                        weight: plane.down.weights(line, 1).cast::<i16>().read(),
-                        precision: plane.down.precision,
-                        table: plane.guide,
-                        channels: plane.group,
-                        to: *to,
-                    }),
-                }
-            }
-            if rooms.open == 0 {
-                let passed = plane
-                    .down
-                    .window(line.wrapping_add(1))
-                    .start
-                    .min(window.end)
-                    .wrapping_sub(window.start);
-                self.progress.slot = self.slot(passed) as u16;
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match route::choose(self.job, self.plane) {
+                Route::Both(kernel) if stage::ENABLED => self.both_ways(lines, target, kernel),
+                route => self.in_passes(lines, target, matches!(route, Route::Down)),
             }
         }
-        if matches!(route, Route::Across) {
+    }
+
+    /// Filters down, and then across unless that `finishes` the lines.
+    ///
+    /// # Safety
+    /// As for [`lines`](Self::lines).
+    #[inline]
+    unsafe fn in_passes(&mut self, lines: Range<usize>, target: &Grid, finishes: bool) {
+        let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
+        for (line, (from, to)) in lines.clone().zip(from.iter_mut().zip(&mut to)) {
+            let index = line.wrapping_sub(lines.start);
+            *to = target.row(index);
+            // SAFETY: passed on from the caller. The band has a row for each line.
+            unsafe {
+                let window = self.reach(line);
+                if finishes {
+                    self.blend(line, window.end, *to, target.strides[CHANNELS]);
+                } else if window.len() == 1 && usize::from(self.progress.fetched) <= window.start {
+                    *from = self.plane.grid.row(window.start);
+                } else {
+                    *from = self.band(index);
+                    self.blend(line, window.end, self.band(index), 0);
+                }
+            }
+            self.pass(line);
+        }
+        if !finishes {
             // SAFETY: each line has a row of the plane's lanes, and its place in `target`.
             unsafe { self.across(&from, &to, lines.len(), target.strides[CHANNELS]) };
+        }
+    }
+
+    /// # Safety
+    /// As for [`lines`](Self::lines), with the kernel of the plane's route.
+    unsafe fn both_ways(
+        &mut self,
+        lines: Range<usize>,
+        target: &Grid,
+        kernel: unsafe fn(&Both<'_>),
+    ) {
+        let Plane { down, guide, group, .. } = *self.plane;
+        let mut band = [Line { rows: [null(); 2], weight: 0, to: null_mut() }; MOST_ROWS];
+        // A fetch may replace the rows of earlier lines.
+        let at_once = if self.stages() { 1 } else { MOST_ROWS };
+        for first in lines.clone().step_by(at_once) {
+            let band = &mut band[..at_once.min(lines.end - first)];
+            for (line, job) in (first..).zip(band.iter_mut()) {
+                // SAFETY: passed on from the caller. A table's stride has at least two weights.
+                let (window, weight) = unsafe { (self.reach(line), *down.weights(line, 1).cast()) };
+                let rows = [window.start, window.end - 1].map(|row| self.row(row, window.start));
+                *job = Line { rows, weight, to: target.row(line - lines.start) };
+                self.pass(line);
+            }
+            // SAFETY: the rows are readable, and the route has checked the rest.
+            unsafe {
+                kernel(&Both {
+                    lines: band,
+                    precision: down.precision,
+                    table: guide,
+                    channels: group,
+                })
+            };
+        }
+    }
+
+    /// The window of the next line, each of whose rows is then readable or settled.
+    ///
+    /// # Safety
+    /// As stated on the type. The window ends within the strip.
+    #[inline(always)]
+    unsafe fn reach(&mut self, line: usize) -> Range<usize> {
+        let window = self.plane.down.window(line);
+        while self.stages() && usize::from(self.progress.fetched) < window.end {
+            // SAFETY: passed on from the caller.
+            unsafe { self.fetch(line) };
+        }
+        window
+    }
+
+    /// Frees the slots that only `line` needed.
+    #[inline(always)]
+    fn pass(&mut self, line: usize) {
+        if self.job.rooms.open == 0 {
+            let (window, next) =
+                (self.plane.down.window(line), self.plane.down.window(line.wrapping_add(1)));
+            self.progress.slot =
+                self.slot(next.start.min(window.end).wrapping_sub(window.start)) as u16;
         }
     }
 
@@ -119,13 +163,7 @@ impl Resampler<'_> {
     /// Whether every row passes through the ring.
     #[inline]
     fn stages(&self) -> bool {
-        self.job.rooms.across_first || !self.is_readable()
-    }
-
-    /// Whether the stored rows are lanes that a kernel can read.
-    #[inline]
-    fn is_readable(&self) -> bool {
-        self.plane.dense && !self.job.plan.decodes()
+        self.job.rooms.across_first || !self.plane.readable
     }
 
     #[inline]
@@ -225,7 +263,7 @@ impl Resampler<'_> {
             unsafe {
                 if !rooms.across_first {
                     self.gather(row, *to);
-                } else if !self.is_readable() {
+                } else if !plane.readable {
                     *from = self.band(count);
                     self.gather(row, self.band(count));
                 }

@@ -72,6 +72,20 @@ pub fn each_step(len: usize, size: usize, mut step: impl FnMut(usize, usize)) {
     }
 }
 
+/// The same for a row at `first`, with all steps but the outer two aligned. It may take one step more.
+#[inline(always)]
+fn each_aligned_step(
+    first: *const u8,
+    len: usize,
+    size: usize,
+    mut step: impl FnMut(usize, usize),
+) {
+    let (skew, last) = (first.addr() % size, len - size);
+    for index in 0..(len + skew).div_ceil(size) {
+        step(index, (index * size).saturating_sub(skew).min(last));
+    }
+}
+
 /// Takes `N` registers of each row at a time.
 ///
 /// # Safety
@@ -105,7 +119,8 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
             #[inline(always)]
             move || {
                 let against = against(simd, weight, precision);
-                each_step(
+                each_aligned_step(
+                    a,
                     len,
                     N * size,
                     #[inline(always)]
@@ -133,7 +148,8 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
     simd.enter(
         #[inline(always)]
         move || {
-            each_step(
+            each_aligned_step(
+                if resumes || to.is_null() { core::ptr::null() } else { rows[0] },
                 len,
                 N * size,
                 #[inline(always)]

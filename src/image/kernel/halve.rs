@@ -1,56 +1,72 @@
 //! Halving bytes both ways at once.
 
 use super::bytes::each_step;
-use super::job::Both;
+use super::job::{Both, Line};
 use crate::copy::shuffle::unriffle;
 use crate::simd::{BLOCK, Simd};
 
 /// # Safety
 /// As the job's type states, where each output is the mean of its own 2×2 pixels.
-pub unsafe fn row<S: Simd>(job: &Both<'_>) {
-    let (rows, to, len) = (job.rows, job.to, job.table.windows().len());
+pub unsafe fn lines<S: Simd>(job: &Both<'_>) {
+    let (lines, len) = (job.lines, job.table.windows().len());
     // SAFETY: passed on from the caller.
     unsafe {
         match job.channels {
-            1 => steps::<S, 1>(rows, to, len),
-            2 => steps::<S, 2>(rows, to, len),
-            3 => steps::<S, 3>(rows, to, len),
-            _ => steps::<S, 4>(rows, to, len),
+            1 => steps::<S, 1>(lines, len),
+            2 => steps::<S, 2>(lines, len),
+            3 => steps::<S, 3>(lines, len),
+            _ => steps::<S, 4>(lines, len),
         }
     }
 }
 
 /// # Safety
-/// As for [`row`].
-unsafe fn steps<S: Simd, const C: usize>([top, bottom]: [*const u8; 2], to: *mut u8, len: usize) {
+/// As for [`lines`], of `len` pixels.
+unsafe fn steps<S: Simd, const C: usize>(lines: &[Line], len: usize) {
     // SAFETY: the caller vouches for the instruction set.
     let simd = unsafe { S::assume_available() };
     simd.enter(
         #[inline(always)]
         move || {
-            each_step(
-                len,
-                if C == 3 { S::SIZE } else { S::SIZE / C },
-                #[inline(always)]
-                // SAFETY: the step's pixels lie within the row, and each load within twice their bytes.
-                |_, pixel| unsafe {
-                    let (rows, to) =
-                        ([top.add(2 * C * pixel), bottom.add(2 * C * pixel)], to.add(C * pixel));
-                    if const { C == 3 } {
-                        let mut blocks = [simd.zero(); 3];
-                        for (index, block) in blocks.iter_mut().enumerate() {
-                            *block = third(simd, rows, index);
-                        }
-                        simd.store_by_block(to, blocks);
-                    } else {
-                        let pair = simd.exchange(mean(simd, rows, 0), mean(simd, rows, S::SIZE));
-                        let [even, odd] = parted::<S, C>(simd, pair);
-                        simd.store(to, simd.mean8(even, odd));
-                    }
-                },
-            );
+            for &Line { rows: [top, bottom], to, .. } in lines {
+                each_step(
+                    len,
+                    if C == 3 { S::SIZE } else { S::SIZE / C },
+                    #[inline(always)]
+                    // SAFETY: the step's pixels lie within the line, and twice as many within each row.
+                    |_, at| unsafe {
+                        step::<S, C>(
+                            simd,
+                            [top.add(2 * C * at), bottom.add(2 * C * at)],
+                            to.add(C * at),
+                        )
+                    },
+                );
+            }
         },
     );
+}
+
+/// Makes a register of outputs, or three of three-byte pixels.
+///
+/// # Safety
+/// `to` has room for those, and each row has twice as many.
+#[inline(always)]
+unsafe fn step<S: Simd, const C: usize>(simd: S, rows: [*const u8; 2], to: *mut u8) {
+    // SAFETY: passed on from the caller.
+    unsafe {
+        if const { C == 3 } {
+            let mut blocks = [simd.zero(); 3];
+            for (index, block) in blocks.iter_mut().enumerate() {
+                *block = third(simd, rows, index);
+            }
+            simd.store_by_block(to, blocks);
+        } else {
+            let pair = simd.exchange(mean(simd, rows, 0), mean(simd, rows, S::SIZE));
+            let [even, odd] = parted::<S, C>(simd, pair);
+            simd.store(to, simd.mean8(even, odd));
+        }
+    }
 }
 
 /// # Safety

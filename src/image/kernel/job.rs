@@ -50,18 +50,24 @@ pub struct Ahead {
     pub rows: usize,
 }
 
-/// A line of interleaved bytes that is made of two rows in one go. It rounds as the two passes do, down
+/// Lines of interleaved bytes that are each made of two rows in one go. They round as the two passes do, down
 /// and then across.
 pub struct Both<'a> {
-    /// Each is readable over the pixels of the table's extent, and starts at the first.
-    pub rows: [*const u8; 2],
-    /// That of the second row, with at most 15 bits below the point.
-    pub weight: i16,
+    pub lines: &'a [Line],
+    /// The bits below the point of the lines' weights: at most 15.
     pub precision: u32,
     /// It has at least `FEWEST_AT_ONCE` outputs.
     pub table: &'a Table<'a>,
     /// From 1 to 4.
     pub channels: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Line {
+    /// Each is readable over the pixels of the table's extent, and starts at the first.
+    pub rows: [*const u8; 2],
+    /// That of the second row.
+    pub weight: i16,
     /// Room for a pixel for each output.
     pub to: *mut u8,
 }
@@ -108,7 +114,7 @@ pub struct Yuv {
     pub merged: u32,
     /// 1 if the first pixel is the second of such a pair, and otherwise 0.
     pub phase: usize,
-    /// One row of red, green and blue: planes, or pixels in either order.
+    /// One row of red, green and blue: planes, or where the kernels have `triples`, pixels in either order.
     pub to: Grid,
     pub len: usize,
 }

@@ -16,7 +16,7 @@ mod yuv;
 use core::marker::PhantomData;
 
 pub use self::job::{
-    Across, Ahead, Both, Channel, Down, FEWEST_AT_ONCE, LONGEST_STEP, MOST_ROWS, MOST_TAPS,
+    Across, Ahead, Both, Channel, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS,
     SEGMENT, Yuv,
 };
 pub use self::pixels::{Row, luma, normalize};
@@ -34,7 +34,7 @@ pub struct Kernels {
     /// Makes one plane of samples of three.
     pub grey: unsafe fn(Row),
     pub yuv: unsafe fn(&Yuv),
-    /// See [`halve::row`] and [`sparse::row`].
+    /// See [`halve::lines`] and [`sparse::lines`].
     pub halve: Option<unsafe fn(&Both<'_>)>,
     pub sparse: Option<unsafe fn(&Both<'_>)>,
     /// Whether `yuv` and `halve` are fast on pixels of three bytes.
@@ -92,8 +92,8 @@ const fn vector<K: Kind, S: Simd>() -> Kernels {
     Kernels {
         down: bytes::down::<S, 2>,
         yuv: yuv::vector::<S>,
-        halve: Some(halve::row::<S>),
-        sparse: if S::SHUFFLES { Some(sparse::row::<S>) } else { None },
+        halve: Some(halve::lines::<S>),
+        sparse: if S::SHUFFLES { Some(sparse::lines::<S>) } else { None },
         triples: S::SHUFFLES,
         ..wide
     }

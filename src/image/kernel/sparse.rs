@@ -1,23 +1,24 @@
 //! Shrinking bytes both ways at once, where each output reads at most 2×2 pixels and most pixels are not
 //! read. Those that are get picked out of their rows first.
 
+use core::array::from_fn;
 use core::mem::MaybeUninit;
 
 use super::bytes::{against, each_step};
-use super::job::Both;
+use super::job::{Both, Line};
 use super::lanes::Lane;
 use crate::image::table::{Window, samples};
-use crate::simd::{BLOCK, Lanes, Simd};
+use crate::simd::{BLOCK, LINE, Lanes, Simd, prefetch};
 
 /// The outputs that are picked before they are blended. The stores of the first are done by then.
 const CHUNK: usize = 128;
 
 /// # Safety
 /// As the job's type states, with no window of more than two samples, and no negative weight.
-pub unsafe fn row<S: Simd>(job: &Both<'_>) {
+pub unsafe fn lines<S: Simd>(job: &Both<'_>) {
     // SAFETY: passed on from the caller.
     unsafe {
-        match (job.channels, job.table.most == 1 && job.weight == 0) {
+        match (job.channels, job.table.most == 1 && job.lines.iter().all(|line| line.weight == 0)) {
             (1, true) => nearest::<1, 1>(job),
             (2, true) => nearest::<2, 2>(job),
             (3, true) => nearest::<3, 4>(job),
@@ -30,102 +31,168 @@ pub unsafe fn row<S: Simd>(job: &Both<'_>) {
     }
 }
 
-/// The windows from whose start `bytes` can be read without leaving the row, and the others.
-#[inline(always)]
-fn split<'a>(job: &Both<'_>, windows: &'a [Window], bytes: usize) -> (&'a [Window], &'a [Window]) {
+/// The outputs from whose windows' starts so many `bytes` can be read without leaving the row.
+fn roomy(job: &Both<'_>, bytes: usize) -> usize {
     let end = job.table.extent().end * job.channels;
-    let leaves = |window: &&Window| samples(window).start * job.channels + bytes > end;
-    windows.split_at(windows.len() - windows.iter().rev().take_while(leaves).count())
+    job.table
+        .windows()
+        .partition_point(|window| samples(window).start * job.channels + bytes <= end)
 }
 
-/// Where pixel 0 of each row would be.
+/// Each line with its rows moved back to where pixel 0 would be, and those of the next line, to be requested.
 #[inline(always)]
-fn origins(job: &Both<'_>) -> [*const u8; 2] {
-    job.rows.map(|row| row.wrapping_sub(job.table.window(0).start * job.channels))
+fn each_line(job: &Both<'_>, mut visit: impl FnMut(Line, [*const u8; 2])) {
+    let origin = job.table.window(0).start * job.channels;
+    let moved = |line: &Line| line.rows.map(|row| row.wrapping_sub(origin));
+    for (index, line) in job.lines.iter().enumerate() {
+        visit(Line { rows: moved(line), ..*line }, moved(job.lines.get(index + 1).unwrap_or(line)));
+    }
 }
 
 /// Copies pixels of `C` bytes, as moves of `MOVED` bytes whose excess the next one replaces.
 ///
 /// # Safety
-/// As for [`row`], where each output is one pixel of the first row.
+/// As for [`lines`], where each output is one pixel of the first row.
 unsafe fn nearest<const C: usize, const MOVED: usize>(job: &Both<'_>) {
-    let ([row, _], windows) = (origins(job), job.table.windows());
-    let (most, _) = split(job, &windows[..windows.len() - 1], MOVED);
-    let pixel = |&[start, _]: &Window| row.wrapping_add(usize::from(start) * C);
-    // SAFETY: the longer moves stay within the row, and are not to the last output.
-    unsafe {
-        for (index, window) in most.iter().enumerate() {
-            job.to.add(index * C).copy_from_nonoverlapping(pixel(window), MOVED);
+    let windows = job.table.windows();
+    let (groups, _) =
+        windows[..roomy(job, MOVED).min(windows.len() - usize::from(MOVED > C))].as_chunks::<4>();
+    each_line(job, |Line { rows: [row, _], to, .. }, [next, _]| {
+        let offset = |&[start, _]: &Window| usize::from(start) * C;
+        // SAFETY: the longer moves stay within the row, and are not to the last output.
+        unsafe {
+            for (group, windows) in groups.iter().enumerate() {
+                prefetch(next.wrapping_add(offset(&windows[0])));
+                for (index, window) in (4 * group..).zip(windows) {
+                    to.add(index * C)
+                        .copy_from_nonoverlapping(row.wrapping_add(offset(window)), MOVED);
+                }
+            }
+            for (index, window) in windows.iter().enumerate().skip(4 * groups.len()) {
+                to.add(index * C).copy_from_nonoverlapping(row.wrapping_add(offset(window)), C);
+            }
         }
-        for (index, window) in windows.iter().enumerate().skip(most.len()) {
-            job.to.add(index * C).copy_from_nonoverlapping(pixel(window), C);
-        }
+    });
+}
+
+/// For each of two rows, a slot for each output of a chunk. It starts with the output's two pixels.
+type Slots<const SLOT: usize> = [[MaybeUninit<[u8; SLOT]>; CHUNK]; 2];
+
+/// Fills the slots of `windows`, of which the first `roomy` have a whole slot's bytes in the rows.
+///
+/// # Safety
+/// The rows have those windows, and they are no more than a chunk.
+#[inline(always)]
+unsafe fn pick<const C: usize, const SLOT: usize>(
+    slots: &mut Slots<SLOT>,
+    rows: [*const u8; 2],
+    windows: &[Window],
+    roomy: usize,
+) {
+    let ([top, bottom], [above, below]) = (slots, rows);
+    let (most, rest) = windows.split_at(roomy.min(windows.len()));
+    for (&[start, _], (top, bottom)) in most.iter().zip(top.iter_mut().zip(bottom.iter_mut())) {
+        let slot = |row: *const u8| row.wrapping_add(usize::from(start) * C).cast();
+        // SAFETY: the caller vouches for a whole slot.
+        unsafe { (*top, *bottom) = (*slot(above), *slot(below)) };
+    }
+    for (index, window) in (most.len()..).zip(rest.iter().map(samples)) {
+        // SAFETY: the caller vouches for the window, whose last byte stands in for those after it.
+        let byte = |row: *const u8, at: usize| unsafe {
+            *row.wrapping_add((window.start * C + at).min(window.end * C - 1))
+        };
+        top[index].write(from_fn(|at| byte(above, at)));
+        bottom[index].write(from_fn(|at| byte(below, at)));
     }
 }
 
-/// Each output's two pixels of a row get a slot of `SLOT` bytes.
-///
 /// # Safety
-/// As for [`row`].
+/// As for [`lines`].
 unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
-    let (rows, table, to, all) = (origins(job), job.table, job.to, job.table.windows());
-    let (step, precision) = (2 * S::SIZE / SLOT, table.precision);
-    let mut slots = [[MaybeUninit::<[u8; SLOT]>::uninit(); CHUNK]; 2];
+    let (table, all, roomy) = (job.table, job.table.windows(), roomy(job, SLOT));
+    let (step, precision, weights) = (2 * S::SIZE / SLOT, table.precision, table.weights(0, 0));
+    // The cache lines that one step reads of a row, and the bytes from one to the next.
+    let bytes = table.extent().len() * C * step / all.len();
+    let requests = bytes.div_ceil(LINE).min(step);
+    let apart = (bytes / requests).max(LINE);
     // SAFETY: the caller vouches for the instruction set.
     let simd = unsafe { S::assume_available() };
     simd.enter(
         #[inline(always)]
-        || {
-            let against = against(simd, job.weight, job.precision);
-            for start in (0..all.len()).step_by(CHUNK) {
-                let first = start.min(all.len() - step);
-                let windows = &all[first..all.len().min(start + CHUNK)];
-                let ((most, rest), [top, bottom]) = (split(job, windows, SLOT), &mut slots);
-                for ((&[start, _], top), bottom) in
-                    most.iter().zip(top.iter_mut()).zip(bottom.iter_mut())
-                {
-                    let slot = |row: *const u8| row.wrapping_add(usize::from(start) * C).cast();
-                    // SAFETY: `split` has checked that these bytes lie within the rows.
-                    unsafe { (*top, *bottom) = (*slot(rows[0]), *slot(rows[1])) };
-                }
-                for (index, window) in (most.len()..).zip(rest.iter().map(samples)) {
-                    for (slots, row) in slots.iter_mut().zip(rows) {
-                        let slot = slots[index].write([0; SLOT]).as_mut_ptr();
-                        // SAFETY: the window lies within the row, and fits its slot.
+        move || {
+            let mut slots: Slots<SLOT> = [[MaybeUninit::uninit(); CHUNK]; 2];
+            each_line(
+                job,
+                #[inline(always)]
+                |Line { rows, weight, to }, next| {
+                    let against = against(simd, weight, job.precision);
+                    for start in (0..all.len()).step_by(CHUNK) {
+                        let first = start.min(all.len() - step);
+                        let windows = &all[first..all.len().min(start + CHUNK)];
+                        // SAFETY: these are windows of the table.
                         unsafe {
-                            slot.copy_from(row.wrapping_add(window.start * C), window.len() * C)
+                            pick::<C, SLOT>(&mut slots, rows, windows, roomy.saturating_sub(first))
                         };
+                        each_step(
+                            windows.len(),
+                            step,
+                            #[inline(always)]
+                            // SAFETY: the step's slots have been written, and the table has two weights for each of
+                            // its outputs, which lie within the line.
+                            |_, at| unsafe {
+                                let offset = usize::from(windows[at][0]) * C;
+                                for request in 0..requests {
+                                    next.iter().for_each(|row| {
+                                        prefetch(row.wrapping_add(offset + request * apart))
+                                    });
+                                }
+                                let pairs = [
+                                    slots[0].as_ptr().add(at).cast(),
+                                    slots[1].as_ptr().add(at).cast(),
+                                ];
+                                let output = first + at;
+                                let pixels = pixels::<S, C, SLOT>(
+                                    simd,
+                                    pairs,
+                                    against,
+                                    weights.add(4 * output),
+                                    precision,
+                                );
+                                store::<S, C>(
+                                    simd,
+                                    to.add(output * C),
+                                    pixels,
+                                    all.len() - output - step,
+                                );
+                            },
+                        );
                     }
-                }
-                each_step(
-                    windows.len(),
-                    step,
-                    #[inline(always)]
-                    // SAFETY: the step's slots have been written, and the table has two weights for each of
-                    // its outputs. Blocks of three-byte pixels are stored directly only if two more follow.
-                    |_, at| unsafe {
-                        let pairs =
-                            [slots[0].as_ptr().add(at).cast(), slots[1].as_ptr().add(at).cast()];
-                        let (weights, to) =
-                            (table.weights(first + at, 0), to.add((first + at) * C));
-                        let pixels = pixels::<S, C, SLOT>(simd, pairs, against, weights, precision);
-                        if C != 3 {
-                            return simd.store(to, pixels);
-                        }
-                        let pixels = simd
-                            .shuffle(pixels, [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]);
-                        if first + at + step + 2 <= all.len() {
-                            return simd.store_blocks(|block| to.add(12 * block), pixels);
-                        }
-                        let mut last = [0u8; 2 * BLOCK];
-                        let last = last.as_mut_ptr();
-                        simd.store_blocks(|block| last.add(12 * block), pixels);
-                        to.copy_from_nonoverlapping(last, step * C);
-                    },
-                );
-            }
+                },
+            );
         },
     );
+}
+
+/// Stores a register of pixels, with a fourth byte dropped from those of three.
+///
+/// # Safety
+/// `to` has room for them, and for so many `later` ones, which are written after them.
+#[inline(always)]
+unsafe fn store<S: Simd, const C: usize>(simd: S, to: *mut u8, pixels: S::Register, later: usize) {
+    const DENSE: [u8; BLOCK] = [0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0];
+    let mut spare = [0u8; 2 * BLOCK];
+    let spare = spare.as_mut_ptr();
+    // SAFETY: the four bytes that follow a block's pixels fall on two later pixels, or in `spare`.
+    unsafe {
+        if C != 3 {
+            simd.store(to, pixels);
+        } else if later >= 2 {
+            simd.store_blocks(|block| to.add(12 * block), simd.shuffle(pixels, DENSE));
+        } else {
+            simd.store_blocks(|block| spare.add(12 * block), simd.shuffle(pixels, DENSE));
+            to.copy_from_nonoverlapping(spare, 12 * S::BLOCKS);
+        }
+    }
 }
 
 /// A register of outputs, each of `SLOT / 2` bytes.

@@ -4,7 +4,6 @@ use core::ops::Range;
 
 use super::bytes::each_step;
 use super::job::Yuv;
-use crate::copy::shuffle::{Tables, gather};
 use crate::image::colour::{FRACTION, Matrix};
 use crate::image::grid::{CHANNELS, COLUMNS, stepped};
 use crate::simd::{BLOCK, Simd};
@@ -51,13 +50,26 @@ pub unsafe fn vector<S: Simd>(job: &Yuv) {
         }
         one_by_one(job, 0..job.phase);
         match (job.merged, job.steps[1]) {
-            (0, 1) => pairs::<S, FULL>(job, paired),
-            (0, _) => pairs::<S, FULL_PAIRED>(job, paired),
-            (_, 1) => pairs::<S, PLANAR>(job, paired),
-            (_, 2) => pairs::<S, PAIRED>(job, paired),
-            _ => pairs::<S, PACKED>(job, paired),
+            (0, 1) => to_either::<S, FULL>(job, paired),
+            (0, _) => to_either::<S, FULL_PAIRED>(job, paired),
+            (_, 1) => to_either::<S, PLANAR>(job, paired),
+            (_, 2) => to_either::<S, PAIRED>(job, paired),
+            _ => to_either::<S, PACKED>(job, paired),
         }
         one_by_one(job, job.phase + paired..job.len);
+    }
+}
+
+/// # Safety
+/// As for [`pairs`].
+unsafe fn to_either<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
+    // SAFETY: passed on from the caller, who asks for pixels only where there are shuffles.
+    unsafe {
+        if const { S::SHUFFLES } && job.to.strides[COLUMNS] != 1 {
+            pairs::<S, FORM, false>(job, len);
+        } else {
+            pairs::<S, FORM, true>(job, len);
+        }
     }
 }
 
@@ -67,7 +79,7 @@ pub unsafe fn vector<S: Simd>(job: &Yuv) {
 ///
 /// # Safety
 /// As the job's type states, for a source of that `FORM`. `len` is even, and at least a register.
-unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
+unsafe fn pairs<S: Simd, const FORM: u8, const PLANES: bool>(job: &Yuv, len: usize) {
     let &Yuv { matrix, from: [y, u, v], steps, phase, to, .. } = job;
     let &Matrix { luma, bias, red_v, green_u, green_v, blue_u } = matrix;
     let (swapped, to) = (steps[1] > 1 && v < u, to.from::<COLUMNS>(phase));
@@ -80,7 +92,12 @@ unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
         y.wrapping_add(phase * steps[0]),
         [u, v].map(|first| first.wrapping_add(phase * steps[1])),
     );
-    let (planar, apart) = (to.strides[COLUMNS] == 1, to.strides[CHANNELS]);
+    let apart = to.strides[CHANNELS];
+    let interleaving = if apart < 0 {
+        const { Interleaving::new([2, 1, 0]) }
+    } else {
+        const { Interleaving::new([0, 1, 2]) }
+    };
     let pixels = to.flipped::<CHANNELS>(apart < 0, 3).first;
     // SAFETY: the caller vouches for the instruction set.
     let simd = unsafe { S::assume_available() };
@@ -111,7 +128,7 @@ unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
                         let even = simd.floor16(simd.add16(y[0], *colour), FRACTION);
                         *colour = simd.pack16(even, simd.floor16(simd.add16(y[1], odd), FRACTION));
                     }
-                    if planar {
+                    if const { PLANES || !S::SHUFFLES } {
                         for (channel, colour) in colours.into_iter().enumerate() {
                             let [_, odd] = simd.zip::<8>(colour, colour);
                             simd.store(
@@ -120,13 +137,7 @@ unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
                             );
                         }
                     } else {
-                        if apart < 0 {
-                            colours.swap(0, 2);
-                        }
-                        simd.store_by_block(
-                            pixels.add(3 * at),
-                            gather(simd, colours, INTERLEAVING),
-                        );
+                        simd.store_by_block(pixels.add(3 * at), interleaving.apply(simd, colours));
                     }
                 },
             );
@@ -134,16 +145,43 @@ unsafe fn pairs<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
     );
 }
 
-/// Makes pixels of three registers that have in each block eight even samples, and then the odd ones.
-const INTERLEAVING: Tables<3> = {
-    let (mut tables, mut to) = ([[[0x80; BLOCK]; 3]; 3], 0);
-    while to < 3 * BLOCK {
-        let pixel = to / 3;
-        tables[to / BLOCK][to % 3][to % BLOCK] = (pixel / 2 + pixel % 2 * 8) as u8;
-        to += 1;
+/// Makes pixels of three registers that have in each block eight even samples, and then the odd ones. Three
+/// does not divide a block, so one shuffle takes each sample to its place in whichever block that is.
+#[derive(Clone, Copy)]
+struct Interleaving {
+    /// For each register, the shuffle.
+    tables: [[u8; BLOCK]; 3],
+    /// For each block of pixels, where the first register's samples go, and where the last one's.
+    masks: [[[u8; BLOCK]; 2]; 3],
+}
+
+impl Interleaving {
+    /// `places` are those of the registers' samples in a pixel.
+    const fn new(places: [usize; 3]) -> Self {
+        let (mut tables, mut masks, mut to) = ([[0; BLOCK]; 3], [[[0; BLOCK]; 2]; 3], 0);
+        while to < 3 * BLOCK {
+            let (pixel, register) = (to / 3, places[to % 3]);
+            tables[register][to % BLOCK] = (pixel / 2 + pixel % 2 * 8) as u8;
+            if register != 1 {
+                masks[to / BLOCK][register / 2][to % BLOCK] = 0xff;
+            }
+            to += 1;
+        }
+        Self { tables, masks }
     }
-    tables
-};
+
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, mut colours: [S::Register; 3]) -> [S::Register; 3] {
+        for (colour, table) in colours.iter_mut().zip(self.tables) {
+            *colour = simd.shuffle(*colour, table);
+        }
+        let [first, green, last] = colours;
+        for (pixels, masks) in colours.iter_mut().zip(self.masks) {
+            *pixels = simd.blend(simd.blend(green, first, masks[0]), last, masks[1]);
+        }
+        colours
+    }
+}
 
 /// What the chroma and the bias add to red, green and blue.
 #[inline(always)]
