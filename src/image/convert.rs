@@ -3,8 +3,9 @@
 use core::marker::PhantomData;
 
 use super::grid::{CHANNELS, COLUMNS, Grid, ROWS};
-use super::kernel::{self, Row, moves};
-use super::sample::{Sample, fraction_of_byte};
+use super::kernel::moves;
+use super::kernel::normalize::{self, fraction_of_byte, normalized};
+use super::sample::Sample;
 use crate::convert::affine::{check_scales, quantize, whole_steps};
 use crate::element::{Number, Stored};
 use crate::map::{self, In, Out};
@@ -143,7 +144,7 @@ impl<const N: usize> Normalize<N> {
             && from.is_dense(1, 1)
         {
             // SAFETY: passed on from the caller. Those sizes are of `u8` and `f32`, which `finish` keeps.
-            return unsafe { planes_of_bytes(to, from, shape, lists) };
+            return unsafe { normalize::planes(to, from, shape, &lists) };
         }
         let mut nest = [CHANNELS, COLUMNS, ROWS].map(|axis| {
             let step = if axis == CHANNELS && N != 1 { size_of::<f32>().cast_signed() } else { 0 };
@@ -163,34 +164,6 @@ impl<const N: usize> Normalize<N> {
             );
         }
     }
-}
-
-/// The commonest conversion of all, from planes of bytes to planes of `f32`, with no planning.
-///
-/// # Safety
-/// As for [`Put::put`], where both grids' columns are adjacent.
-unsafe fn planes_of_bytes(
-    to: &Grid,
-    from: &Grid,
-    [rows, len, channels]: [usize; 3],
-    [mean, std]: [[f32; 4]; 2],
-) {
-    for (channel, row) in (0..channels).flat_map(|channel| (0..rows).map(move |row| (channel, row)))
-    {
-        let [to, from] = [to, from].map(|grid| grid.from::<CHANNELS>(channel).row(row));
-        let (mean, std) = (mean[channel], std[channel]);
-        // SAFETY: this is one of the caller's rows.
-        unsafe {
-            kernel::normalize(Row { to, from, len, channels: 1 }, move |byte| {
-                normalized(fraction_of_byte(byte), mean, std)
-            })
-        };
-    }
-}
-
-#[inline(always)]
-const fn normalized(fraction: f32, mean: f32, std: f32) -> f32 {
-    (fraction - mean) / std
 }
 
 macro_rules! floats {

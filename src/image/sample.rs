@@ -1,6 +1,7 @@
 //! The types of a frame's samples.
 #![forbid(unsafe_code)]
 
+use super::kernel::normalize::fraction_of_byte;
 use super::kernel::{self, Choose};
 
 /// A type that a frame's samples may have: `u8`, `u16` or `f32`. This trait is sealed.
@@ -40,14 +41,6 @@ impl Depth for u8 {
     fn fraction(self) -> f32 {
         fraction_of_byte(self)
     }
-}
-
-/// `byte / 255` with no division. The first product is exact, and the second so small that its error never
-/// changes the rounding of the sum.
-#[inline(always)]
-pub const fn fraction_of_byte(byte: u8) -> f32 {
-    const HEAD: f64 = 257.0 / 65536.0;
-    byte as f32 * HEAD as f32 + byte as f32 * (1.0 / 255.0 - HEAD) as f32
 }
 
 impl Depth for u16 {

@@ -5,9 +5,9 @@ use core::ops::Range;
 
 use super::job::{Down, LONGEST_STEP, MOST_TAPS};
 use super::lanes::{self, Lane};
-use crate::image::grid::stepped;
+use super::steps::each_aligned_step;
 use crate::image::table::{Table, Window};
-use crate::simd::{Lanes, prefetch};
+use crate::simd::{Lanes, barrier, prefetch};
 
 /// The sums for one register of bytes.
 #[derive(Clone, Copy)]
@@ -63,37 +63,13 @@ fn between<S: Lanes>(simd: S, [a, b]: [S::Lanes; 2], against: S::Lanes) -> S::La
     simd.pack16(a[0], a[1])
 }
 
-/// Calls `step` with the number and the offset of each `size` of a row that has one. The last reaches back.
-#[inline(always)]
-pub fn each_step(len: usize, size: usize, mut step: impl FnMut(usize, usize)) {
-    let last = len - size;
-    for index in 0..len.div_ceil(size) {
-        step(index, (index * size).min(last));
-    }
-}
-
-/// The same for a row at `first`, with all steps but the outer two aligned. It may take one step more.
-#[inline(always)]
-fn each_aligned_step(
-    first: *const u8,
-    len: usize,
-    size: usize,
-    mut step: impl FnMut(usize, usize),
-) {
-    let (skew, last) = (first.addr() % size, len - size);
-    for index in 0..(len + skew).div_ceil(size) {
-        step(index, (index * size).saturating_sub(skew).min(last));
-    }
-}
-
 /// Takes `N` registers of each row at a time.
 ///
 /// # Safety
 /// As the job's type states.
 pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
-    let size = size_of::<S::Lanes>();
     const { assert!(N * size_of::<S::Lanes>() <= LONGEST_STEP) };
-    if job.len < N * size {
+    if job.len < N * size_of::<S::Lanes>() {
         // SAFETY: passed on from the caller.
         return unsafe { lanes::down::<u8>(job) };
     }
@@ -107,8 +83,12 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
     let &Down { rows, precision, len, sums, resumes, to, ahead, .. } = job;
     // The hardware loses track of so many rows, each of which is short.
     let request = move |at: usize| {
-        (0..ahead.rows)
-            .for_each(|row| prefetch(stepped(ahead.first, ahead.pitch, row).wrapping_add(at)))
+        let mut address = ahead.first.wrapping_add(at);
+        for _ in 0..ahead.rows {
+            prefetch(address);
+            address = address.wrapping_offset(ahead.pitch);
+            barrier();
+        }
     };
     if let (&[a, b], &[0..=i16::MAX, weight @ 0..=i16::MAX]) = (rows, weights)
         && !resumes
@@ -118,9 +98,9 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
         return simd.enter(
             #[inline(always)]
             move || {
-                let against = against(simd, weight, precision);
+                let (against, size) = (against(simd, weight, precision), size_of::<S::Lanes>());
                 each_aligned_step(
-                    a,
+                    a.addr(),
                     len,
                     N * size,
                     #[inline(always)]
@@ -148,8 +128,9 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
     simd.enter(
         #[inline(always)]
         move || {
+            let size = size_of::<S::Lanes>();
             each_aligned_step(
-                if resumes || to.is_null() { core::ptr::null() } else { rows[0] },
+                if resumes || to.is_null() { 0 } else { rows[0].addr() },
                 len,
                 N * size,
                 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Halving bytes both ways at once.
 
-use super::bytes::each_step;
 use super::job::{Both, Line};
+use super::steps::each_step;
 use crate::copy::shuffle::unriffle;
 use crate::simd::{BLOCK, Simd};
 

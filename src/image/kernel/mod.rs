@@ -8,8 +8,10 @@ mod halve;
 mod job;
 mod lanes;
 pub mod moves;
+pub mod normalize;
 mod pixels;
 mod sparse;
+mod steps;
 mod turn;
 mod yuv;
 
@@ -19,7 +21,7 @@ pub use self::job::{
     Across, Ahead, Both, Channel, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS,
     SEGMENT, Yuv,
 };
-pub use self::pixels::{Row, luma, normalize};
+pub use self::pixels::{Row, luma};
 use crate::simd::{self, Kernel, Lanes, Simd, WithLanes};
 use crate::stage;
 

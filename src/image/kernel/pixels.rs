@@ -3,7 +3,7 @@
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
 use crate::image::colour::Matrix;
-use crate::simd::{self, Lanes, WithLanes};
+use crate::simd;
 
 /// `len` pixels of `channels`, readable at `from`, and room for what is made of them at `to`, apart from
 /// those. Both are aligned. Planes follow each other with no gap.
@@ -222,38 +222,6 @@ pub unsafe fn grey<T: Level>(row: Row) {
                 }
             },
         );
-    }
-}
-
-/// Makes `value` of each byte, which divides, so that the widest vectors gain even where memory is the limit.
-///
-/// # Safety
-/// As the row's type states, for one plane of bytes and room for floats.
-#[inline(always)]
-pub unsafe fn normalize(row: Row, value: impl Fn(u8) -> f32 + Copy) {
-    struct Wide<'a, F>(Row, F, &'a mut bool);
-
-    impl<F: Fn(&mut [f32], &[u8])> WithLanes for Wide<'_, F> {
-        #[inline(always)]
-        fn with<S: Lanes>(self, simd: S) {
-            let Self(Row { to, from, len, .. }, body, done) = self;
-            *done = true;
-            simd.enter(
-                #[inline(always)]
-                // SAFETY: the caller of `normalize` vouches for the row.
-                || unsafe { body(from_raw_parts_mut(to.cast(), len), from_raw_parts(from, len)) },
-            );
-        }
-    }
-
-    let body = move |to: &mut [f32], from: &[u8]| {
-        to.iter_mut().zip(from).for_each(|(float, &byte)| *float = value(byte))
-    };
-    let mut done = false;
-    simd::widest_lanes(Wide(row, body, &mut done));
-    if !done {
-        // SAFETY: passed on from the caller.
-        unsafe { row.with([row.len; 2], body) };
     }
 }
 

@@ -4,11 +4,12 @@
 use core::array::from_fn;
 use core::mem::MaybeUninit;
 
-use super::bytes::{against, each_step};
+use super::bytes::against;
 use super::job::{Both, Line};
 use super::lanes::Lane;
+use super::steps::each_step;
 use crate::image::table::{Window, samples};
-use crate::simd::{BLOCK, LINE, Lanes, Simd, prefetch};
+use crate::simd::{BLOCK, LINE, Lanes, Simd, barrier, prefetch};
 
 /// The outputs that are picked before they are blended. The stores of the first are done by then.
 const CHUNK: usize = 128;
@@ -95,6 +96,8 @@ unsafe fn pick<const C: usize, const SLOT: usize>(
         let slot = |row: *const u8| row.wrapping_add(usize::from(start) * C).cast();
         // SAFETY: the caller vouches for a whole slot.
         unsafe { (*top, *bottom) = (*slot(above), *slot(below)) };
+        // Gathering into vectors takes longer than these stores.
+        barrier();
     }
     for (index, window) in (most.len()..).zip(rest.iter().map(samples)) {
         // SAFETY: the caller vouches for the window, whose last byte stands in for those after it.
@@ -110,7 +113,7 @@ unsafe fn pick<const C: usize, const SLOT: usize>(
 /// As for [`lines`].
 unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
     let (table, all, roomy) = (job.table, job.table.windows(), roomy(job, SLOT));
-    let (step, precision, weights) = (2 * S::SIZE / SLOT, table.precision, table.weights(0, 0));
+    let (precision, weights, step) = (table.precision, table.weights(0, 0), 2 * S::SIZE / SLOT);
     // The cache lines that one step reads of a row, and the bytes from one to the next.
     let bytes = table.extent().len() * C * step / all.len();
     let requests = bytes.div_ceil(LINE).min(step);
@@ -120,6 +123,7 @@ unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
     simd.enter(
         #[inline(always)]
         move || {
+            let step = const { 2 * S::SIZE / SLOT };
             let mut slots: Slots<SLOT> = [[MaybeUninit::uninit(); CHUNK]; 2];
             each_line(
                 job,
@@ -145,6 +149,7 @@ unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
                                     next.iter().for_each(|row| {
                                         prefetch(row.wrapping_add(offset + request * apart))
                                     });
+                                    barrier();
                                 }
                                 let pairs = [
                                     slots[0].as_ptr().add(at).cast(),

@@ -6,9 +6,10 @@
 use core::array::from_fn;
 use core::ops::Range;
 
-use super::bytes::{self, Columns, each_step};
+use super::bytes::{self, Columns};
 use super::job::{Across, MOST_ROWS, SEGMENT};
 use super::lanes::{self, Lane};
+use super::steps::each_step;
 use crate::copy::shuffle::{riffle, unrolled};
 use crate::element::Token;
 use crate::image::table::{Table, samples};

@@ -2,8 +2,8 @@
 
 use core::ops::Range;
 
-use super::bytes::each_step;
 use super::job::Yuv;
+use super::steps::each_step;
 use crate::image::colour::{FRACTION, Matrix};
 use crate::image::grid::{CHANNELS, COLUMNS, stepped};
 use crate::simd::{BLOCK, Simd};
