@@ -134,9 +134,10 @@ impl Resampler<'_> {
     /// Frees the slots that only `line` needed.
     #[inline(always)]
     fn pass(&mut self, line: usize) {
-        if self.job.rooms.open == 0 {
-            let (window, next) =
-                (self.plane.down.window(line), self.plane.down.window(line.wrapping_add(1)));
+        let window = self.plane.down.window(line);
+        // An empty ring may start at any slot.
+        if window.start < self.progress.fetched.into() && self.job.rooms.open == 0 {
+            let next = self.plane.down.window(line.wrapping_add(1));
             self.progress.slot =
                 self.slot(next.start.min(window.end).wrapping_sub(window.start)) as u16;
         }

@@ -1,7 +1,6 @@
 //! Shrinking bytes both ways at once, where each output reads at most 2×2 pixels and most pixels are not
 //! read. Those that are get picked out of their rows first.
 
-use core::array::from_fn;
 use core::mem::MaybeUninit;
 
 use super::bytes::against;
@@ -76,8 +75,9 @@ unsafe fn nearest<const C: usize, const MOVED: usize>(job: &Both<'_>) {
     });
 }
 
-/// For each of two rows, a slot for each output of a chunk. It starts with the output's two pixels.
-type Slots<const SLOT: usize> = [[MaybeUninit<[u8; SLOT]>; CHUNK]; 2];
+/// For each output of a chunk, a slot for each row, which starts with its two pixels. The two are side by side
+/// since stores to one cache line are faster.
+type Slots<const SLOT: usize> = [MaybeUninit<[[u8; SLOT]; 2]>; CHUNK];
 
 /// Fills the slots of `windows`, of which the first `roomy` have a whole slot's bytes in the rows.
 ///
@@ -90,22 +90,26 @@ unsafe fn pick<const C: usize, const SLOT: usize>(
     windows: &[Window],
     roomy: usize,
 ) {
-    let ([top, bottom], [above, below]) = (slots, rows);
-    let (most, rest) = windows.split_at(roomy.min(windows.len()));
-    for (&[start, _], (top, bottom)) in most.iter().zip(top.iter_mut().zip(bottom.iter_mut())) {
-        let slot = |row: *const u8| row.wrapping_add(usize::from(start) * C).cast();
-        // SAFETY: the caller vouches for a whole slot.
-        unsafe { (*top, *bottom) = (*slot(above), *slot(below)) };
-        // Gathering into vectors takes longer than these stores.
-        barrier();
+    let ([top, bottom], (most, _)) = (rows, windows[..roomy.min(windows.len())].as_chunks::<4>());
+    for (windows, slots) in most.iter().zip(slots.as_chunks_mut::<4>().0) {
+        for (&[start, _], slots) in windows.iter().zip(slots) {
+            let slot = |row: *const u8| row.wrapping_add(usize::from(start) * C).cast();
+            // SAFETY: the caller vouches for a whole slot.
+            slots.write(unsafe { [*slot(top), *slot(bottom)] });
+            // Gathering into vectors takes longer than these stores.
+            barrier();
+        }
     }
-    for (index, window) in (most.len()..).zip(rest.iter().map(samples)) {
-        // SAFETY: the caller vouches for the window, whose last byte stands in for those after it.
-        let byte = |row: *const u8, at: usize| unsafe {
-            *row.wrapping_add((window.start * C + at).min(window.end * C - 1))
-        };
-        top[index].write(from_fn(|at| byte(above, at)));
-        bottom[index].write(from_fn(|at| byte(below, at)));
+    for (index, window) in
+        (4 * most.len()..windows.len()).map(|index| (index, samples(&windows[index])))
+    {
+        // SAFETY: the caller vouches for the window, whose one pixel may stand for both.
+        let pixel =
+            |row: *const u8, at: usize| unsafe { *row.wrapping_add(at * C).cast::<[u8; C]>() };
+        for (slot, row) in slots[index].write([[0; SLOT]; 2]).iter_mut().zip(rows) {
+            slot[..C].copy_from_slice(&pixel(row, window.start));
+            slot[C..2 * C].copy_from_slice(&pixel(row, window.end - 1));
+        }
     }
 }
 
@@ -124,7 +128,7 @@ unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
         #[inline(always)]
         move || {
             let step = const { 2 * S::SIZE / SLOT };
-            let mut slots: Slots<SLOT> = [[MaybeUninit::uninit(); CHUNK]; 2];
+            let mut slots: Slots<SLOT> = [MaybeUninit::uninit(); CHUNK];
             each_line(
                 job,
                 #[inline(always)]
@@ -151,14 +155,10 @@ unsafe fn blend<S: Simd, const C: usize, const SLOT: usize>(job: &Both<'_>) {
                                     });
                                     barrier();
                                 }
-                                let pairs = [
-                                    slots[0].as_ptr().add(at).cast(),
-                                    slots[1].as_ptr().add(at).cast(),
-                                ];
                                 let output = first + at;
                                 let pixels = pixels::<S, C, SLOT>(
                                     simd,
-                                    pairs,
+                                    slots.as_ptr().add(at).cast(),
                                     against,
                                     weights.add(4 * output),
                                     precision,
@@ -203,52 +203,47 @@ unsafe fn store<S: Simd, const C: usize>(simd: S, to: *mut u8, pixels: S::Regist
 /// A register of outputs, each of `SLOT / 2` bytes.
 ///
 /// # Safety
-/// Each of `pairs` has two registers of slots, and `weights` has two for each slot.
+/// There are four registers of `slots`, and `weights` has two for each of their outputs.
 #[inline(always)]
 unsafe fn pixels<S: Simd, const C: usize, const SLOT: usize>(
     simd: S,
-    pairs: [*const u8; 2],
+    slots: *const u8,
     against: S::Register,
     weights: *const u8,
     precision: u32,
 ) -> S::Register {
-    // For each half of a block: each channel's left and right sample side by side, widened.
-    let tables = const {
+    // For each row: each channel's left and right sample side by side, widened.
+    let [top, bottom] = const {
         let (mut tables, mut lane) = ([[0x80; BLOCK]; 2], 0);
         while lane < BLOCK {
-            let (slot, channel, side) = (lane / SLOT, lane % SLOT / 2, lane % 2);
+            let (row, output, channel, side) =
+                (lane / 8, lane % 8 / SLOT, lane % SLOT / 2, lane % 2);
             if channel < C {
-                tables[lane / 8][lane % 8 * 2] = (slot * SLOT + side * C + channel) as u8;
+                tables[row][lane % 8 * 2] = ((2 * output + row) * SLOT + side * C + channel) as u8;
             }
             lane += 1;
         }
         tables
     };
-    // SAFETY: a block of outputs has `8 / SLOT` blocks of weights, and two of each row's slots.
-    unsafe {
-        let given = |part: usize| weights.wrapping_add(part * BLOCK);
-        let mut spread = [simd.zero(); 4];
-        for (part, spread) in spread.iter_mut().enumerate() {
-            let repeats = SLOT / 2;
-            *spread = simd.load_blocks(|block| given(block * 4 / repeats + part / repeats));
-            if repeats == 4 {
-                *spread = simd.zip::<4>(*spread, *spread)[part / 2];
-            }
-            if repeats > 1 {
-                *spread = simd.zip::<4>(*spread, *spread)[part % 2];
-            }
+    let (half, repeats) = (simd.splat32(u8::start(precision).cast_unsigned()), SLOT / 2);
+    let mut sums = [half; 4];
+    for (part, sums) in sums.iter_mut().enumerate() {
+        // SAFETY: a block of outputs has four blocks of slots, and `4 / repeats` of weights.
+        let (slots, mut weights) = unsafe {
+            let blocks = |first: *const u8, repeats: usize| {
+                move |block: usize| first.wrapping_add((block * 4 + part) / repeats * BLOCK)
+            };
+            (simd.load_blocks(blocks(slots, 1)), simd.load_blocks(blocks(weights, repeats)))
+        };
+        if repeats == 4 {
+            weights = simd.zip::<4>(weights, weights)[part / 2];
         }
-        let top = simd.exchange(simd.load(pairs[0]), simd.load(pairs[0].add(S::SIZE)));
-        let bottom = simd.exchange(simd.load(pairs[1]), simd.load(pairs[1].add(S::SIZE)));
-        let half = simd.splat32(u8::start(precision).cast_unsigned());
-        for (part, sums) in spread.iter_mut().enumerate() {
-            let (a, b) = (
-                simd.shuffle(top[part / 2], tables[part % 2]),
-                simd.shuffle(bottom[part / 2], tables[part % 2]),
-            );
-            let down = simd.add16(a, simd.scale16(simd.sub16(a, b), against));
-            *sums = simd.floor32(simd.add_dot16(half, down, *sums), precision);
+        if repeats > 1 {
+            weights = simd.zip::<4>(weights, weights)[part % 2];
         }
-        simd.pack16(simd.pack32(spread[0], spread[1]), simd.pack32(spread[2], spread[3]))
+        let (a, b) = (simd.shuffle(slots, top), simd.shuffle(slots, bottom));
+        let down = simd.add16(a, simd.scale16(simd.sub16(a, b), against));
+        *sums = simd.floor32(simd.add_dot16(*sums, down, weights), precision);
     }
+    simd.pack16(simd.pack32(sums[0], sums[1]), simd.pack32(sums[2], sums[3]))
 }
