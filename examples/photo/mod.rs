@@ -4,39 +4,48 @@ use std::error::Error;
 use std::io::Cursor;
 use std::path::Path;
 
-use image::metadata::Orientation;
-use image::{DynamicImage, ImageFormat, Rgb, RgbImage};
+use image::{DynamicImage, ImageFormat, Rgb, RgbImage, metadata};
+use stridekit::View;
+use stridekit::image::{Frame, Orientation};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 
 /// The pixels as they are stored, and the file's Exif data.
 type Stored = (DynamicImage, Option<Vec<u8>>);
 
-/// The photo at `path`, at least `side` pixels each way. An error names the file and the cause.
-pub fn load(path: &Path, side: usize) -> Result<RgbImage, String> {
-    let name = path.display();
-    let photo = std::fs::read(path)
-        .map_err(Box::from)
-        .and_then(|bytes| decode(&bytes))
-        .map_err(|error| format!("cannot read {name}: {error}"))?;
-    let (width, height) = photo.dimensions();
-    if (width.min(height) as usize) < side {
-        return Err(format!("{name} is {width}x{height}, too small for a {side}x{side} crop"));
-    }
-    Ok(photo)
+/// 8-bit RGB as the file stores it, and on white where that is transparent.
+pub struct Photo {
+    pub pixels: RgbImage,
+    pub orientation: Orientation,
 }
 
-/// 8-bit RGB, upright, and on white where the file is transparent.
-pub fn decode(bytes: &[u8]) -> Result<RgbImage, Box<dyn Error>> {
-    let (mut image, exif) = match image::guess_format(bytes) {
+impl Photo {
+    /// The photo upright. No pixel moves.
+    pub fn frame(&self) -> Result<Frame<'_>, stridekit::Error> {
+        let shape = [self.pixels.height() as usize, self.pixels.width() as usize, 3];
+        Ok(Frame::new(View::new(self.pixels.as_raw(), shape)?)?.orient(self.orientation))
+    }
+}
+
+/// An error names the file and the cause.
+pub fn load(path: &Path) -> Result<Photo, String> {
+    std::fs::read(path)
+        .map_err(Box::from)
+        .and_then(|bytes| decode(&bytes))
+        .map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+pub fn decode(bytes: &[u8]) -> Result<Photo, Box<dyn Error>> {
+    let (image, exif) = match image::guess_format(bytes) {
         Ok(ImageFormat::Jpeg) => jpeg(bytes).map_err(|error| format!("bad JPEG data: {error}"))?,
         Ok(ImageFormat::Png) => png(bytes).map_err(|error| format!("bad PNG data: {error}"))?,
         _ => return Err("it is neither a PNG nor a JPEG".into()),
     };
-    if let Some(orientation) = exif.as_deref().and_then(Orientation::from_exif_chunk) {
-        image.apply_orientation(orientation);
-    }
-    Ok(on_white(image))
+    let tag = exif.as_deref().and_then(metadata::Orientation::from_exif_chunk);
+    let orientation = tag.and_then(|tag| Orientation::from_exif(tag.to_exif())).unwrap_or_default();
+    let photo = Photo { pixels: on_white(image), orientation };
+    photo.frame()?;
+    Ok(photo)
 }
 
 /// `image` would fill what a damaged JPEG lacks with grey. Its decoder's strict mode refuses it.

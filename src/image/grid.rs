@@ -40,6 +40,12 @@ impl Grid {
         stepped(self.first, self.strides[ROWS], index)
     }
 
+    /// One byte of every `step` in each dense row, from byte `offset` on.
+    #[inline]
+    pub fn every(&self, step: isize, offset: usize) -> Self {
+        Self { first: self.first.wrapping_add(offset), strides: [self.strides[ROWS], step, 0] }
+    }
+
     /// Reverses `AXIS`, whose length is `len`, if it `flips`.
     #[inline]
     pub fn flipped<const AXIS: usize>(mut self, flips: bool, len: usize) -> Self {

@@ -7,6 +7,7 @@ use super::format::{Encoding, Picture};
 use super::kernel::{LONGEST_STEP, MOST_ROWS, SEGMENT};
 use super::orientation::swapped;
 use super::resize::{Channels, Resize};
+use super::sample::Fill;
 use super::table::Kind;
 use crate::Error;
 use crate::simd::{BLOCK, LINE};
@@ -39,7 +40,8 @@ pub struct Plan {
     pub weighs: bool,
     /// Whether one channel is made of red, green and blue.
     pub greys: bool,
-    pub fill: u8,
+    /// The samples of a pixel of the bars, side by side.
+    pub fill: Fill,
 }
 
 impl Plan {
@@ -71,7 +73,18 @@ impl Plan {
             channels: resize.channels,
             weighs,
             greys: made < kept,
-            fill: resize.fill,
+            fill: Fill::new(
+                resize.fill,
+                sample,
+                if matches!(
+                    (resize.channels, picture.encoding),
+                    (Channels::Same, Encoding::Pixels { alpha: true })
+                ) {
+                    made
+                } else {
+                    0
+                },
+            ),
         })
     }
 
@@ -86,6 +99,12 @@ impl Plan {
     #[inline]
     pub const fn is_yuv(&self) -> bool {
         matches!(self.picture.encoding, Encoding::Yuv(..))
+    }
+
+    /// The bytes of a running sum of lanes.
+    #[inline]
+    pub const fn sum(&self) -> usize {
+        if self.lane == 1 { size_of::<i32>() } else { size_of::<f64>() }
     }
 
     /// Whether lanes are not samples, and must be made into them.
@@ -188,8 +207,7 @@ impl Plan {
         let chunk = lesser(if across_first { band } else { STAGED_ROWS }, down.extent());
         let slots = if long { chunk } else { chunk.wrapping_add(down.taps()).wrapping_sub(1) };
         let open = if long { down.filter.width() as usize } else { 0 };
-        let sum = if lane == 1 { size_of::<i32>() } else { size_of::<f64>() };
-        let sums_pitch = aligned(held.wrapping_add(4 * LONGEST_STEP).wrapping_mul(sum));
+        let sums_pitch = aligned(held.wrapping_add(4 * LONGEST_STEP).wrapping_mul(self.sum()));
         let (ring_pitch, band_pitch, out_pitch) =
             (pitch(held, lane), pitch(widest, lane), pitch(made, lane));
         // The band also holds the samples that are mixed or split from the output's lanes.
@@ -247,7 +265,7 @@ pub enum Room {
     Turned,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Rooms {
     pub across_first: bool,
     /// The most lines that are made at once, and the most rows that enter the ring at once.

@@ -2,13 +2,13 @@
 
 use core::ops::Range;
 
-use super::drive::{self, Form, Job, Output, Progress, Work};
+use super::drive::{self, Form, Job, Output, Progress, Walk, Work};
 use super::format::Picture;
 use super::frame::{Source, of_dims};
-use super::grid::{COLUMNS, Grid, ROWS};
-use super::kernel::{Choose, Kernels};
+use super::grid::{Grid, ROWS};
+use super::kernel::Choose;
 use super::orientation::{Turn, swapped};
-use super::plan::{ALIGN, Plan, Rooms};
+use super::plan::{ALIGN, Plan};
 use super::table::{Edges, Table};
 use crate::Error;
 use crate::nest;
@@ -23,54 +23,33 @@ pub struct Prepared<'s> {
     work: &'s mut [u8],
     choose: Choose,
     /// Those of the frame that was started last.
-    form: Form,
-    rooms: Rooms,
-    kernels: &'static Kernels,
+    walk: Walk,
     progress: [Progress; 4],
     /// The stored row that the next strip must start at.
     pub due: usize,
 }
 
-/// Reversing the positions below this keeps those that share their chroma together.
-const POSITIONS: usize = 1 << 16;
-
 impl<'s> Prepared<'s> {
-    /// It cannot run until it has been given its scratch.
-    #[inline]
-    pub fn new(plan: Plan, choose: Choose) -> Self {
-        let (rooms, kernels) = (plan.rooms(false), choose(plan.weighs));
-        let (tables, form, progress) = Default::default();
-        Self { plan, tables, work: &mut [], choose, form, rooms, kernels, progress, due: 0 }
-    }
-
-    pub fn lend(&mut self, scratch: &'s mut [u8], edges: Option<Edges>) -> Result<(), Error> {
-        let (plan, actual) = (&self.plan, scratch.len());
-        let (expected, skipped) =
-            (plan.scratch_len(), scratch.as_ptr().addr().wrapping_neg() % ALIGN);
-        let split = scratch
-            .get_mut(skipped..expected)
-            .and_then(|rest| rest.split_at_mut_checked(plan.table_bytes()));
-        let Some((mut rest, work)) = split else {
-            return Err(Error::ScratchTooShort { expected, actual });
-        };
-        self.work = work;
-        for (index, table) in (0..4).zip(self.tables.as_flattened_mut()) {
-            let (stored, chroma) = (index / 2, index % 2 == 1);
-            let (axis, start, Some(kind)) =
-                (&plan.axes[stored], plan.picture.start[stored], plan.table(stored, chroma))
-            else {
-                continue;
-            };
-            let room = rest.split_off_mut(..kind.bytes(axis)).unwrap_or_default();
-            let flips = plan.picture.turn.flips[stored];
-            let first =
-                if flips { POSITIONS.wrapping_sub(start).wrapping_sub(axis.source) } else { start };
-            table.fill(room, axis, first, kind, edges);
-            if flips {
-                table.mirror(POSITIONS >> u8::from(chroma));
-            }
+    /// `choose` gives kernels for the plan's samples, and `edges` are there if its filter is a box. The rooms
+    /// are those of [`split_scratch`].
+    #[inline(always)]
+    pub fn new(
+        plan: &Plan,
+        choose: Choose,
+        edges: Option<Edges>,
+        [room, work]: [&'s mut [u8]; 2],
+    ) -> Self {
+        let mut tables = Default::default();
+        fill_tables(&mut tables, plan, room, edges);
+        Self {
+            plan: *plan,
+            tables,
+            work,
+            choose,
+            walk: Walk::none(choose(plan.weighs)),
+            progress: Default::default(),
+            due: 0,
         }
-        Ok(())
     }
 
     /// Checks a whole frame, and gives its upright destination.
@@ -138,7 +117,7 @@ impl<'s> Prepared<'s> {
             return if end == 0 { 0 } else { axis.total };
         }
         // The last frame may have been whole, and have left the table mirrored.
-        let made = match (&self.tables[0][0], self.form.mirrors(ROWS)) {
+        let made = match (&self.tables[0][0], self.walk.form.mirrors(ROWS)) {
             (table, false) => table.ending_by(end),
             (table, true) => table.starting_from(height.wrapping_sub(end)),
         };
@@ -156,68 +135,37 @@ impl<'s> Prepared<'s> {
     }
 
     /// Starts a frame, which is `whole` or comes in strips, and drops any that is unfinished.
+    #[inline(never)]
     pub fn start(&mut self, source: &Grid, output: &Grid, whole: bool) {
         let form = Form::new(&self.plan, source, output, whole);
-        if self.plan.may_swap() && form.swaps != self.form.swaps {
-            self.rooms = self.plan.rooms(form.swaps);
-        }
         for (stored, [table, _]) in (0..2).zip(&mut self.tables) {
-            if form.mirrors(stored) != self.form.mirrors(stored) {
+            if form.mirrors(stored) != self.walk.form.mirrors(stored) {
                 table.mirror(self.plan.picture.size[stored]);
             }
         }
-        (self.form, self.kernels) = (form, (self.choose)(self.plan.weighs));
+        self.walk = Walk::new(&self.plan, form, (self.choose)(self.plan.weighs));
         (self.progress, self.due) = Default::default();
     }
 
     /// The job for a frame that has been started, or for its strip at the stored row `top`.
-    #[inline]
+    #[inline(always)]
     pub fn job<'a>(
         &'a mut self,
-        source: Source<'_>,
+        source: Source<'a>,
         top: Option<usize>,
-        output: Output<'a>,
+        output: &'a Output<'a>,
     ) -> (Job<'a>, Work, &'a mut [Progress; 4]) {
-        let (plan, form, ours) = (&self.plan, self.form, &self.plan.picture);
-        let (mut planes, mut end) = (*source.planes, swapped(ours.size, form.swaps)[0]);
-        if let Some(top) = top {
-            let ([tall, wide], [y, x]) = (ours.encoding.subsampling(), source.picture.start);
-            for (index, plane) in (0..3).zip(&mut planes) {
-                let [tall, wide] = if index == 0 && tall != 0 { [0; 2] } else { [tall, wide] };
-                *plane = plane
-                    .from::<ROWS>(y.wrapping_shr(tall))
-                    .starting_at::<ROWS>(top.wrapping_shr(tall))
-                    .from::<COLUMNS>(x.wrapping_shr(wide));
-            }
-            end = top.wrapping_add(source.picture.len[0]);
-        }
-        planes[0] = planes[0]
-            .swapped(form.swaps)
-            .flipped::<COLUMNS>(form.mirrors, swapped(ours.size, form.swaps)[1]);
-
-        let [down, across] = swapped([&self.tables[0], &self.tables[1]], form.swaps);
-        let [rows, columns] = swapped([&plan.axes[0], &plan.axes[1]], form.swaps);
-        let [flips_rows, flips_columns] = swapped(ours.turn.flips, form.swaps);
-        let flips_columns = flips_columns != form.mirrors;
-        let grid = output.grid.swapped(ours.turn.swaps != form.swaps);
-        let grid = grid
-            .flipped::<ROWS>(flips_rows, rows.total)
-            .flipped::<COLUMNS>(flips_columns, columns.total);
-        let job = Job {
-            plan,
-            rooms: &self.rooms,
-            form,
-            kernels: self.kernels,
-            down,
-            across,
-            planes,
-            end,
-            before: [rows.bar(flips_rows), columns.bar(flips_columns)],
-            len: [rows.len, columns.len],
-            total: [rows.total, columns.total],
-            output: Output { grid, ..output },
+        let (plan, walk, planes) = (&self.plan, &self.walk, source.planes);
+        let (corner, rows) = match top {
+            Some(top) => (source.picture.start, top..top.wrapping_add(source.picture.len[0])),
+            None => ([0; 2], 0..swapped(plan.picture.size, walk.form.swaps)[0]),
         };
-        (job, Work(self.work.as_mut_ptr()), &mut self.progress)
+        let [down, across] = swapped([&self.tables[0], &self.tables[1]], walk.form.swaps);
+        (
+            Job { plan, walk, down, across, planes, corner, rows, output },
+            Work(self.work.as_mut_ptr()),
+            &mut self.progress,
+        )
     }
 
     /// Makes `lines` of a whole frame, or of its strip at the stored row `top`.
@@ -239,11 +187,52 @@ impl<'s> Prepared<'s> {
         let end = top.map_or(0, |top| top.wrapping_add(source.picture.len[0]));
         let due = if end < self.plan.picture.size[0] { end } else { 0 };
         self.due = due;
-        let (job, work, progress) = self.job(source, top, *output);
-        let lines = strip.unwrap_or(0..job.total[0]);
+        let (job, work, progress) = self.job(source, top, output);
+        let lines = strip.unwrap_or(0..job.walk.total[0]);
         // SAFETY: the source has the plan's format, and the lines are those whose rows it ends. Its strips
         // have come in order, since `start` made the progress new.
         unsafe { drive::run(&job, work, progress, lines, due != 0) }
+    }
+}
+
+/// The room for the tables, and that for the driver.
+#[inline(never)]
+pub fn split_scratch<'s>(plan: &Plan, scratch: &'s mut [u8]) -> Result<[&'s mut [u8]; 2], Error> {
+    let (expected, actual) = (plan.scratch_len(), scratch.len());
+    let aligned = scratch.get_mut(scratch.as_ptr().addr().wrapping_neg() % ALIGN..expected);
+    let rooms = aligned.and_then(|rest| rest.split_at_mut_checked(plan.table_bytes()));
+    rooms.map(Into::into).ok_or(Error::ScratchTooShort { expected, actual })
+}
+
+#[inline(never)]
+fn fill_tables<'s>(
+    tables: &mut [[Table<'s>; 2]; 2],
+    plan: &Plan,
+    mut room: &'s mut [u8],
+    edges: Option<Edges>,
+) {
+    /// Reversing the positions below this keeps those that share their chroma together.
+    const POSITIONS: usize = 1 << 16;
+    for (index, table) in (0..4).zip(tables.as_flattened_mut()) {
+        let (stored, chroma) = (index / 2, index % 2 == 1);
+        let (axis, start, Some(kind)) =
+            (&plan.axes[stored], plan.picture.start[stored], plan.table(stored, chroma))
+        else {
+            continue;
+        };
+        let flips = plan.picture.turn.flips[stored];
+        let first =
+            if flips { POSITIONS.wrapping_sub(start).wrapping_sub(axis.source) } else { start };
+        table.fill(
+            room.split_off_mut(..kind.bytes(axis)).unwrap_or_default(),
+            axis,
+            first,
+            kind,
+            edges,
+        );
+        if flips {
+            table.mirror(POSITIONS >> u8::from(chroma));
+        }
     }
 }
 

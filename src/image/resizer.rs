@@ -10,10 +10,11 @@ use super::filter::Filter;
 use super::format::{Encoding, Format};
 use super::frame::Frame;
 use super::grid::Grid;
+use super::kernel::Choose;
 use super::orientation::swapped;
 use super::plan::Plan;
-use super::prepared::Prepared;
-use super::resize::{Channels, Resize};
+use super::prepared::{Prepared, split_scratch};
+use super::resize::Resize;
 use super::sample::Sample;
 use super::table::{Edges, pillow_edges};
 use crate::{Destination, Error, ViewMut};
@@ -80,9 +81,21 @@ impl Resize {
         let edges = matches!(self.filter, Filter::Box).then_some(pillow_edges as Edges);
         let choose =
             T::kernels(matches!(format.picture.encoding, Encoding::Pixels { alpha: true }));
-        let mut prepared = Prepared::new(Plan::new(self, &format.picture, size_of::<T>())?, choose);
-        prepared.lend(scratch, edges)?;
-        Ok(Resizer { prepared, sample: PhantomData })
+        self.prepare_with(&format, choose, edges, scratch)
+    }
+
+    #[inline(never)]
+    fn prepare_with<'s, T>(
+        &self,
+        format: &Format<T>,
+        choose: Choose,
+        edges: Option<Edges>,
+        scratch: &'s mut [u8],
+    ) -> Result<Resizer<'s, T>, Error> {
+        let planned = Plan::new(self, &format.picture, size_of::<T>());
+        let plan = planned.as_ref().map_err(Clone::clone)?;
+        let rooms = split_scratch(plan, scratch)?;
+        Ok(Resizer { prepared: Prepared::new(plan, choose, edges, rooms), sample: PhantomData })
     }
 }
 
@@ -239,20 +252,10 @@ impl<T: Sample> Resizer<'_, T> {
         convert: &C,
         run: impl FnOnce(&mut Prepared<'_>, &Output<'_>) -> R,
     ) -> Result<R, Error> {
-        let plan = &self.prepared.plan;
-        convert.check(plan.made)?;
-        let mut fill = [T::of_byte(plan.fill); 4];
-        if plan.channels == Channels::Same
-            && plan.picture.encoding == (Encoding::Pixels { alpha: true })
-        {
-            fill[plan.made.wrapping_sub(1) & 3] = T::of_byte(u8::MAX);
-        }
+        convert.check(self.prepared.plan.made)?;
         // SAFETY: only the driver calls it, as `Output` states.
         let put = |to: &Grid, from: &Grid, shape| unsafe { convert.put(to, from, shape) };
-        Ok(run(
-            &mut self.prepared,
-            &Output { grid, put: &put, keeps: C::KEEPS, fill: fill.as_ptr().cast() },
-        ))
+        Ok(run(&mut self.prepared, &Output { grid, put: &put, keeps: C::KEEPS }))
     }
 }
 

@@ -202,7 +202,7 @@ impl Heights<'_> {
     }
 
     /// Shares `2^precision` among `pixels`. It rounds the running sum, so that no error builds up.
-    #[inline]
+    #[inline(never)]
     fn share(&self, pixels: Range<usize>, precision: u32, give: &mut impl FnMut(usize, i32)) {
         let (last, mut given) = (pixels.end.wrapping_sub(1), 0i64);
         if pixels.start < last {

@@ -57,7 +57,7 @@ impl<T: Sample> Resizer<'_, T> {
         let parts = parts(inputs.saturating_add(outputs * size_of::<U>()));
         self.with_output(grid, &convert, |prepared, output| {
             prepared.start(&source.planes[0], &grid, true);
-            let (job, work, _) = prepared.job(source, None, *output);
+            let (job, work, _) = prepared.job(source, None, output);
             // SAFETY: the frame has passed its check, and `dst` is borrowed until the call ends.
             unsafe { share(&job, work, parts) }
         })?
@@ -76,7 +76,7 @@ unsafe impl Send for Part<'_> {}
 /// # Safety
 /// As for [`drive::run`], for all lines.
 unsafe fn share(job: &Job<'_>, work: Work, parts: usize) -> Result<(), Error> {
-    let (parts, pitch) = (parts.min(job.len[0]), job.rooms.end);
+    let (parts, pitch) = (parts.min(job.walk.len[0]), job.walk.rooms.end);
     let (mut rooms, bytes) = (
         Vec::new(),
         if parts > 1 { (parts - 1).saturating_mul(pitch).saturating_add(LINE) } else { 0 },
@@ -85,10 +85,10 @@ unsafe fn share(job: &Job<'_>, work: Work, parts: usize) -> Result<(), Error> {
     rooms.resize(bytes, 0u8);
     let first = rooms.as_mut_ptr().wrapping_add(rooms.as_ptr().addr().wrapping_neg() % LINE);
 
-    let cut = |part: usize| job.before[0] + job.len[0] * part / parts;
+    let cut = |part: usize| job.walk.before[0] + job.walk.len[0] * part / parts;
     let lines = |part| {
         (if part == 0 { 0 } else { cut(part) })..if part + 1 == parts {
-            job.total[0]
+            job.walk.total[0]
         } else {
             cut(part + 1)
         }

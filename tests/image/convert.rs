@@ -4,7 +4,7 @@ use stridekit::View;
 use stridekit::image::{self, Frame, Normalize, Quantize, Resize};
 
 use crate::common::{Rng, on_every_isa};
-use crate::scene::{Array, Level, Scene, on_scenes, with_resizer};
+use crate::scene::{Array, Level, Scene, on_scenes, run, with_resizer};
 
 #[test]
 fn normalising_and_quantising_follow_the_resize() {
@@ -80,4 +80,18 @@ fn planes_of_a_batch_are_a_destination() {
     let mut slot = image::chw(&mut batch[6..], [3, 1, 2]).unwrap();
     with_resizer(Resize::none(), frame.format(), |resizer| resizer.run(&frame, &mut slot)).unwrap();
     assert_eq!(batch, [0, 0, 0, 0, 0, 0, 1, 4, 2, 5, 3, 6]);
+}
+
+#[test]
+fn bars_have_every_level_in_every_type() {
+    fn check<T: Level>(level: u8, expected: T) {
+        let black = [T::zeroed(); 2];
+        let frame = Frame::with_alpha(View::new(&black, [1, 1, 2]).unwrap()).unwrap();
+        assert_eq!(run(Resize::letterbox([1, 2], level), &frame)[2..], [expected, T::of(T::WHITE)]);
+    }
+    for level in 0..=255 {
+        check(level, level);
+        check(level, u16::from(level) * 257);
+        check(level, f32::from(level) / 255.0);
+    }
 }

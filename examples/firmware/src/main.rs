@@ -1,6 +1,6 @@
 //! Turns a camera's frame into a model's input, strip by strip, and finds the reddest pixel in it.
 //!
-//! The frame is 39 KB and is never in memory: RAM holds one strip and the tensor.
+//! The frame is 150 KB and the tensor 27 KB. Neither is ever in memory: RAM holds a few rows of each.
 #![no_std]
 #![no_main]
 
@@ -13,48 +13,65 @@ use cortex_m_rt::entry;
 #[cfg(target_arch = "riscv32")]
 use riscv_rt::entry;
 use semihosting::process::exit;
-use stridekit::Error;
+use stridekit::reduce::ArgMax;
+use stridekit::{Error, View};
 
-use tensor::Tensor;
+use tensor::{Row, SIDE};
 
 #[entry]
 fn main() -> ! {
-    let mut tensor = Tensor::BLANK;
-    let Ok(reddest @ [row, col]) = capture(&mut tensor) else {
-        console::text(c"a view does not fit its buffer\n");
+    let mut model = Model { rows: 0, wrong: 0, most_red: i8::MIN, reddest: [0; 2] };
+    if tensor::capture(|number, row| model.take(number, row)).is_err() {
+        console::text(c"a frame or a buffer was refused\n");
         exit(1)
-    };
+    }
     console::text(c"reddest pixel: row ");
-    console::number(row);
+    console::number(model.reddest[0]);
     console::text(c", column ");
-    console::number(col);
+    console::number(model.reddest[1]);
     console::text(c"\n");
 
-    if !is_correct(&tensor, reddest) {
+    if model.rows != SIDE || model.wrong != 0 || !is_near_patch(model.reddest, 2) {
         console::text(c"the tensor does not match the scene\n");
         exit(1)
     }
     exit(0)
 }
 
-fn capture(tensor: &mut Tensor) -> Result<[usize; 2], Error> {
-    let mut strip = [0; camera::STRIP_ROWS * camera::PITCH];
-    for top in (0..camera::HEIGHT).step_by(camera::STRIP_ROWS) {
-        camera::read_strip(top, &mut strip);
-        tensor.add_strip(top, &strip)?;
-    }
-    tensor.reddest()
+/// A self-test. Real firmware would run its model's first layer on each row, or send it on.
+struct Model {
+    rows: usize,
+    wrong: usize,
+    most_red: i8,
+    reddest: [usize; 2],
 }
 
-/// A self-test, by index arithmetic. Real firmware would run its model here.
-fn is_correct(tensor: &Tensor, reddest: [usize; 2]) -> bool {
-    let in_frame = |[row, col]: [usize; 2]| [tensor::ROWS.end - 1 - col, tensor::COLS.start + row];
-    in_frame(reddest) == camera::SPOT
-        && tensor.pixels.iter().enumerate().all(|(i, pixel)| {
-            let [r, g, b] = camera::scene(in_frame([i / tensor::WIDTH, i % tensor::WIDTH]));
-            let bytes = [8 * r + r / 4, 4 * g + g / 16, 8 * b + b / 4];
-            pixel.map(|value| value.cast_unsigned() ^ 0x80) == bytes
-        })
+impl Model {
+    fn take(&mut self, number: usize, row: &Row) -> Result<(), Error> {
+        let column = View::<i8, 1>::strided(row.as_flattened(), [SIDE], [3], 0)?.reduce(ArgMax)?;
+        if let Some(&[red, ..]) = row.get(column).filter(|pixel| pixel[0] > self.most_red) {
+            (self.most_red, self.reddest) = (red, [number, column]);
+        }
+        for (at, pixel) in (0..).map(|column| [number, column]).zip(row) {
+            // RGB565 is up to seven levels off.
+            let near =
+                |(&code, level): (&i8, u8)| (code.cast_unsigned() ^ 0x80).abs_diff(level) <= 8;
+            let is_right =
+                is_near_patch(at, 6) || pixel.iter().zip(camera::gradient(in_frame(at))).all(near);
+            self.wrong += usize::from(!is_right || number != self.rows);
+        }
+        self.rows += 1;
+        Ok(())
+    }
+}
+
+/// The frame's pixel under the centre of one of the tensor's.
+fn in_frame([row, column]: [usize; 2]) -> [usize; 2] {
+    [(10 * row + 5) / 4, 40 + (10 * column + 5) / 4]
+}
+
+fn is_near_patch(at: [usize; 2], pixels: usize) -> bool {
+    in_frame(at).into_iter().zip(camera::PATCH).all(|(at, first)| at.abs_diff(first + 2) <= pixels)
 }
 
 #[panic_handler]

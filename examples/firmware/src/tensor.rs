@@ -1,64 +1,33 @@
-//! The model's input: a crop of the frame, turned a quarter clockwise, as int8 RGB.
+//! The model's input: the central square of the frame, as 96×96 int8 RGB.
 
-use core::ops::Range;
+use stridekit::Error;
+use stridekit::image::{Frame, Normalize, Quantize, Resize};
 
-use stridekit::reduce::ArgMax;
-use stridekit::{Error, View, ViewMut, s};
+use crate::camera::{self, FORMAT, STRIP, STRIP_ROWS};
 
-use crate::camera;
+pub const SIDE: usize = 96;
+const RESIZE: Resize = Resize::shorter(SIDE).crop([SIDE, SIDE]);
 
-/// The crop, in the frame's rows and columns. It need not line up with the strips.
-pub const ROWS: Range<usize> = 43..83;
-pub const COLS: Range<usize> = 57..105;
+/// Black is -128 and white is 127. The compiler makes the table, so no float is left for the device.
+static INPUT: Quantize<i8, 1> = Quantize::new(Normalize::UNIT, 1.0 / 255.0, -128);
 
-pub const HEIGHT: usize = COLS.end - COLS.start;
-pub const WIDTH: usize = ROWS.end - ROWS.start;
+pub type Row = [[i8; 3]; SIDE];
 
-pub struct Tensor {
-    pub pixels: [[i8; 3]; HEIGHT * WIDTH],
-}
+/// Takes one frame, and hands `sink` each row of the tensor with its number.
+pub fn capture(mut sink: impl FnMut(usize, &Row) -> Result<(), Error>) -> Result<(), Error> {
+    let mut scratch = [0; RESIZE.scratch_len(FORMAT)];
+    let mut resizer = RESIZE.prepare(FORMAT, &mut scratch)?;
 
-impl Tensor {
-    pub const BLANK: Self = Self { pixels: [[0; 3]; HEIGHT * WIDTH] };
-
-    /// Crops, rotates and converts, in one pass, the strip that starts at frame row `top`.
-    pub fn add_strip(&mut self, top: usize, strip: &[u8]) -> Result<(), Error> {
-        let (first, end) = (top.max(ROWS.start), (top + camera::STRIP_ROWS).min(ROWS.end));
-        if first >= end {
-            return Ok(());
+    let mut bytes = [0; STRIP.byte_len()];
+    let mut rows: [Row; RESIZE.most_rows(FORMAT, STRIP_ROWS)] = [[[0; 3]; SIDE]; _];
+    for top in (0..camera::HEIGHT).step_by(STRIP_ROWS) {
+        camera::read_strip(top, &mut bytes);
+        let strip = Frame::from_bytes(&bytes, STRIP)?;
+        let written =
+            resizer.push(top, &strip, rows.as_flattened_mut().as_flattened_mut(), &INPUT)?;
+        for (number, row) in written.zip(&rows) {
+            sink(number, row)?;
         }
-
-        // Strides are in bytes, and a `[u8; 2]` pixel needs no alignment.
-        let shape = [camera::STRIP_ROWS, camera::WIDTH];
-        let strip = View::<[u8; 2], 2>::from_bytes(strip, shape, [camera::PITCH as isize, 2], 0)?;
-        let crop = strip.slice(s![first - top..end - top, COLS])?;
-
-        // Turned back, the tensor has the frame's orientation, so a strip is some of its rows.
-        let upright = ViewMut::new(&mut self.pixels, [HEIGHT, WIDTH])?.rotate90(1, [0, 1])?;
-        let mut band = upright.slice(s![first - ROWS.start..end - ROWS.start, ..])?;
-
-        crop.map_into(&mut band, |&pixel| quantise(u16::from_be_bytes(pixel)))
     }
-
-    /// The row and column of the first pixel with the most red.
-    pub fn reddest(&self) -> Result<[usize; 2], Error> {
-        let red = View::<i8, 1>::strided(self.pixels.as_flattened(), [HEIGHT * WIDTH], [3], 0)?;
-        let position = red.reduce(ArgMax)?;
-        Ok([position / WIDTH, position % WIDTH])
-    }
+    Ok(())
 }
-
-/// Widens each channel of an RGB565 pixel to eight bits, with a zero point of -128.
-const fn quantise(pixel: u16) -> [i8; 3] {
-    [widen(pixel >> 11, 5), widen(pixel >> 5 & 0x3f, 6), widen(pixel & 0x1f, 5)]
-}
-
-/// A channel's high bits are repeated below it, so that its largest value becomes 127.
-const fn widen(channel: u16, bits: u32) -> i8 {
-    let byte = channel << (8 - bits) | channel >> (2 * bits - 8);
-    (byte as i16 - 128) as i8
-}
-
-// White and black reach the ends of the range.
-const _: () = assert!(matches!(quantise(0xffff), [127, 127, 127]));
-const _: () = assert!(matches!(quantise(0), [-128, -128, -128]));

@@ -14,11 +14,11 @@ mod route;
 use core::ops::Range;
 
 pub use self::form::Form;
-pub use self::job::{Job, Output, Work};
+pub use self::job::{Job, Output, Walk, Work};
 use self::plane::Plane;
 pub use self::resample::Progress;
 use self::resample::Resampler;
-use super::grid::{CHANNELS, COLUMNS, ROWS};
+use super::grid::CHANNELS;
 
 /// Makes `lines` of the output, bars included. If the frame goes on in a later strip, it `carries` over
 /// what the next line needs of this one.
@@ -26,6 +26,7 @@ use super::grid::{CHANNELS, COLUMNS, ROWS};
 /// # Safety
 /// As the job's type states. The rows that those lines read lie before its `end`. `work` is this call's alone, and
 /// `progress` is new, or as the call for the strip before left the two.
+#[inline]
 pub unsafe fn run(
     job: &Job<'_>,
     work: Work,
@@ -33,61 +34,65 @@ pub unsafe fn run(
     lines: Range<usize>,
     carries: bool,
 ) {
-    let ([top, _], [height, _]) = (job.before, job.len);
+    let ([top, _], [height, _]) = (job.walk.before, job.walk.len);
     let within = |line: usize| line.saturating_sub(top).min(height);
     let made = within(lines.start)..within(lines.end);
-    // SAFETY: the caller vouches for those lines of the output.
-    unsafe { finish::bars(job, lines) };
-    if job.plan.only_converts() {
-        let from = job.planes[0].from::<ROWS>(job.down[0].window(made.start).start);
-        // SAFETY: a line is one row of the frame, and `made` lies within the caller's lines.
-        return unsafe {
-            finish::put(job, &from.from::<COLUMNS>(job.across[0].window(0).start), made)
-        };
-    }
-
     // With a carry, rows may be fetched for lines that a later strip will finish.
     let (mut next, last) = (made.start, if carries { height } else { made.end });
-    let in_place =
-        job.plan.is_yuv() && job.plan.made > 1 && job.plan.keeps_size() && plane::all_dense(job);
-    while next < made.end {
-        let band = next..made.end.min(next.wrapping_add(job.rooms.lines));
-        next = band.end;
-        // SAFETY: passed on from the caller, for a band that fits the rooms. `target` is where `lines` reads.
-        unsafe {
-            if in_place {
-                finish::yuv(job, work, band, true);
-                continue;
-            }
-            let target = finish::target(job, work, band.start);
-            each_plane(job, work, progress, last, &mut |resampler, channel| {
-                resampler.lines(band.clone(), &target.from::<CHANNELS>(channel));
-            });
-            finish::lines(job, work, band);
+    // SAFETY: passed on from the caller, for bands that fit the rooms.
+    unsafe {
+        finish::bars(job, lines);
+        if job.plan.only_converts() {
+            return finish::unresized(job, made);
         }
-    }
-    if carries {
-        // SAFETY: passed on from the caller.
-        each_plane(job, work, progress, last, &mut |resampler, _| unsafe {
-            resampler.carry(made.end)
-        });
+        let in_place = job.plan.is_yuv()
+            && job.plan.made > 1
+            && job.plan.keeps_size()
+            && plane::all_dense(job);
+        while next < made.end {
+            let band = next..made.end.min(next.wrapping_add(job.walk.rooms.lines));
+            next = band.end;
+            if !in_place {
+                resample(job, work, progress, band.clone(), last);
+            }
+            if job.plan.is_yuv() && job.plan.made > 1 {
+                finish::yuv(job, work, band, in_place);
+            } else {
+                finish::lines(job, work, band);
+            }
+        }
+        if carries {
+            resample(job, work, progress, made.end..made.end, last);
+        }
     }
 }
 
-/// Calls `visit` with each plane's resampler, and the first of its channels.
-#[inline(always)]
-fn each_plane(
+/// Resamples each plane of a band to its [`finish::target`]. An empty band stands for the carry.
+///
+/// # Safety
+/// As for [`run`]. No line from `last` on will be made.
+#[inline(never)]
+unsafe fn resample(
     job: &Job<'_>,
     work: Work,
     progress: &mut [Progress; 4],
+    band: Range<usize>,
     last: usize,
-    visit: &mut impl FnMut(&mut Resampler<'_>, usize),
 ) {
-    let mut plane = Plane::new(job);
+    let (mut plane, mut target) = (Plane::new(job), finish::target(job, work, band.start));
     for (index, progress) in (0..4).zip(progress) {
         if !plane.advance(job, index) {
             return;
         }
-        visit(&mut Resampler { job, plane: &plane, work, progress, last }, plane.first_channel);
+        let mut resampler = Resampler { job, plane: &plane, work, progress, last };
+        // SAFETY: passed on from the caller. The target has the band's lines from the plane's first channel on.
+        unsafe {
+            if band.is_empty() {
+                resampler.carry(band.start)
+            } else {
+                resampler.lines(band.clone(), &target)
+            }
+        }
+        target = target.from::<CHANNELS>(plane.channels.count);
     }
 }

@@ -13,7 +13,7 @@ use super::route::{self, Route};
 use crate::image::format::Encoding;
 use crate::image::grid::{CHANNELS, Grid, ROWS, stepped};
 use crate::image::kernel::{
-    Across, Ahead, Both, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, moves,
+    Across, Ahead, Both, Channels, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, moves,
 };
 use crate::image::plan::Room;
 use crate::stage;
@@ -44,6 +44,7 @@ impl Resampler<'_> {
     ///
     /// # Safety
     /// As stated on the type. `target` has room for the plane's channels of those lines.
+    #[inline(never)]
     pub unsafe fn lines(&mut self, lines: Range<usize>, target: &Grid) {
         // SAFETY: passed on from the caller.
         unsafe {
@@ -92,7 +93,7 @@ impl Resampler<'_> {
         target: &Grid,
         kernel: unsafe fn(&Both<'_>),
     ) {
-        let Plane { down, guide, group, .. } = *self.plane;
+        let Plane { down, channels: Channels { guide, group, .. }, .. } = *self.plane;
         let mut band = [Line { rows: [null(); 2], weight: 0, to: null_mut() }; MOST_ROWS];
         // A fetch may replace the rows of earlier lines.
         let at_once = if self.stages() { 1 } else { MOST_ROWS };
@@ -136,7 +137,7 @@ impl Resampler<'_> {
     fn pass(&mut self, line: usize) {
         let window = self.plane.down.window(line);
         // An empty ring may start at any slot.
-        if window.start < self.progress.fetched.into() && self.job.rooms.open == 0 {
+        if window.start < self.progress.fetched.into() && self.job.walk.rooms.open == 0 {
             let next = self.plane.down.window(line.wrapping_add(1));
             self.progress.slot =
                 self.slot(next.start.min(window.end).wrapping_sub(window.start)) as u16;
@@ -147,9 +148,10 @@ impl Resampler<'_> {
     ///
     /// # Safety
     /// As stated on the type.
+    #[inline(never)]
     pub unsafe fn carry(&mut self, line: usize) {
         let (start, end, sums) =
-            (self.plane.down.window(line).start, self.plane.end, self.job.rooms.open != 0);
+            (self.plane.down.window(line).start, self.plane.end, self.job.walk.rooms.open != 0);
         // SAFETY: only rows of the strip are fetched, and those that are not are settled where they lie.
         unsafe {
             while (self.stages() || !sums) && start.max(self.progress.fetched.into()) < end {
@@ -164,12 +166,12 @@ impl Resampler<'_> {
     /// Whether every row passes through the ring.
     #[inline]
     fn stages(&self) -> bool {
-        self.job.rooms.across_first || !self.plane.readable
+        self.job.walk.rooms.across_first || !self.plane.readable
     }
 
     #[inline]
     fn band(&self, index: usize) -> *mut u8 {
-        let rooms = self.job.rooms;
+        let rooms = &self.job.walk.rooms;
         self.work.room(rooms, Room::Band).wrapping_add(index.wrapping_mul(rooms.band_pitch))
     }
 
@@ -177,14 +179,14 @@ impl Resampler<'_> {
     #[inline]
     fn slot(&self, rows: usize) -> usize {
         let slot = usize::from(self.progress.slot).wrapping_add(rows);
-        slot.checked_sub(self.job.rooms.slots).unwrap_or(slot)
+        slot.checked_sub(self.job.walk.rooms.slots).unwrap_or(slot)
     }
 
     /// The lanes before the plane's, in a row of the ring.
     #[inline]
     fn earlier(&self) -> usize {
-        match self.job.rooms.across_first {
-            true => self.plane.first_channel.wrapping_mul(self.job.len[1]),
+        match self.job.walk.rooms.across_first {
+            true => self.plane.first_channel.wrapping_mul(self.job.walk.len[1]),
             false => self.plane.earlier,
         }
     }
@@ -192,7 +194,7 @@ impl Resampler<'_> {
     /// The plane's part of the slot so many rows after the first.
     #[inline]
     fn ring(&self, rows: usize) -> *mut u8 {
-        let rooms = self.job.rooms;
+        let rooms = &self.job.walk.rooms;
         let within = self.earlier().wrapping_mul(self.job.plan.lane);
         self.work
             .room(rooms, Room::Ring)
@@ -202,7 +204,7 @@ impl Resampler<'_> {
     /// The row that the ring starts with, for a line whose window starts at `start`.
     #[inline]
     fn oldest(&self, start: usize) -> usize {
-        if self.job.rooms.open == 0 { start } else { self.progress.settled.into() }
+        if self.job.walk.rooms.open == 0 { start } else { self.progress.settled.into() }
     }
 
     /// Where a row of that window is.
@@ -221,7 +223,7 @@ impl Resampler<'_> {
     fn ahead(&self, line: usize, tap: usize, count: usize) -> Ahead {
         let (plane, next) = (self.plane, self.plane.down.window(line.wrapping_add(1)));
         let first = next.start.max(plane.down.window(line).end).saturating_add(tap);
-        let rows = if self.stages() {
+        let rows = if self.stages() || !stage::ENABLED {
             0
         } else {
             next.end.min(plane.end).saturating_sub(first).min(count)
@@ -233,14 +235,24 @@ impl Resampler<'_> {
     ///
     /// # Safety
     /// As stated on the type. The strip has that row, and the window has it too.
+    #[inline(always)]
     unsafe fn fetch(&mut self, line: usize) {
-        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
-        let (mut window, mut later) = (plane.down.window(line), line);
-        let mut row = window.start.max(self.progress.fetched.into());
-        if rooms.open != 0 {
-            // SAFETY: the rows before `row` are in the ring, or settled.
-            unsafe { self.settle(line, row) };
+        let row = self.plane.down.window(line).start.max(self.progress.fetched.into());
+        // SAFETY: passed on from the caller. The rows before `row` are in the ring, or settled.
+        unsafe {
+            if self.job.walk.rooms.open != 0 {
+                self.settle(line, row);
+            }
+            self.refill(line, row);
         }
+    }
+
+    /// # Safety
+    /// As for [`fetch`](Self::fetch), of that `row`. Where there are sums, the ring is empty.
+    #[inline(never)]
+    unsafe fn refill(&mut self, line: usize, mut row: usize) {
+        let (job, plane, rooms) = (self.job, self.plane, &self.job.walk.rooms);
+        let (mut window, mut later) = (plane.down.window(line), line);
         let (held, mut count) = (row.wrapping_sub(self.oldest(window.start)), 0);
         let (mut from, mut to) = ([null(); MOST_ROWS], [null_mut(); MOST_ROWS]);
         'rows: for (from, to) in from.iter_mut().zip(&mut to).take(rooms.chunk) {
@@ -275,7 +287,12 @@ impl Resampler<'_> {
         if rooms.across_first {
             // SAFETY: there is at least the caller's row, and a slot has the plane's channels of a line.
             unsafe {
-                self.across(&from, &to, count, job.len[1].wrapping_mul(job.plan.lane).cast_signed())
+                self.across(
+                    &from,
+                    &to,
+                    count,
+                    job.walk.len[1].wrapping_mul(job.plan.lane).cast_signed(),
+                )
             };
         }
     }
@@ -284,18 +301,20 @@ impl Resampler<'_> {
     ///
     /// # Safety
     /// The strip has the row, and `to` has room for its lanes.
+    #[inline(never)]
     unsafe fn gather(&self, row: usize, to: *mut u8) {
         let (plan, plane) = (self.job.plan, self.plane);
         let (stored, size) = (plane.grid.from::<ROWS>(row), plan.sample);
-        let bytes = plane.samples.wrapping_mul(size);
-        let copy = if plan.decodes() { self.work.room(self.job.rooms, Room::Spare) } else { to };
+        let bytes = usize::from(plane.samples).wrapping_mul(size);
+        let copy =
+            if plan.decodes() { self.work.room(&self.job.walk.rooms, Room::Spare) } else { to };
         // SAFETY: passed on from the caller. The spare room has a stored row, where there is one to decode.
         unsafe {
             if !plane.dense {
                 moves::copy(
                     &Grid::new(copy, [0, bytes, size]),
                     &stored,
-                    [1, plane.groups, plane.samples],
+                    [1, plane.groups, usize::from(plane.samples)],
                     size,
                 );
             }
@@ -303,8 +322,8 @@ impl Resampler<'_> {
                 let from = if plane.dense { stored.first } else { copy };
                 let variant =
                     plan.weighs || plan.picture.encoding == Encoding::Rgb565 { big_endian: true };
-                (self.job.kernels.widen)(
-                    Row { to, from, len: plane.groups, channels: plane.group },
+                (self.job.walk.kernels.widen)(
+                    Row { to, from, len: plane.groups, channels: plane.channels.group },
                     variant,
                 );
             } else if plane.dense {
@@ -317,6 +336,7 @@ impl Resampler<'_> {
     ///
     /// # Safety
     /// As stated on the type. There are sums, and each of those rows is readable or settled.
+    #[inline(always)]
     unsafe fn settle(&mut self, mut line: usize, end: usize) {
         while line < self.last
             && self.plane.down.window(line).start.max(self.progress.settled.into()) < end
@@ -335,74 +355,82 @@ impl Resampler<'_> {
     /// null, or has room for a row of the ring, with any planes in it so many bytes `apart`.
     #[inline(never)]
     unsafe fn blend(&self, line: usize, end: usize, to: *mut u8, apart: isize) {
-        let (job, plane, rooms, lane) = (self.job, self.plane, self.job.rooms, self.job.plan.lane);
-        let (runs, len) = match (rooms.across_first, job.form.interleaves) {
-            (false, _) => (1, plane.lanes()),
-            (true, true) => (1, plane.count.wrapping_mul(job.len[1])),
-            (true, false) => (plane.count, job.len[1]),
+        let (runs, len) = match (self.job.walk.rooms.across_first, self.job.walk.form.interleaves) {
+            (false, _) => (1, self.plane.lanes()),
+            (true, true) => (1, self.plane.channels.count.wrapping_mul(self.job.walk.len[1])),
+            (true, false) => (self.plane.channels.count, self.job.walk.len[1]),
         };
-        let window = plane.down.window(line);
-        let sums = line.checked_rem(rooms.open).unwrap_or(0).wrapping_mul(rooms.sums_pitch);
-        let sums = self.work.room(rooms, Room::Sums).wrapping_add(sums);
         let mut rows = [null(); MOST_TAPS];
         for run in 0..runs {
-            // Each channel's sums are followed by those of the kernel's last step.
-            let (lanes, slack) = (
-                run.wrapping_mul(len),
-                plane.first_channel.wrapping_add(run).wrapping_mul(LONGEST_STEP),
-            );
-            let sums = sums.wrapping_add(
-                self.earlier().wrapping_add(lanes).wrapping_add(slack).wrapping_mul(if lane == 1 {
-                    4
-                } else {
-                    8
-                }),
-            );
-            let to = if to.is_null() { to } else { stepped(to, apart, run) };
-            let mut next = window.start.max(self.progress.settled.into());
+            let mut next = self.plane.down.window(line).start.max(self.progress.settled.into());
             while next < end {
-                let (tap, count) =
-                    (next.wrapping_sub(window.start), end.wrapping_sub(next).min(MOST_TAPS));
-                for row in rows.iter_mut().take(count) {
-                    *row = self.row(next, window.start).wrapping_add(lanes.wrapping_mul(lane));
-                    next = next.wrapping_add(1);
+                let mut down = self.taps(&mut rows, line, next..end, [run, len]);
+                next = next.wrapping_add(down.rows.len());
+                if next == end && !to.is_null() {
+                    down.to = stepped(to, apart, run);
                 }
                 // SAFETY: the rows have `len` lanes, and the table their weights. A window of more than
                 // `MOST_TAPS` has sums, and no more lines than there are sums share two neighbouring rows.
                 unsafe {
-                    if window.len() == 1 && !to.is_null() {
-                        to.copy_from_nonoverlapping(rows[0], len.wrapping_mul(lane));
-                        break;
+                    match (down.rows, down.resumes || down.to.is_null()) {
+                        (&[row], false) => down
+                            .to
+                            .copy_from_nonoverlapping(row, len.wrapping_mul(self.job.plan.lane)),
+                        _ => (self.job.walk.kernels.down)(&down),
                     }
-                    (job.kernels.down)(&Down {
-                        rows: rows.get(..count).unwrap_or_default(),
-                        weights: plane.down.weights(line, tap),
-                        precision: plane.down.precision,
-                        len,
-                        sums,
-                        resumes: tap != 0,
-                        to: if next == end { to } else { null_mut() },
-                        ahead: self.ahead(line, tap, count),
-                    });
                 }
             }
         }
     }
 
+    /// The job that adds the first few of `rows` to the sums of `line`, for a `run` of `len` lanes.
+    #[inline(never)]
+    fn taps<'r>(
+        &self,
+        list: &'r mut [*const u8; MOST_TAPS],
+        line: usize,
+        rows: Range<usize>,
+        [run, len]: [usize; 2],
+    ) -> Down<'r> {
+        let (plane, rooms, lane) = (self.plane, &self.job.walk.rooms, self.job.plan.lane);
+        let (start, lanes) = (plane.down.window(line).start, run.wrapping_mul(len));
+        let list = list.get_mut(..rows.len().min(MOST_TAPS)).unwrap_or_default();
+        for (address, row) in list.iter_mut().zip(rows.clone()) {
+            *address = self.row(row, start).wrapping_add(lanes.wrapping_mul(lane));
+        }
+        // Each channel's sums are followed by those of the kernel's last step.
+        let slack = plane.first_channel.wrapping_add(run).wrapping_mul(LONGEST_STEP);
+        let within = self
+            .earlier()
+            .wrapping_add(lanes)
+            .wrapping_add(slack)
+            .wrapping_mul(self.job.plan.sum());
+        let sums = line.checked_rem(rooms.open).unwrap_or(0).wrapping_mul(rooms.sums_pitch);
+        let tap = rows.start.wrapping_sub(start);
+        Down {
+            weights: plane.down.weights(line, tap),
+            precision: plane.down.precision,
+            len,
+            sums: self.work.room(rooms, Room::Sums).wrapping_add(sums.wrapping_add(within)),
+            resumes: tap != 0,
+            to: null_mut(),
+            ahead: self.ahead(line, tap, list.len()),
+            rows: list,
+        }
+    }
+
     /// # Safety
     /// As [`Across`] states for the first `count` rows, with any planes so many bytes `apart`.
-    #[inline]
+    #[inline(never)]
     unsafe fn across(&self, from: &[*const u8], to: &[*mut u8], count: usize, apart: isize) {
-        let (job, plane, rooms) = (self.job, self.plane, self.job.rooms);
+        let (job, plane, rooms) = (self.job, self.plane, &self.job.walk.rooms);
         // SAFETY: passed on from the caller. The rooms are sized for any window and any segment of this axis.
         unsafe {
-            (job.kernels.across)(&Across {
+            (job.walk.kernels.across)(&Across {
                 from: from.get(..count).unwrap_or_default(),
                 to: to.get(..count).unwrap_or_default(),
-                guide: plane.guide,
-                group: plane.group,
-                channels: plane.channels.get(..plane.count).unwrap_or_default(),
-                apart: (!job.form.interleaves).then_some(apart),
+                channels: &plane.channels,
+                apart: (!job.walk.form.interleaves).then_some(apart),
                 columns: self.work.room(rooms, Room::Columns),
                 capacity: rooms.capacity,
                 turned: self.work.room(rooms, Room::Turned),

@@ -18,25 +18,26 @@ pub enum Route {
 
 #[inline]
 pub fn choose(job: &Job<'_>, plane: &Plane<'_>) -> Route {
-    if job.rooms.across_first {
+    if job.walk.rooms.across_first {
         return Route::Down;
     }
     // Only filtering across can rearrange a row's lanes.
-    let in_order = (0..plane.count)
-        .zip(&plane.channels)
-        .all(|(place, channel)| usize::from(channel.offset) == place);
-    if !in_order || plane.count != plane.group || (plane.count > 1 && !job.form.interleaves) {
+    let in_order = (0..plane.channels.count).all(|place| plane.channels.get(place).offset == place);
+    if !in_order
+        || plane.channels.count != plane.channels.group
+        || (plane.channels.count > 1 && !job.walk.form.interleaves)
+    {
         return Route::Across;
-    } else if plane.guide.copies {
+    } else if plane.channels.guide.copies {
         return Route::Down;
     }
     let ([down, across], kernels) =
-        (swapped([&job.plan.axes[0], &job.plan.axes[1]], job.form.swaps), job.kernels);
+        (swapped([&job.plan.axes[0], &job.plan.axes[1]], job.walk.form.swaps), job.walk.kernels);
     let both = if down.halves() && across.halves() {
-        kernels.halve.filter(|_| plane.group != 3 || kernels.triples)
+        kernels.halve.filter(|_| plane.channels.group != 3 || kernels.triples)
     } else {
-        let merged = !core::ptr::eq(plane.guide, &job.across[0]);
-        kernels.sparse.filter(|_| down.is_short() && across.is_sparse(plane.group, merged))
+        let merged = !core::ptr::eq(plane.channels.guide, &job.across[0]);
+        kernels.sparse.filter(|_| down.is_short() && across.is_sparse(plane.channels.group, merged))
     };
-    both.filter(|_| job.len[1] >= FEWEST_AT_ONCE).map_or(Route::Across, Route::Both)
+    both.filter(|_| job.walk.len[1] >= FEWEST_AT_ONCE).map_or(Route::Across, Route::Both)
 }

@@ -74,47 +74,63 @@ pub struct Line {
 
 /// Weighted sums along each of a few rows.
 pub struct Across<'a> {
-    /// From 1 to `MOST_ROWS`. Each is readable over the groups of `guide`'s extent, and starts at the first.
+    /// From 1 to `MOST_ROWS`. Each is readable over the groups of the guide's extent, and starts at the first.
     pub from: &'a [*const u8],
     /// As many as `from`, each with room for the outputs of every channel.
     pub to: &'a [*mut u8],
-    /// The windows in groups. Each covers the lanes that any channel reads for that output.
-    pub guide: &'a Table<'a>,
-    /// The lanes in a group.
-    pub group: usize,
-    /// From 1 to 4, in the order of their places in `to`.
-    pub channels: &'a [Channel<'a>],
+    pub channels: &'a Channels<'a>,
     /// The bytes from one channel's plane to the next, or `None` if they are interleaved.
     pub apart: Option<isize>,
     /// Where the target has vector kernels, room for `capacity` registers and for a window's more. `capacity` is
-    /// at least a block's lanes, and those of any window of `guide`.
+    /// at least a block's lanes, and those of any window of the guide.
     pub columns: *mut u8,
     pub capacity: usize,
     /// There too, room for a register for each channel of a `SEGMENT`, or of all outputs if they are fewer.
     pub turned: *mut u8,
 }
 
+/// The channels that are made of a row, in the order of their places in the result.
+pub struct Channels<'a> {
+    /// The windows in groups. Each covers the lanes that any channel reads for that output.
+    pub guide: &'a Table<'a>,
+    /// That of channel 0, if a group has two of its samples. Otherwise it too has the guide's.
+    pub luma: Option<&'a Table<'a>>,
+    /// The lanes in a group, and the channels: from 1 to 4.
+    pub group: usize,
+    pub count: usize,
+    pub offsets: [u8; 4],
+}
+
+impl<'a> Channels<'a> {
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Channel<'a> {
+        let offset = self.offsets[index & 3].into();
+        match self.luma {
+            Some(table) if index == 0 => Channel { table, offset, step: 2 },
+            _ => Channel { table: self.guide, offset, step: self.group },
+        }
+    }
+}
+
 /// Sample `i` of a channel is lane `i * step + offset`, counted from group 0.
 #[derive(Clone, Copy)]
 pub struct Channel<'a> {
     pub table: &'a Table<'a>,
-    pub offset: u8,
-    pub step: u8,
+    pub offset: usize,
+    pub step: usize,
 }
 
-/// A row of YUV pixels to convert.
+/// Rows of YUV pixels to convert.
 pub struct Yuv {
     pub matrix: &'static Matrix,
-    /// The Y, U and V of the first pixel. Chroma with a step above 1 is interleaved in one plane, with
+    /// The Y, U and V of the first pixel on. Chroma with a step above 1 is interleaved in one plane, with
     /// the luma too if its step is 4. Whole groups of such a plane are readable.
-    pub from: [*const u8; 3],
-    /// The bytes from one luma sample to the next, and from one chroma sample to the next.
-    pub steps: [usize; 2],
-    /// 1 if two pixels share their chroma, and otherwise 0.
-    pub merged: u32,
-    /// 1 if the first pixel is the second of such a pair, and otherwise 0.
-    pub phase: usize,
-    /// One row of red, green and blue: planes, or where the kernels have `triples`, pixels in either order.
+    pub from: [Grid; 3],
+    /// For rows and columns: 1 if two of them share their chroma, and otherwise 0.
+    pub merged: [u32; 2],
+    /// 1 if the first is the second of such a pair, and otherwise 0.
+    pub phase: [usize; 2],
+    /// Red, green and blue: planes, or where the kernels have `triples`, pixels in either order.
     pub to: Grid,
-    pub len: usize,
+    pub size: [usize; 2],
 }

@@ -1,6 +1,6 @@
 //! The arithmetic of resampling, a lane at a time. The vector kernels give the same bits.
 
-use super::job::{Across, Down};
+use super::job::{Across, Channel, Down};
 use crate::image::grid::stepped;
 use crate::image::table::{LONG_PRECISION, samples};
 use crate::simd::{self, CACHED};
@@ -150,15 +150,15 @@ unsafe fn blocks<L: Lane, const N: usize>(job: &Down<'_>, blocks: core::ops::Ran
 /// # Safety
 /// As the job's type states.
 pub unsafe fn across<L: Lane>(job: &Across<'_>) {
-    let origin = job.guide.window(0).start.wrapping_mul(job.group);
+    let origin = job.channels.guide.window(0).start.wrapping_mul(job.channels.group);
     let (apart, step) = match job.apart {
         Some(apart) => (apart, 1),
-        None => (size_of::<L>().cast_signed(), job.channels.len()),
+        None => (size_of::<L>().cast_signed(), job.channels.count),
     };
     for (&from, &to) in job.from.iter().zip(job.to) {
-        for (index, channel) in (0..job.channels.len()).zip(job.channels) {
-            let (table, spacing) = (channel.table, usize::from(channel.step));
-            let first = from.cast::<L>().wrapping_sub(origin).wrapping_add(channel.offset.into());
+        for index in 0..job.channels.count {
+            let Channel { table, offset, step: spacing } = job.channels.get(index);
+            let first = from.cast::<L>().wrapping_sub(origin).wrapping_add(offset);
             let (mut to, mut weights) =
                 (stepped(to, apart, index).cast::<L>(), table.weights(0, 0));
             for window in table.windows() {

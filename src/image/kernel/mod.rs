@@ -18,7 +18,7 @@ mod yuv;
 use core::marker::PhantomData;
 
 pub use self::job::{
-    Across, Ahead, Both, Channel, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS,
+    Across, Ahead, Both, Channels, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS,
     SEGMENT, Yuv,
 };
 pub use self::pixels::{Row, luma};
@@ -93,7 +93,7 @@ const fn vector<K: Kind, S: Simd>() -> Kernels {
     }
     Kernels {
         down: bytes::down::<S, 2>,
-        yuv: yuv::vector::<S>,
+        yuv: yuv::vector::<S, S>,
         halve: Some(halve::lines::<S>),
         sparse: if S::SHUFFLES { Some(sparse::lines::<S>) } else { None },
         triples: S::SHUFFLES,
@@ -109,6 +109,7 @@ impl<S: Simd> WithLanes for Wider<'_, S> {
         *self.0 = const {
             &Kernels {
                 down: bytes::down::<W, 1>,
+                yuv: yuv::vector::<S, W>,
                 across: turn::across::<S, W, u8>,
                 ..vector::<Bytes, S>()
             }

@@ -7,7 +7,7 @@ use core::array::from_fn;
 use core::ops::Range;
 
 use super::bytes::{self, Columns};
-use super::job::{Across, MOST_ROWS, SEGMENT};
+use super::job::{Across, Channels, MOST_ROWS, SEGMENT};
 use super::lanes::{self, Lane};
 use super::steps::each_step;
 use crate::copy::shuffle::{riffle, unrolled};
@@ -25,7 +25,7 @@ pub unsafe fn across<S: Simd, E: Token, L: Lane>(job: &Across<'_>) {
         // The last row stands in for those that are missing, so it is written more than once.
         let from: Rows = from_fn(|row| from[row.min(from.len() - 1)].cast_mut());
         let to: Rows = from_fn(|row| to[row.min(to.len() - 1)]);
-        let (outputs, count) = (job.guide.windows().len(), job.channels.len());
+        let (outputs, count) = (job.channels.guide.windows().len(), job.channels.count);
         // The last segment reaches back, if it would be less than a tile.
         for start in (0..outputs).step_by(SEGMENT) {
             let segment =
@@ -56,7 +56,8 @@ type Rows = [*mut u8; MOST_ROWS];
 /// # Safety
 /// As the job's type states, for these rows of it.
 unsafe fn fill<S: Simd, E: Token, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<usize>) {
-    let &Across { guide, group, channels, columns, capacity, turned, .. } = job;
+    let (&Across { channels, columns, capacity, turned, .. }, &Channels { guide, group, .. }) =
+        (job, job.channels);
     let (row, tile) = (guide.extent(), BLOCK / size_of::<L>());
     let (origin, row_len) = (row.start * group, row.len() * group);
     let mut next = segment.start;
@@ -72,12 +73,13 @@ unsafe fn fill<S: Simd, E: Token, L: Lane>(job: &Across<'_>, from: &Rows, segmen
         unsafe { turn::<S, E, L, true>(from, (start - origin) * size_of::<L>(), columns, len) };
 
         let [step, apart] =
-            if job.apart.is_some() { [1, segment.len()] } else { [channels.len(), 1] };
-        for (index, channel) in channels.iter().enumerate() {
+            if job.apart.is_some() { [1, segment.len()] } else { [channels.count, 1] };
+        for index in 0..channels.count {
+            let channel = channels.get(index);
             let lanes = |first, step| Columns { first, step: step * S::SIZE };
-            let from = lanes(columns, 1).at(usize::from(channel.offset).wrapping_sub(start));
+            let from = lanes(columns, 1).at(channel.offset.wrapping_sub(start));
             let to = lanes(turned, 1).at((index * apart).wrapping_sub(segment.start * step));
-            let (from, to) = (lanes(from, channel.step.into()), lanes(to, step));
+            let (from, to) = (lanes(from, channel.step), lanes(to, step));
             // SAFETY: the guide's windows cover the channel's, and `columns` has room for a window after them.
             unsafe { filter::<S, E, L>(channel.table, outputs.clone(), from, to) };
         }

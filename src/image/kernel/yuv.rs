@@ -4,30 +4,53 @@ use core::ops::Range;
 
 use super::job::Yuv;
 use super::steps::each_step;
+use crate::element::Token;
 use crate::image::colour::{FRACTION, Matrix};
 use crate::image::grid::{CHANNELS, COLUMNS, stepped};
+use crate::image::orientation::swapped;
 use crate::simd::{BLOCK, Simd};
+
+/// The Y, U and V of a row, from pixel `first` on.
+#[inline(always)]
+fn sources(job: &Yuv, row: usize, first: usize) -> [*const u8; 3] {
+    let shared = |axis: usize, index: usize| {
+        index.wrapping_add(job.phase[axis]).wrapping_shr(job.merged[axis])
+    };
+    let ([y, u, v], rows, columns) = (&job.from, shared(0, row), shared(1, first));
+    [
+        y.from::<COLUMNS>(first).row(row),
+        u.from::<COLUMNS>(columns).row(rows),
+        v.from::<COLUMNS>(columns).row(rows),
+    ]
+    .map(<*mut u8>::cast_const)
+}
 
 /// # Safety
 /// As the job's type states.
 pub unsafe fn scalar(job: &Yuv) {
     // SAFETY: passed on from the caller.
-    unsafe { one_by_one(job, 0..job.len) }
+    unsafe { one_by_one(job, 0..job.size[1]) }
 }
 
 /// # Safety
-/// As the job's type states, and it has these pixels.
-unsafe fn one_by_one(job: &Yuv, pixels: Range<usize>) {
-    let &Yuv { matrix, from: [y, u, v], steps, merged, phase, to, .. } = job;
-    for pixel in pixels {
-        let chroma = pixel.wrapping_add(phase).wrapping_shr(merged).wrapping_mul(steps[1]);
-        // SAFETY: these are the pixel's samples, and its places.
-        unsafe {
-            let [red, green, blue] =
-                matrix.rgb(*y.add(pixel.wrapping_mul(steps[0])), *u.add(chroma), *v.add(chroma));
-            let place =
-                |channel| stepped(to.from::<COLUMNS>(pixel).first, to.strides[CHANNELS], channel);
-            (*place(0), *place(1), *place(2)) = (red, green, blue);
+/// As the job's type states, and it has these columns.
+unsafe fn one_by_one(job: &Yuv, columns: Range<usize>) {
+    let ([luma, chroma, _], [_, step, apart]) = (&job.from, job.to.strides);
+    for row in 0..if columns.is_empty() { 0 } else { job.size[0] } {
+        let ([mut y, mut u, mut v], mut to) =
+            (sources(job, row, columns.start), job.to.from::<COLUMNS>(columns.start).row(row));
+        for column in columns.clone() {
+            // SAFETY: these are the pixel's samples, and its places.
+            unsafe {
+                [*to, *stepped(to, apart, 1), *stepped(to, apart, 2)] = job.matrix.rgb(*y, *u, *v)
+            };
+            (y, to) = (y.wrapping_offset(luma.strides[COLUMNS]), to.wrapping_offset(step));
+            if (column ^ !job.phase[1]) & job.merged[1] as usize == 0 {
+                (u, v) = (
+                    u.wrapping_offset(chroma.strides[COLUMNS]),
+                    v.wrapping_offset(chroma.strides[COLUMNS]),
+                );
+            }
         }
     }
 }
@@ -39,69 +62,66 @@ const PLANAR: u8 = 2;
 const PAIRED: u8 = 3;
 const PACKED: u8 = 4;
 
+/// It has the registers of `S`, and is compiled for `E`, which is `S` or has more of them.
+///
 /// # Safety
 /// As the job's type states.
-pub unsafe fn vector<S: Simd>(job: &Yuv) {
-    let paired = (job.len - job.phase) & !1;
+pub unsafe fn vector<S: Simd, E: Token>(job: &Yuv) {
+    let ([_, first], [_, len]) = (job.phase, job.size);
+    let paired = (len - first) & !1;
     // SAFETY: passed on from the caller. The vectors start and end with whole pairs.
     unsafe {
         if paired < S::SIZE {
             return scalar(job);
         }
-        one_by_one(job, 0..job.phase);
-        match (job.merged, job.steps[1]) {
-            (0, 1) => to_either::<S, FULL>(job, paired),
-            (0, _) => to_either::<S, FULL_PAIRED>(job, paired),
-            (_, 1) => to_either::<S, PLANAR>(job, paired),
-            (_, 2) => to_either::<S, PAIRED>(job, paired),
-            _ => to_either::<S, PACKED>(job, paired),
+        one_by_one(job, 0..first);
+        match (job.merged[1], job.from[1].strides[COLUMNS]) {
+            (0, 1) => to_either::<S, E, FULL>(job, paired),
+            (0, _) => to_either::<S, E, FULL_PAIRED>(job, paired),
+            (_, 1) => to_either::<S, E, PLANAR>(job, paired),
+            (_, 2) => to_either::<S, E, PAIRED>(job, paired),
+            _ => to_either::<S, E, PACKED>(job, paired),
         }
-        one_by_one(job, job.phase + paired..job.len);
+        one_by_one(job, first + paired..len);
     }
 }
 
 /// # Safety
 /// As for [`pairs`].
-unsafe fn to_either<S: Simd, const FORM: u8>(job: &Yuv, len: usize) {
+unsafe fn to_either<S: Simd, E: Token, const FORM: u8>(job: &Yuv, len: usize) {
     // SAFETY: passed on from the caller, who asks for pixels only where there are shuffles.
     unsafe {
         if const { S::SHUFFLES } && job.to.strides[COLUMNS] != 1 {
-            pairs::<S, FORM, false>(job, len);
+            pairs::<S, E, FORM, false>(job, len);
         } else {
-            pairs::<S, FORM, true>(job, len);
+            pairs::<S, E, FORM, true>(job, len);
         }
     }
 }
 
-/// Converts the `len` pixels after the job's phase.
+/// Converts the `len` pixels of each row that follow the job's phase.
 ///
 /// The matrix treats U and V alike, so whichever is stored first is called U here, and its colour blue.
 ///
 /// # Safety
 /// As the job's type states, for a source of that `FORM`. `len` is even, and at least a register.
-unsafe fn pairs<S: Simd, const FORM: u8, const PLANES: bool>(job: &Yuv, len: usize) {
-    let &Yuv { matrix, from: [y, u, v], steps, phase, to, .. } = job;
-    let &Matrix { luma, bias, red_v, green_u, green_v, blue_u } = matrix;
-    let (swapped, to) = (steps[1] > 1 && v < u, to.from::<COLUMNS>(phase));
-    let (factors, [u, v]) = match swapped {
-        false => ([red_v, green_u, green_v, blue_u], [u, v]),
-        true => ([blue_u, green_v, green_u, red_v], [v, u]),
-    };
-    let to = to.flipped::<CHANNELS>(swapped, 3);
-    let (y, [u, v]) = (
-        y.wrapping_add(phase * steps[0]),
-        [u, v].map(|first| first.wrapping_add(phase * steps[1])),
-    );
+unsafe fn pairs<S: Simd, E: Token, const FORM: u8, const PLANES: bool>(job: &Yuv, len: usize) {
+    let (&Matrix { luma, bias, red_v, green_u, green_v, blue_u }, [_, u, v]) =
+        (job.matrix, &job.from);
+    let swaps = u.strides[COLUMNS] > 1 && v.first < u.first;
+    let factors =
+        if swaps { [blue_u, green_v, green_u, red_v] } else { [red_v, green_u, green_v, blue_u] };
+    let to = job.to.from::<COLUMNS>(job.phase[1]).flipped::<CHANNELS>(swaps, 3);
     let apart = to.strides[CHANNELS];
+    let to = to.flipped::<CHANNELS>(!PLANES && apart < 0, 3);
     let interleaving = if apart < 0 {
         const { Interleaving::new([2, 1, 0]) }
     } else {
         const { Interleaving::new([0, 1, 2]) }
     };
-    let pixels = to.flipped::<CHANNELS>(apart < 0, 3).first;
     // SAFETY: the caller vouches for the instruction set.
-    let simd = unsafe { S::assume_available() };
-    simd.enter(
+    let (simd, features) = unsafe { (S::assume_available(), E::assume_available()) };
+    features.enter(
         #[inline(always)]
         move || {
             let (luma, bias) = (simd.splat16(luma), simd.splat16(bias));
@@ -109,44 +129,61 @@ unsafe fn pairs<S: Simd, const FORM: u8, const PLANES: bool>(job: &Yuv, len: usi
             for (register, factor) in chroma.iter_mut().zip(factors) {
                 *register = simd.splat16(factor);
             }
-            each_step(
-                len,
-                S::SIZE,
-                #[inline(always)]
-                // SAFETY: `at` is even, and a register of pixels from it lies within the row on both sides.
-                |_, at| unsafe {
-                    let [y, u, v] = load::<S, FORM>(simd, [y, u, v], at);
-                    let even = tints(simd, [u[0], v[0]], chroma, bias);
-                    let odd = if FORM <= FULL_PAIRED {
-                        tints(simd, [u[1], v[1]], chroma, bias)
-                    } else {
-                        even
-                    };
-                    let (y, mut colours) =
-                        ([simd.scale16(y[0], luma), simd.scale16(y[1], luma)], even);
-                    for (colour, odd) in colours.iter_mut().zip(odd) {
-                        let even = simd.floor16(simd.add16(y[0], *colour), FRACTION);
-                        *colour = simd.pack16(even, simd.floor16(simd.add16(y[1], odd), FRACTION));
-                    }
-                    if const { PLANES || !S::SHUFFLES } {
+            for row in 0..job.size[0] {
+                let ([y, u, v], to) = (sources(job, row, job.phase[1]), to.row(row));
+                let [u, v] = swapped([u, v], swaps);
+                each_step(
+                    len,
+                    S::SIZE,
+                    #[inline(always)]
+                    // SAFETY: `at` is even, and a register of pixels from it lies within the row on both sides.
+                    |_, at| unsafe {
+                        let colours = colours::<S, FORM>(
+                            simd,
+                            load::<S, FORM>(simd, [y, u, v], at),
+                            luma,
+                            chroma,
+                            bias,
+                        );
+                        if const { S::SHUFFLES && !PLANES } {
+                            return simd
+                                .store_by_block(to.add(3 * at), interleaving.apply(simd, colours));
+                        }
                         for (channel, colour) in colours.into_iter().enumerate() {
                             let [_, odd] = simd.zip::<8>(colour, colour);
                             simd.store(
-                                stepped(to.first, apart, channel).add(at),
+                                stepped(to, apart, channel).add(at),
                                 simd.zip::<1>(colour, odd)[0],
                             );
                         }
-                    } else {
-                        simd.store_by_block(pixels.add(3 * at), interleaving.apply(simd, colours));
-                    }
-                },
-            );
+                    },
+                );
+            }
         },
     );
 }
 
-/// Makes pixels of three registers that have in each block eight even samples, and then the odd ones. Three
-/// does not divide a block, so one shuffle takes each sample to its place in whichever block that is.
+/// Red, green and blue, with eight even samples in each block and then the odd ones.
+#[inline(always)]
+fn colours<S: Simd, const FORM: u8>(
+    simd: S,
+    [y, u, v]: [[S::Register; 2]; 3],
+    luma: S::Register,
+    chroma: [S::Register; 4],
+    bias: S::Register,
+) -> [S::Register; 3] {
+    let even = tints(simd, [u[0], v[0]], chroma, bias);
+    let odd = if FORM <= FULL_PAIRED { tints(simd, [u[1], v[1]], chroma, bias) } else { even };
+    let (y, mut colours) = ([simd.scale16(y[0], luma), simd.scale16(y[1], luma)], even);
+    for (colour, odd) in colours.iter_mut().zip(odd) {
+        let even = simd.floor16(simd.add16(y[0], *colour), FRACTION);
+        *colour = simd.pack16(even, simd.floor16(simd.add16(y[1], odd), FRACTION));
+    }
+    colours
+}
+
+/// Makes pixels of [`colours`]. Three does not divide a block, so
+/// one shuffle takes each sample to its place in whichever block that is.
 #[derive(Clone, Copy)]
 struct Interleaving {
     /// For each register, the shuffle.

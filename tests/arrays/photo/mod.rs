@@ -11,7 +11,24 @@ use image::RgbImage;
 use png::BitDepth::{Eight, One, Sixteen};
 use png::ColorType::{Grayscale, GrayscaleAlpha, Indexed, Rgb, Rgba};
 
-use reader::{decode, load};
+use reader::Photo;
+
+fn upright(photo: Photo) -> RgbImage {
+    let (frame, resize) = (photo.frame().unwrap(), stridekit::image::Resize::none());
+    let ([height, width], mut scratch) =
+        (frame.format().size(), vec![0; resize.scratch_len(frame.format())]);
+    let mut image = RgbImage::new(width as u32, height as u32);
+    resize.prepare(frame.format(), &mut scratch).unwrap().run(&frame, &mut *image).unwrap();
+    image
+}
+
+fn decode(bytes: &[u8]) -> Result<RgbImage, Box<dyn std::error::Error>> {
+    reader::decode(bytes).map(upright)
+}
+
+fn load(path: &Path) -> Result<RgbImage, String> {
+    reader::load(path).map(upright)
+}
 
 /// The card: two rows of three squares, `abc` above `def`.
 const COLOURS: [[u8; 3]; 6] =
@@ -195,7 +212,7 @@ fn a_file_is_read_by_its_content() {
     for file in [BASELINE, &png_card([&[], &[]])] {
         for name in ["card.jpg", "card.png", "CARD.JPEG", "card.txt", "card"] {
             std::fs::write(scratch(name), file).unwrap();
-            assert_eq!(squares(&load(&scratch(name), 32).unwrap(), COLOURS), SHOWN[0]);
+            assert_eq!(squares(&load(&scratch(name)).unwrap(), COLOURS), SHOWN[0]);
         }
     }
 }
@@ -204,17 +221,18 @@ fn a_file_is_read_by_its_content() {
 #[cfg_attr(miri, ignore = "slow, and runs none of the library")]
 fn an_error_names_the_file_and_the_cause() {
     let png = png_card([&[], &[]]);
+    let wide = png_file((65536, 1), (Grayscale, One), &[0; 8192], [&[], &[]]);
     let cases: [(_, &[u8], _); 5] = [
         ("cut.jpg", &BASELINE[..BASELINE.len() - 20], "bad JPEG data"),
         ("cut.png", &png[..png.len() / 2], "bad PNG data"),
         ("empty.jpg", b"", "neither a PNG nor a JPEG"),
         ("other.png", b"GIF89a", "neither a PNG nor a JPEG"),
-        ("small.jpg", BASELINE, "48x32, too small for a 33x33 crop"),
+        ("wide.png", &wide, "the width of the frame is 65536, and must be from 1 to 65535"),
     ];
     for (name, file, cause) in cases {
         std::fs::write(scratch(name), file).unwrap();
-        let message = load(&scratch(name), 33).unwrap_err();
+        let message = load(&scratch(name)).unwrap_err();
         assert!(message.contains(name) && message.contains(cause), "{message}");
     }
-    assert!(load(&scratch("absent.png"), 1).unwrap_err().contains("absent.png"));
+    assert!(load(&scratch("absent.png")).unwrap_err().contains("absent.png"));
 }

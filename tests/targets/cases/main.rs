@@ -13,6 +13,7 @@ mod convert;
 mod copy;
 mod dispatch;
 mod dlpack;
+mod image;
 mod limits;
 mod managed;
 mod map;
@@ -24,6 +25,6 @@ mod select;
 mod stack;
 
 modules![
-    assemble, convert, copy, dispatch, dlpack, limits, managed, map, program, reduce, same_bits,
-    select
+    assemble, convert, copy, dispatch, dlpack, image, limits, managed, map, program, reduce,
+    same_bits, select
 ];

@@ -5,6 +5,7 @@
 
 use std::hint::black_box;
 
+use stridekit::image::{self, Colour, Format, Frame, Normalize, Orientation, Resize};
 use stridekit::program::{Float, Graph, Node, ProgramCache, ProgramRef};
 use stridekit::reduce::{
     ArgMax, ArgMinMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, Stats, Sum,
@@ -35,6 +36,7 @@ fn calls_keep_to_the_bound() -> Outcome {
     reductions()?;
     awkward_destinations()?;
     selections()?;
+    images()?;
     programs()
 }
 
@@ -80,6 +82,29 @@ fn require(name: &str, bytes: usize) {
 
 fn transposed<T>(data: &[T], [rows, columns]: [usize; 2]) -> Result<View<'_, T, 2>, Error> {
     View::new(&data[..rows * columns], [columns, rows])?.permute([1, 0])
+}
+
+fn images() -> Outcome {
+    let (bytes, mut floats) = (vec![7; 300 * 400 * 3], vec![0f32; 3 * 64 * 64]);
+    for format in [Format::new([300, 400], 3), Format::nv12([300, 400], Colour::BT601_FULL)] {
+        for (orientation, antialias) in
+            [(Orientation::Upright, false), (Orientation::Clockwise, true)]
+        {
+            let frame = Frame::from_bytes(&bytes[..format.byte_len()], format.orient(orientation))?;
+            let resize = Resize::to([64, 64]).antialias(antialias);
+            let mut scratch = vec![0; resize.scratch_len(frame.format())];
+            check("a frame to a tensor", &mut || {
+                let mut resizer = resize.prepare(frame.format(), &mut scratch)?;
+                resizer.run_with(&frame, &mut floats, Normalize::IMAGENET)?;
+                resizer.run_with(
+                    &frame,
+                    &mut image::chw(&mut floats, [3, 64, 64])?,
+                    Normalize::IMAGENET,
+                )
+            })?;
+        }
+    }
+    Ok(())
 }
 
 fn copies() -> Outcome {

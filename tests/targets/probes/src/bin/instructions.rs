@@ -8,6 +8,7 @@ use core::hint::black_box;
 
 use board::println;
 use stridekit::bytemuck::Pod;
+use stridekit::image::{Colour, Format, Frame, Normalize, Quantize, Resize};
 use stridekit::reduce::{ArgMax, L2, Min, Reduction, Std, Sum, Var};
 use stridekit::{Error, View};
 
@@ -66,6 +67,36 @@ fn run() -> bool {
         table.row("Std of 1e-10", beside_noise(|_| 1e-10, std), 0.9);
     }
     table.finish()
+        & camera("YUYV", Format::yuyv(FRAME, Colour::BT601_FULL), 99_000_000)
+        & camera("RGB565", Format::rgb565_be(FRAME), 99_000_000)
+}
+
+const FRAME: [usize; 2] = [240, 320];
+
+/// The firmware example's work, in strips of four rows, which may take up to `most` instructions a frame.
+#[inline(never)]
+fn camera(name: &str, format: Format, most: u32) -> bool {
+    const RESIZE: Resize = Resize::shorter(96).crop([96, 96]);
+    static CODES: Quantize<i8, 1> = Quantize::new(Normalize::UNIT, 1.0 / 255.0, -128);
+    let (mut scratch, mut rows) =
+        ([0; RESIZE.scratch_len(Format::rgb565_be(FRAME)) + 1024], [0; 4 * 96 * 3]);
+    let bytes: [u8; 4 * 640] = core::array::from_fn(|at| (at * at / 7) as u8);
+    let preparing =
+        board::instructions(&mut || assert!(RESIZE.prepare(format, &mut scratch).is_ok()));
+    let (mut resizer, strip) = (
+        RESIZE.prepare(format, &mut scratch).unwrap(),
+        Frame::from_bytes(&bytes, format.strip(4)).unwrap(),
+    );
+    let mut push = |top| {
+        board::instructions(&mut || assert!(resizer.push(top, &strip, &mut rows, &CODES).is_ok()))
+    };
+    let frame: u32 = (0..FRAME[0]).step_by(4).map(&mut push).sum();
+    let (verdict, scratch) =
+        (if frame <= most { "ok" } else { "MISS" }, RESIZE.scratch_len(format));
+    println!(
+        "{verdict:4} {name:12} {frame} a frame, of {most}; {preparing} to prepare; {scratch} bytes of scratch"
+    );
+    frame <= most
 }
 
 #[derive(Clone, Copy)]

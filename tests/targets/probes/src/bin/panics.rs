@@ -12,6 +12,9 @@ use core::ptr::NonNull;
 use probes::{destination, keep, source, unknown};
 use stridekit::bytemuck::Pod;
 use stridekit::dlpack::{Abi, Borrowed, DLManagedTensor, DLManagedTensorVersioned, Handle};
+use stridekit::image::{
+    self, Colour, Format, Frame, Normalize, Quantize, Resize, Sample, Unchanged,
+};
 use stridekit::managed::{Device, Fault, Managed};
 use stridekit::program::{Bounded, Float, ProgramCache};
 use stridekit::reduce::*;
@@ -57,6 +60,7 @@ fn run() -> bool {
         reduce::<u16, _>(ExactSumSquares),
     ]);
     keep([selections::<i8, usize>, selections::<f32, i64>]);
+    keep([cameras, images::<u8>, images::<u16>, images::<f32>]);
     keep([programs::<f32>, programs::<f64>]);
     keep(Isa::available().all(Isa::force) && Isa::active() == Isa::Scalar);
     true
@@ -324,4 +328,47 @@ fn programs<T: Float>() -> Result<(), Error> {
     keep(cache.program(inputs).map(|program| program.scratch_len()));
     keep((cache.contains(inputs), cache.remove(inputs)));
     Ok(())
+}
+
+fn cameras() -> Result<(), Error> {
+    let (plane, pairs, colour) =
+        (source::<u8, 2>()?, source::<u8, 3>()?, black_box(Colour::BT601_FULL));
+    keep([
+        Frame::nv12(plane, pairs, colour),
+        Frame::nv21(plane, plane, colour),
+        Frame::i420(plane, plane, plane, colour),
+    ]);
+    keep([
+        Frame::yuyv(pairs, colour),
+        Frame::uyvy(plane, colour),
+        Frame::rgb565_le(pairs),
+        Frame::rgb565_be(plane),
+    ]);
+    let format = black_box(Format::nv12(unknown(), colour)).strip(unknown());
+    keep([
+        Frame::from_bytes(unknown(), format),
+        Frame::from_padded_bytes(unknown(), format, unknown()),
+    ]);
+    keep(image::Orientation::from_exif(unknown()));
+    Ok(())
+}
+
+fn images<T: Sample>() -> Result<(), Error> {
+    keep(Frame::with_alpha(source::<T, 3>()?));
+    let frame =
+        black_box(Frame::new(source::<T, 3>()?)?.orient(unknown()).crop(unknown(), unknown())?);
+    let (resize, format) = (black_box(Resize::none()), frame.format());
+    keep((resize.shape(format), resize.scratch_len(format), resize.most_rows(format, unknown())));
+    let mut resizer = black_box(resize.prepare(format, unknown())?);
+    keep((
+        resizer.next_rows(unknown()),
+        resizer.to_source(unknown()),
+        resizer.to_upright(unknown()),
+    ));
+    let normalize = black_box(Normalize::IMAGENET);
+    keep(resizer.run(&frame, &mut destination::<T, 3>()?));
+    keep(resizer.run_with(&frame, &mut image::chw::<f32>(unknown(), unknown())?, normalize));
+    keep(resizer.push(unknown(), &frame, unknown::<&mut [T]>(), Unchanged));
+    let quantize = Quantize::new(normalize, unknown(), unknown());
+    resizer.push(unknown(), &frame, &mut destination::<i8, 3>()?, &quantize).map(keep)
 }

@@ -5,9 +5,13 @@
 use core::any::type_name;
 use core::cell::RefCell;
 use core::hint::black_box;
+use core::mem::MaybeUninit;
 
 use board::println;
 use stridekit::bytemuck::{Pod, Zeroable, cast_slice_mut};
+use stridekit::image::{
+    Channels, Colour, Filter, Format, Frame, Normalize, Orientation, Quantize, Resize, Sample,
+};
 use stridekit::program::{Bounded, ProgramCache};
 use stridekit::reduce::*;
 use stridekit::requantize::{Scale, Twice};
@@ -98,6 +102,7 @@ fn run() -> bool {
         & report("take, put", &indexed())
         & report("top-k", &[top::<i8>(), top::<f64>()])
         & report("scan", &[scan::<i8>(Sum), scan::<f32>(Sum), scan::<f64>(Prod)])
+        & images()
         & softmax()
 }
 
@@ -295,4 +300,76 @@ fn softmax() -> bool {
     );
     println!("                  stack of a hit {hit} of 1536, of a miss {miss} of 3584");
     within
+}
+
+/// Preparing, running and pushing, on every way through the driver. The resizer itself is the caller's.
+#[inline(never)]
+fn images() -> bool {
+    fn deepest<T: Sample>(name: &'static str, frames: &[Frame<'_, T>]) -> [Depth; 3] {
+        static CODES: Quantize<i8, 1> = Quantize::new(Normalize::UNIT, 1.0 / 255.0, -128);
+        let resizes = [
+            Resize::none().crop([4, 4]),
+            Resize::to([2, 3]),
+            Resize::letterbox([4, 4], 9),
+            Resize::to([30, 3]).crop([4, 3]),
+        ];
+        let filters = [(Filter::Box, Channels::Bgr), (Filter::Lanczos3, Channels::Grey)];
+        let (mut scratch, mut floats, mut codes, mut depths) =
+            ([0; 5000], [0f32; 48], [0; 48], [0; 3]);
+        for (frame, resize) in
+            frames.iter().flat_map(|frame| resizes.iter().map(move |resize| (frame, resize)))
+        {
+            for (orientation, (filter, channels)) in [Orientation::Upright, Orientation::Clockwise]
+                .into_iter()
+                .flat_map(|turn| filters.map(|filter| (turn, filter)))
+            {
+                let (frame, resize) = black_box((
+                    frame.orient(orientation),
+                    resize.filter(filter).channels(channels),
+                ));
+                let (format, mut lent, mut prepared) =
+                    (frame.format(), Some(&mut scratch[..]), MaybeUninit::uninit());
+                let preparing = board::stack_bytes(&mut || {
+                    prepared.write(resize.prepare(format, lent.take().unwrap_or_default()));
+                });
+                // SAFETY: the measured call has written it.
+                let resizer = unsafe { prepared.assume_init_mut() }.as_mut().unwrap();
+                let floats = &mut floats[..resizer.shape().iter().product()];
+                let running = board::stack_bytes(&mut || {
+                    assert!(resizer.run_with(&frame, floats, Normalize::UNIT).is_ok())
+                });
+                let pushing = board::stack_bytes(&mut || {
+                    assert!(resizer.push(0, &frame, &mut codes, &CODES).is_ok())
+                });
+                depths = [
+                    depths[0].max(preparing - size_of_val(resizer)),
+                    depths[1].max(running),
+                    depths[2].max(pushing),
+                ];
+            }
+        }
+        depths.map(|bytes| (name, bytes))
+    }
+    let (colour, pixels) = (Colour::BT709_LIMITED, [12, 6, 4]);
+    let raw = |format: Format| Frame::from_bytes(&[7; 144][..format.byte_len()], format).unwrap();
+    let bytes = [
+        raw(Format::nv12([12, 6], colour)),
+        raw(Format::yuyv([12, 6], colour)),
+        raw(Format::rgb565_le([12, 6])),
+        Frame::with_alpha(View::strided(&[7; 4], pixels, [0, 0, 1], 0).unwrap()).unwrap(),
+    ];
+    let depths = [
+        deepest("u8", &bytes),
+        deepest(
+            "u16",
+            &[Frame::with_alpha(View::strided(&[7u16; 4], pixels, [0, 0, 1], 0).unwrap()).unwrap()],
+        ),
+        deepest(
+            "f32",
+            &[Frame::new(View::strided(&[0.5f32; 4], pixels, [0, 0, 1], 0).unwrap()).unwrap()],
+        ),
+    ];
+    (0..)
+        .zip(["prepare", "resize", "push"])
+        .fold(true, |within, (call, name)| within & report(name, &depths.map(|each| each[call])))
 }
