@@ -1,4 +1,4 @@
-# What .ci/steps/python installs from conda-forge. PyPI's PyTorch would bring gigabytes of CUDA libraries.
+# What CI installs from conda-forge. PyPI's PyTorch would bring gigabytes of CUDA libraries.
 channels:
   - conda-forge
 dependencies:

@@ -172,7 +172,7 @@ impl Plan {
     }
 
     /// Each pass rounds, so their order is decided in the upright image, and strides and orientations do
-    /// not change a result. Filtering across costs the most, so it gets the fewer rows.
+    /// not change it. Filtering across costs the most, so it gets the fewer rows.
     const fn across_first(&self, swaps: bool) -> bool {
         let [down, across] = swapped([&self.axes[0], &self.axes[1]], swaps);
         if matches!(down.filter, Filter::Nearest) || matches!(across.filter, Filter::Nearest) {

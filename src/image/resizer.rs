@@ -7,11 +7,11 @@ use core::ops::Range;
 use super::convert::{Convert, Unchanged};
 use super::drive::Output;
 use super::filter::Filter;
-use super::format::{Encoding, Format};
+use super::format::{Encoding, Format, Picture};
 use super::frame::Frame;
 use super::grid::Grid;
 use super::kernel::Choose;
-use super::orientation::swapped;
+use super::orientation::{Turn, swapped};
 use super::plan::Plan;
 use super::prepared::{Prepared, split_scratch};
 use super::resize::Resize;
@@ -103,6 +103,9 @@ impl Resize {
 ///
 /// A destination is a mutable view of [`shape`](Self::shape) with any strides, or a slice, which is filled in
 /// that order: HWC. [`chw`] makes the view for planes. One channel needs no third axis.
+///
+/// Strides and orientations do not change a result, with one exception. `u16` and `f32` samples are summed in
+/// `f64` in the order of their memory, so a mirrored frame may differ by that sum's rounding.
 pub struct Resizer<'s, T = u8> {
     pub(crate) prepared: Prepared<'s>,
     sample: PhantomData<fn(T)>,
@@ -161,7 +164,8 @@ impl<T: Sample> Resizer<'_, T> {
     /// `rows` is filled **from its start**, and may have rows to spare: [`Resize::most_rows`] are enough. To
     /// fill a whole tensor, slice it by [`next_rows`](Self::next_rows). Where the orientation flips the
     /// stored rows, the ranges come from the last to the first. Where it makes them columns, they are
-    /// ranges of columns, and `rows` has the output's height and at least that many columns.
+    /// ranges of columns, and `rows` has the output's height and at least that many columns. A slice is then
+    /// filled as an image of just the columns returned.
     ///
     /// # Errors
     /// [`Error::StripOrder`] unless `top` is where the last strip ended, [`Error::StripTooLong`] if the strip
@@ -220,15 +224,12 @@ impl<T: Sample> Resizer<'_, T> {
     #[inline]
     pub fn to_source(&self, point: [f32; 2]) -> [f32; 2] {
         let picture = &self.prepared.plan.picture;
-        let in_crop = self.in_crop(point);
-        [0, 1].map(|axis| {
-            let at = if picture.turn.flips[axis] {
-                picture.len[axis] as f64 - in_crop[axis]
-            } else {
-                in_crop[axis]
-            };
-            (picture.start[axis] as f64 + at) as f32
-        })
+        let (&Picture { start, len, turn: Turn { flips, .. }, .. }, [y, x]) =
+            (picture, self.in_crop(point));
+        let stored = |at: f64, start: usize, len: usize, flips| {
+            (start as f64 + if flips { len as f64 - at } else { at }) as f32
+        };
+        [stored(y, start[0], len[0], flips[0]), stored(x, start[1], len[1], flips[1])]
     }
 
     /// Like [`to_source`](Self::to_source), in the frame as it is after its crop and orientation.
@@ -240,8 +241,8 @@ impl<T: Sample> Resizer<'_, T> {
     /// For each stored axis, the upright position.
     fn in_crop(&self, point: [f32; 2]) -> [f64; 2] {
         let plan = &self.prepared.plan;
-        let point = swapped(point, plan.picture.turn.swaps);
-        [0, 1].map(|axis| plan.axes[axis].to_source(point[axis].into()))
+        let [y, x] = swapped(point, plan.picture.turn.swaps);
+        [plan.axes[0].to_source(y.into()), plan.axes[1].to_source(x.into())]
     }
 
     /// Checks `convert`, and calls `run` with the way through it to `grid`, whose elements are `U`s.

@@ -93,7 +93,7 @@ unsafe fn share(job: &Job<'_>, work: Work, parts: usize) -> Result<(), Error> {
             cut(part + 1)
         }
     };
-    // SAFETY: passed on from the caller. The rooms are aligned, since their length is a multiple of a line.
+    // SAFETY: passed on from the caller. The rooms are aligned, since the first starts a line and their length keeps the alignment.
     let run = |(Part(job, work), lines)| unsafe {
         drive::run(job, work, &mut Default::default(), lines, false)
     };

@@ -3,25 +3,14 @@
 use stridekit::View;
 use stridekit::image::{Colour, Filter, Format, Frame, Orientation, Resize};
 
+use crate::checks::takes_any_strides;
 use crate::common::scale::scaled;
-use crate::common::{Buffer, Rng, on_every_isa};
+use crate::common::{Buffer, on_every_isa};
 use crate::scene::{Array, Encoding, Level, Scene, assert_alike, on_scenes, run, with_resizer};
 
 #[test]
 fn one_resizer_takes_any_strides_on_both_sides() {
-    fn check<T: Level>(scene: &Scene) {
-        let (planes, rng) = (scene.planes::<T>(), &mut Rng(scene.seed));
-        let expected = scene.run(&planes);
-        with_resizer(scene.resize(), scene.frame(&planes).format(), |resizer| {
-            on_every_isa(|_| {
-                let planes = Vec::from_iter(planes.iter().map(|plane| plane.rearranged(rng)));
-                let mut dst = Array::scattered(resizer.shape(), rng);
-                resizer.run(&scene.frame(&planes), &mut dst.view_mut()).unwrap();
-                assert_alike(&dst.into_values(), &expected, false, scene);
-            });
-        });
-    }
-    on_scenes!(check, 600);
+    on_scenes!(takes_any_strides, 600);
 }
 
 #[test]

@@ -1,64 +1,15 @@
 //! A frame in strips gives the bits of the whole.
 
 use stridekit::image::{Colour, Format, Frame, Resize, Unchanged};
-use stridekit::{Error, Slice, s};
+use stridekit::{Error, s};
 
-use crate::common::{Buffer, Rng, on_every_isa};
-use crate::scene::{Array, Level, Scene, assert_alike, on_scenes, pick, run, with_resizer};
+use crate::checks::comes_in_any_strips;
+use crate::common::Buffer;
+use crate::scene::{Array, Scene, on_scenes, run, with_resizer};
 
 #[test]
 fn strips_of_any_heights_and_strides_fill_the_output_once() {
-    fn check<T: Level>(scene: &Scene) {
-        let (planes, rng) = (scene.planes::<T>(), &mut Rng(scene.seed));
-        let (expected, format) = (scene.run(&planes), scene.frame(&planes).format());
-        let (axis, [height, width]) = (usize::from(scene.orientation as u8 > 4), scene.stored);
-        with_resizer(scene.resize(), format, |resizer| {
-            on_every_isa(|_| {
-                let (other, mixes) = (
-                    Vec::from_iter(planes.iter().map(|plane| plane.rearranged(rng))),
-                    rng.below(2) == 0,
-                );
-                let mut whole = Array::scattered(resizer.shape(), rng);
-                if mixes {
-                    // A whole frame of other strides may leave the tables in another order.
-                    resizer
-                        .run(
-                            &scene.frame(&other),
-                            &mut Array::scattered(resizer.shape(), rng).view_mut(),
-                        )
-                        .unwrap();
-                }
-                let (mut top, mut written, limit) = (0, 0, pick(rng, &[1, 4, 50]));
-                while top < height {
-                    let rows = ((1 + rng.below(limit)) << u8::from(scene.encoding.shares_rows()))
-                        .min(height - top);
-                    let stored = scene.stored_frame(if mixes && rng.below(2) == 0 {
-                        &other
-                    } else {
-                        &planes
-                    });
-                    let (strip, next) =
-                        (stored.crop(top..top + rows, 0..width).unwrap(), resizer.next_rows(rows));
-                    assert!(
-                        next.len() <= scene.resize().most_rows(format, rows),
-                        "{rows} rows at {top}: {scene:?}"
-                    );
-                    let mut part = [Slice::from(..); 3];
-                    part[axis] = next.clone().into();
-                    let mut dst = whole.view_mut().slice(part).unwrap();
-                    assert_eq!(
-                        resizer.push(top, &strip, &mut dst, Unchanged),
-                        Ok(next.clone()),
-                        "{scene:?}"
-                    );
-                    (top, written) = (top + rows, written + next.len());
-                }
-                assert_eq!(written, resizer.shape()[axis], "{scene:?}");
-                assert_alike(&whole.into_values(), &expected, !mixes, scene);
-            });
-        });
-    }
-    on_scenes!(check, 600);
+    on_scenes!(comes_in_any_strips, 600);
 }
 
 #[test]

@@ -1,42 +1,59 @@
 //! The resampled values.
 
 use stridekit::View;
-use stridekit::image::{Channels, Colour, Filter, Format, Frame, Resize};
+use stridekit::image::{Channels, Colour, Filter, Format, Frame, Orientation, Resize};
 
+use crate::checks::{comes_in_any_strips, is_near_the_exact_result};
 use crate::common::scale::{sample, scaled};
 use crate::common::{Rng, on_every_isa};
 use crate::oracle::{COLOURS, FILTERS, Image, from_yuv};
-use crate::scene::{Encoding, Level, Scene, assert_alike, on_scenes, run};
+use crate::scene::{Encoding, Level, Scene, Size, on_scenes, run};
 
 #[test]
 fn every_scene_is_near_the_exact_result_on_every_instruction_set() {
-    fn check<T: Level>(scene: &Scene) {
-        let (planes, mut first) = (scene.planes::<T>(), None);
-        on_every_isa(|_| {
-            let actual = scene.run(&planes);
-            assert_alike(&actual, first.get_or_insert_with(|| actual.clone()), true, scene);
-        });
-        // Each pass rounds, and the second may amplify the first's error. So does a colour matrix.
-        let passes =
-            if matches!(scene.filter, Filter::Bicubic | Filter::Lanczos3) { 1.4 } else { 1.05 };
-        let mixing = if scene.channels == Channels::Grey { 0.6 } else { 0.0 };
-        let slack = match (size_of::<T>(), scene.encoding) {
-            (4, Encoding::Pixels { alpha: true, .. }) => 1e-4,
-            (4, _) => 1e-6,
-            (_, Encoding::Pixels { alpha: true, .. }) | (2, _) => 0.8 + mixing,
-            (_, encoding) if encoding.colour().is_some() => 3.3 * passes + 0.6,
-            _ => passes + mixing,
-        };
-        let (actual, expected) = (first.unwrap(), scene.expected(&planes).values);
-        assert_eq!(actual.len(), expected.len(), "{scene:?}");
-        for (at, (&actual, exact)) in actual.iter().zip(expected).enumerate() {
-            assert!(
-                exact.is_nan() || (actual.into() - exact).abs() <= slack,
-                "sample {at} is {actual:?}, not {exact}: {scene:?}"
-            );
+    on_scenes!(is_near_the_exact_result, 600);
+}
+
+/// The kernels that go both ways at once need rows that random scenes seldom have.
+#[test]
+fn every_encoding_halves_and_thins_from_odd_and_even_corners() {
+    let colour = Colour::BT709_FULL;
+    let cameras = [
+        Encoding::Nv12(colour),
+        Encoding::Nv21(colour),
+        Encoding::I420(colour),
+        Encoding::Yuyv(colour),
+        Encoding::Rgb565 { big_endian: true },
+    ];
+    let encodings =
+        (1..=4).map(|channels| Encoding::Pixels { channels, alpha: false }).chain(cameras);
+    for (encoding, corner) in sample(
+        encodings
+            .flat_map(|encoding| [[0, 0], [0, 1], [1, 0], [1, 1]].map(|corner| (encoding, corner))),
+        2,
+    ) {
+        for (width, filter, antialias) in [
+            (70, Filter::Box, true),
+            (70, Filter::Bilinear, false),
+            (380, Filter::Bilinear, false),
+            (380, Filter::Nearest, false),
+        ] {
+            let scene = Scene {
+                seed: 0,
+                encoding,
+                stored: [7, width + 2],
+                orientation: Orientation::Upright,
+                part: [corner[0]..corner[0] + 6, corner[1]..corner[1] + width],
+                size: Size::To([3, 35]),
+                crop: None,
+                filter,
+                antialias,
+                channels: Channels::Same,
+            };
+            is_near_the_exact_result::<u8>(&scene);
+            comes_in_any_strips::<u8>(&scene);
         }
     }
-    on_scenes!(check, 600);
 }
 
 /// A row, and the same as a column, which must agree.

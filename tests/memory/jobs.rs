@@ -10,6 +10,7 @@ use stridekit::{Element, Error, Pad, Slice, View, ViewMut, concat_into, s};
 
 use crate::common::geometry::{Geometry, RANK, extend};
 use crate::common::reduction::routes;
+pub use crate::images::jobs as images;
 use crate::job::{Job, Place};
 use crate::pages::{Fenced, SIDES};
 

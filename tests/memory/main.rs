@@ -8,7 +8,7 @@ mod common;
 /// Makes a test of each list of jobs.
 macro_rules! for_each_kind {
     ($check:ident) => {
-        for_each_kind!($check: copies, maps, conversions, assemblies, reductions, selections, programs);
+        for_each_kind!($check: copies, maps, conversions, assemblies, reductions, selections, images, programs);
 
         #[test]
         #[cfg_attr(any(miri, not(target_feature = "sse2")), ignore = "only x86 streams")]
@@ -27,6 +27,7 @@ macro_rules! for_each_kind {
 
 mod fenced;
 mod huge;
+mod images;
 mod job;
 mod jobs;
 mod pages;

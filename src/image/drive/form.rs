@@ -1,4 +1,5 @@
-//! The choices that the strides of a frame and a destination leave. None changes what is computed.
+//! The choices that the strides of a frame and a destination leave. None changes what is computed,
+//! but that `mirrors` reverses the order of a float sum.
 #![forbid(unsafe_code)]
 
 use crate::image::format::{Encoding, Packing};

@@ -33,11 +33,13 @@ pub fn choose(job: &Job<'_>, plane: &Plane<'_>) -> Route {
     }
     let ([down, across], kernels) =
         (swapped([&job.plan.axes[0], &job.plan.axes[1]], job.walk.form.swaps), job.walk.kernels);
-    let both = if down.halves() && across.halves() {
-        kernels.halve.filter(|_| plane.channels.group != 3 || kernels.triples)
+    // Chroma does not halve with its luma: after an odd crop, its windows overlap.
+    let (merged, group) =
+        (!core::ptr::eq(plane.channels.guide, &job.across[0]), plane.channels.group);
+    let both = if down.halves() && across.halves() && !merged {
+        kernels.halve.filter(|_| group != 3 || kernels.triples)
     } else {
-        let merged = !core::ptr::eq(plane.channels.guide, &job.across[0]);
-        kernels.sparse.filter(|_| down.is_short() && across.is_sparse(plane.channels.group, merged))
+        kernels.sparse.filter(|_| down.is_short() && across.is_sparse(group, merged))
     };
     both.filter(|_| job.walk.len[1] >= FEWEST_AT_ONCE).map_or(Route::Across, Route::Both)
 }

@@ -112,18 +112,23 @@ pub fn finish<L: Lane, const N: usize>(sums: [L::Sum; N], precision: u32) -> [L;
 /// # Safety
 /// As the job's type states.
 pub unsafe fn down<L: Lane>(job: &Down<'_>) {
-    /// Enough lanes for the compiler to fill four vectors with their sums.
-    const WIDE: usize = 16;
-    let whole = if CACHED { job.len / WIDE } else { 0 };
-    if CACHED {
+    // Enough lanes for the compiler to fill four vectors with their sums, or a microcontroller's registers.
+    let done = if CACHED {
         simd::widest(
             #[inline(always)]
             // SAFETY: passed on from the caller.
-            |_| unsafe { blocks::<L, WIDE>(job, 0..whole) },
+            |_| unsafe { blocks::<L, 16>(job, 0..job.len / 16) },
         );
-    }
+        job.len & !15
+    } else if const { size_of::<L>() == 1 } {
+        // SAFETY: passed on from the caller.
+        unsafe { blocks::<L, 4>(job, 0..job.len / 4) };
+        job.len & !3
+    } else {
+        0
+    };
     // SAFETY: passed on from the caller.
-    unsafe { blocks::<L, 1>(job, whole.wrapping_mul(WIDE)..job.len) }
+    unsafe { blocks::<L, 1>(job, done..job.len) }
 }
 
 /// # Safety

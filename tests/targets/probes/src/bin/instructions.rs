@@ -32,6 +32,13 @@ fn run() -> bool {
     let control = board::instructions(&mut || unsafe { core::arch::asm!(".rept 500\nnop\n.endr") });
     assert!(control.abs_diff(500) <= 3, "500 no-ops count as {control} instructions");
 
+    beside_plain_loops()
+        & camera("YUYV", Format::yuyv(FRAME, Colour::BT601_FULL), 99_000_000)
+        & camera("RGB565", Format::rgb565_be(FRAME), 99_000_000)
+}
+
+#[inline(never)]
+fn beside_plain_loops() -> bool {
     println!("     {:12} {:>7} {:>9} {:>6}", "case", "plain", "stridekit", "ratio");
     let mut table = Table { product: 1.0, cases: 0, passed: true };
     table.add("rotate u8", rotation(|bits| bits as u8));
@@ -67,8 +74,6 @@ fn run() -> bool {
         table.row("Std of 1e-10", beside_noise(|_| 1e-10, std), 0.9);
     }
     table.finish()
-        & camera("YUYV", Format::yuyv(FRAME, Colour::BT601_FULL), 99_000_000)
-        & camera("RGB565", Format::rgb565_be(FRAME), 99_000_000)
 }
 
 const FRAME: [usize; 2] = [240, 320];
@@ -79,13 +84,12 @@ fn camera(name: &str, format: Format, most: u32) -> bool {
     const RESIZE: Resize = Resize::shorter(96).crop([96, 96]);
     static CODES: Quantize<i8, 1> = Quantize::new(Normalize::UNIT, 1.0 / 255.0, -128);
     let (mut scratch, mut rows) =
-        ([0; RESIZE.scratch_len(Format::rgb565_be(FRAME)) + 1024], [0; 4 * 96 * 3]);
-    let bytes: [u8; 4 * 640] = core::array::from_fn(|at| (at * at / 7) as u8);
+        ([0; RESIZE.scratch_len(Format::rgb565_be(FRAME))], [0; 4 * 96 * 3]);
     let preparing =
         board::instructions(&mut || assert!(RESIZE.prepare(format, &mut scratch).is_ok()));
     let (mut resizer, strip) = (
         RESIZE.prepare(format, &mut scratch).unwrap(),
-        Frame::from_bytes(&bytes, format.strip(4)).unwrap(),
+        Frame::from_bytes(&[0x5a; 4 * 640], format.strip(4)).unwrap(),
     );
     let mut push = |top| {
         board::instructions(&mut || assert!(resizer.push(top, &strip, &mut rows, &CODES).is_ok()))
