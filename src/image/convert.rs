@@ -10,6 +10,7 @@ use crate::convert::affine::{check_scales, quantize, whole_steps};
 use crate::element::{Number, Stored};
 use crate::map::{self, In, Out};
 use crate::nest::{Loop, Pointers};
+use crate::simd::{self, BINARY16_LANES};
 use crate::{Error, ParameterList, stage};
 
 /// A conversion of resized samples `T` to a destination's elements `U`: [`Unchanged`], [`Normalize`],
@@ -118,7 +119,7 @@ impl<const N: usize> Normalize<N> {
     /// # Safety
     /// As for [`Put::put`].
     #[inline]
-    unsafe fn map<T: Sample, U: Copy>(
+    unsafe fn map<T: Sample, U: Stored>(
         &self,
         to: &Grid,
         from: &Grid,
@@ -139,12 +140,13 @@ impl<const N: usize> Normalize<N> {
         }
         let lists =
             [&self.mean, &self.std].map(|list| [0, 1, 2, 3].map(|channel| listed(list, channel)));
-        if const { size_of::<T>() == 1 && size_of::<U>() == 4 }
-            && to.is_dense(1, 4)
-            && from.is_dense(1, 1)
-        {
-            // SAFETY: passed on from the caller. Those sizes are of `u8` and `f32`, which `finish` keeps.
-            return unsafe { normalize::planes(to, from, shape, &lists) };
+        if size_of::<T>() == 1 && to.is_dense(1, size_of::<U>()) && from.is_dense(1, 1) {
+            let narrow = simd::binary16_row(false)
+                .filter(|_| U::BINARY16 && shape[COLUMNS] >= BINARY16_LANES);
+            if size_of::<U>() == size_of::<f32>() || narrow.is_some() {
+                // SAFETY: passed on from the caller. Those sizes are of `u8` and of `f32`, which `finish` keeps.
+                return unsafe { normalize::planes(to, from, shape, &lists, narrow) };
+            }
         }
         let mut nest = [CHANNELS, COLUMNS, ROWS].map(|axis| {
             let step = if axis == CHANNELS && N != 1 { size_of::<f32>().cast_signed() } else { 0 };

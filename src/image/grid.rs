@@ -63,6 +63,18 @@ impl Grid {
         if swaps { Self { strides: [columns, rows, channels], ..self } } else { self }
     }
 
+    /// Whether a pixel's channels are closer together than its neighbours in a row.
+    #[inline]
+    pub fn has_pixels(&self) -> bool {
+        self.strides[CHANNELS].unsigned_abs() < self.strides[COLUMNS].unsigned_abs()
+    }
+
+    /// Whether the neighbours in a row are closer together than those in a column.
+    #[inline]
+    pub fn has_rows(&self) -> bool {
+        self.strides[COLUMNS].unsigned_abs() <= self.strides[ROWS].unsigned_abs()
+    }
+
     /// Whether a row is one run of pixels, each with `channels` samples of `size` bytes in rising order.
     #[inline]
     pub fn is_dense(&self, channels: usize, size: usize) -> bool {

@@ -130,7 +130,7 @@ impl Plan {
         self.axes[0].keeps() && self.axes[1].keeps()
     }
 
-    /// Whether the stored samples are the output's, so that no buffer is needed.
+    /// Whether the stored samples are the output's, so that nothing is resampled.
     #[inline]
     pub const fn only_converts(&self) -> bool {
         self.keeps_size() && !self.greys && matches!(self.picture.encoding, Encoding::Pixels { .. })
@@ -216,17 +216,22 @@ impl Plan {
         let capacity = greater(BLOCK, lesser(widest, greater(COLUMNS, window << 2)));
         let register = if stage::ENABLED { MOST_ROWS } else { 0 };
 
-        let sizes = [
-            ring_pitch.wrapping_mul(slots),
-            sums_pitch.wrapping_mul(open),
-            greater(band, if self.mixes() || stage::ENABLED { out } else { 0 }),
-            out,
-            if self.decodes() { all.wrapping_mul(self.sample) } else { 0 },
-            capacity.wrapping_add(window).wrapping_mul(register),
-            lesser(SEGMENT, across.len).wrapping_mul(self.kept).wrapping_mul(register),
-        ];
+        let split = if stage::ENABLED { out } else { 0 };
+        let sizes = if self.only_converts() {
+            [0, 0, split, 0, 0, 0, 0]
+        } else {
+            [
+                ring_pitch.wrapping_mul(slots),
+                sums_pitch.wrapping_mul(open),
+                greater(band, if self.mixes() { out } else { split }),
+                out,
+                if self.decodes() { all.wrapping_mul(self.sample) } else { 0 },
+                capacity.wrapping_add(window).wrapping_mul(register),
+                lesser(SEGMENT, across.len).wrapping_mul(self.kept).wrapping_mul(register),
+            ]
+        };
         let (mut starts, mut end, mut index) = ([0; 7], 0usize, 0);
-        while index < sizes.len() && !self.only_converts() {
+        while index < sizes.len() {
             (starts[index], end) = (end, end.wrapping_add(aligned(sizes[index])));
             index += 1;
         }

@@ -206,13 +206,23 @@ impl Heights<'_> {
     fn share(&self, pixels: Range<usize>, precision: u32, give: &mut impl FnMut(usize, i32)) {
         let (last, mut given) = (pixels.end.wrapping_sub(1), 0i64);
         if pixels.start < last {
-            let total = pixels.clone().fold(0i64, |sum, pixel| sum.wrapping_add(self.at(pixel)));
+            // A host has the stack to keep most heights for their second use.
+            let (mut kept, mut total) = ([0i32; if stage::ENABLED { 64 } else { 0 }], 0i64);
+            for pixel in pixels.clone() {
+                let height = self.at(pixel);
+                total = total.wrapping_add(height);
+                if let Some(kept) = kept.get_mut(pixel.wrapping_sub(pixels.start)) {
+                    *kept = height as i32;
+                }
+            }
             // The total and its inverse get 31 bits each.
             let dropped = total.checked_ilog2().unwrap_or(0).saturating_sub(POINT);
             let inverse = (1i64 << 61).checked_div(total.wrapping_shr(dropped)).unwrap_or(0);
             let mut sum = 0i64;
             for pixel in pixels.start..last {
-                sum = sum.wrapping_add(self.at(pixel));
+                let height = kept.get(pixel.wrapping_sub(pixels.start));
+                sum = sum
+                    .wrapping_add(height.map_or_else(|| self.at(pixel), |&height| height.into()));
                 let share = sum.wrapping_shr(dropped).wrapping_mul(inverse);
                 let due = share.wrapping_shr(60u32.wrapping_sub(precision)).wrapping_add(1) >> 1;
                 give(pixel, due.wrapping_sub(given) as i32);

@@ -66,6 +66,21 @@ fn every_byte_converts_as_in_torchvision() {
 
             let (mut halves, mut brains) = (vec![f16::ZERO; 256], vec![bf16::ZERO; 256]);
             resizer.run_with(&frame, &mut halves, Normalize::UNIT).unwrap();
+            for len in [7, 259, 600] {
+                let (long, mut halves) =
+                    (Vec::from_iter((0..len).map(|at| (at % 251) as u8)), vec![f16::ZERO; len]);
+                let frame = Frame::new(View::new(&long, [1, len]).unwrap()).unwrap();
+                with_resizer(Resize::none(), frame.format(), |resizer| {
+                    resizer.run_with(&frame, &mut halves, Normalize::UNIT)
+                })
+                .unwrap();
+                assert!(
+                    halves
+                        .iter()
+                        .zip(long)
+                        .all(|(&half, byte)| half == f16::from_f32(expected[usize::from(byte)]))
+                );
+            }
             resizer.run_with(&frame, &mut brains, Normalize::UNIT).unwrap();
             assert_eq!(halves, Vec::from_iter(expected.iter().copied().map(f16::from_f32)));
             assert_eq!(brains, Vec::from_iter(expected.iter().copied().map(bf16::from_f32)));

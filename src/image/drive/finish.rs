@@ -56,6 +56,15 @@ fn planes(job: &Job<'_>, work: Work, room: Room, size: usize) -> Grid {
     )
 }
 
+/// The same as pixels.
+#[inline]
+fn pixels(job: &Job<'_>, work: Work, room: Room, size: usize) -> Grid {
+    Grid::new(
+        work.room(&job.walk.rooms, room),
+        [job.walk.rooms.out_pitch, job.plan.kept.wrapping_mul(size), size],
+    )
+}
+
 /// The destination from `line` on, if resampled lanes may be written straight to it.
 fn direct(job: &Job<'_>, line: usize) -> Option<Grid> {
     let (plan, form) = (job.plan, job.walk.form);
@@ -68,14 +77,8 @@ fn direct(job: &Job<'_>, line: usize) -> Option<Grid> {
 #[inline(never)]
 pub fn target(job: &Job<'_>, work: Work, line: usize) -> Grid {
     direct(job, line).unwrap_or_else(|| {
-        let (lane, mut out) = (job.plan.lane, planes(job, work, Room::Out, job.plan.lane));
-        if job.walk.form.interleaves && !job.plan.is_yuv() {
-            out = Grid::new(
-                out.first,
-                [job.walk.rooms.out_pitch, job.plan.kept.wrapping_mul(lane), lane],
-            );
-        }
-        out
+        let lay = if job.walk.form.interleaves && !job.plan.is_yuv() { pixels } else { planes };
+        lay(job, work, Room::Out, job.plan.lane)
     })
 }
 
@@ -84,10 +87,10 @@ pub fn target(job: &Job<'_>, work: Work, line: usize) -> Grid {
 /// # Safety
 /// As the module states.
 #[inline(never)]
-pub unsafe fn unresized(job: &Job<'_>, lines: Range<usize>) {
+pub unsafe fn unresized(job: &Job<'_>, work: Work, lines: Range<usize>) {
     let from = job.plane(0).from::<ROWS>(job.down[0].window(lines.start).start);
     // SAFETY: passed on from the caller.
-    unsafe { put(job, &from.from::<COLUMNS>(job.across[0].window(0).start), lines) }
+    unsafe { put(job, work, &from.from::<COLUMNS>(job.across[0].window(0).start), lines) }
 }
 
 /// Finishes a band that has been resampled to its [`target`], and is not to be converted from YUV to RGB.
@@ -102,15 +105,6 @@ pub unsafe fn lines(job: &Job<'_>, work: Work, band: Range<usize>) {
     }
     let mut from =
         target(job, work, band.start).flipped::<CHANNELS>(job.walk.form.reverses, plan.kept);
-    let [_, step, channel] = job.place(0, 0).strides.map(isize::unsigned_abs);
-    if stage::ENABLED && job.walk.form.interleaves && !job.output.keeps && step < channel {
-        let split = planes(job, work, Room::Band, plan.sample);
-        // SAFETY: both rooms have the band.
-        unsafe {
-            moves::copy(&split, &from, [band.len(), job.walk.len[1], plan.kept], plan.sample)
-        };
-        from = split;
-    }
     // Each step reads the planes of one room, and writes those of the other.
     let mut rooms = [Room::Band, Room::Out];
     let mut step = |kernel: &dyn Fn(Row)| {
@@ -137,7 +131,7 @@ pub unsafe fn lines(job: &Job<'_>, work: Work, band: Range<usize>) {
         if let Encoding::Yuv(_, colour) = plan.picture.encoding {
             step(&|row| kernel::luma(row, colour.matrix()));
         }
-        put(job, &from, band);
+        put(job, work, &from, band);
     }
 }
 
@@ -149,10 +143,14 @@ pub unsafe fn lines(job: &Job<'_>, work: Work, band: Range<usize>) {
 pub unsafe fn yuv(job: &Job<'_>, work: Work, band: Range<usize>, in_place: bool) {
     let Encoding::Yuv(packing, colour) = job.plan.picture.encoding else { return };
     let place = rgb_place(job, band.start);
-    let packs = job.walk.kernels.triples
-        && place.flipped::<CHANNELS>(place.strides[CHANNELS] < 0, 3).is_dense(3, 1);
+    let (triples, backwards) = (job.walk.kernels.triples, place.strides[CHANNELS] < 0);
+    let packs = triples && place.flipped::<CHANNELS>(backwards, 3).is_dense(3, 1);
     let direct = job.output.keeps && (packs || place.is_dense(1, 1));
-    let to = if direct { place } else { planes(job, work, Room::Band, 1) };
+    let to = match (direct, stage::ENABLED && triples && place.has_pixels() && place.has_rows()) {
+        (true, _) => place,
+        (false, true) => pixels(job, work, Room::Band, 1).flipped::<CHANNELS>(backwards, 3),
+        (false, false) => planes(job, work, Room::Band, 1),
+    };
 
     let (matrix, size) = (colour.matrix(), [band.len(), job.walk.len[1]]);
     let rows = if in_place {
@@ -179,7 +177,7 @@ pub unsafe fn yuv(job: &Job<'_>, work: Work, band: Range<usize>, in_place: bool)
     unsafe {
         (job.walk.kernels.yuv)(&rows);
         if !direct {
-            put(job, &to, band);
+            put(job, work, &to, band);
         }
     }
 }
@@ -199,21 +197,33 @@ fn stored(job: &Job<'_>, packing: Packing, [y, x]: [usize; 2]) -> [Grid; 3] {
     [luma.from::<ROWS>(y).from::<COLUMNS>(x), chroma(u), chroma(v)]
 }
 
+/// Whether pixels are split into planes before they are converted, which is then the fastest.
+#[inline]
+pub fn splits(job: &Job<'_>) -> bool {
+    let converts = stage::ENABLED && !job.output.keeps && !job.plan.mixes() && job.plan.kept > 1;
+    converts && job.place(0, 0).has_rows() && !job.place(0, 0).has_pixels()
+}
+
 /// Converts `lines` to the destination, from samples that start at the first and have red as channel 0.
 ///
 /// # Safety
-/// As the module states. `from` has those lines, with one channel if the frame has no colour.
-unsafe fn put(job: &Job<'_>, from: &Grid, lines: Range<usize>) {
-    let (plan, mut from) = (job.plan, *from);
+/// As the module states. `from` has those lines, which are at least one, with one channel if the frame has no colour. If the job
+/// `splits`, they are at most a band, and not in that room.
+unsafe fn put(job: &Job<'_>, work: Work, from: &Grid, lines: Range<usize>) {
+    let (plan, to, mut from) = (job.plan, place(job, lines.start), *from);
+    let [rows, columns] = [lines.len(), job.walk.len[1]];
+    if splits(job) && from.has_pixels() {
+        let split = planes(job, work, Room::Band, plan.sample);
+        // SAFETY: the room has a band of planes.
+        unsafe { moves::copy(&split, &from, [rows, columns, plan.kept], plan.sample) };
+        from = split;
+    }
     if plan.channels != Channels::Same && plan.picture.channels < 3 {
         from.strides[CHANNELS] = 0;
     }
-    if !lines.is_empty() {
-        let from = from.flipped::<CHANNELS>(plan.channels == Channels::Bgr, 3);
-        (job.output.put)(
-            &place(job, lines.start),
-            &from,
-            [lines.len(), job.walk.len[1], plan.made],
-        );
-    }
+    (job.output.put)(
+        &to,
+        &from.flipped::<CHANNELS>(plan.channels == Channels::Bgr, 3),
+        [rows, columns, plan.made],
+    );
 }

@@ -52,13 +52,13 @@ impl Form {
             || (down.is_short() && across.is_sparse(plan.kept, false));
         let stays =
             plan.kept == plan.picture.channels && (across.keeps() || (plan.lane == 1 && at_once));
-        let output = output.swapped(plan.picture.turn.swaps != swaps).strides;
-        let wanted = output[CHANNELS].unsigned_abs() < output[COLUMNS].unsigned_abs();
-        let interleaves = plan.kept > 1 && !splits && !plan.mixes() && (stays || wanted);
+        let output = output.swapped(plan.picture.turn.swaps != swaps);
+        let interleaves =
+            plan.kept > 1 && !splits && !plan.mixes() && (stays || output.has_pixels());
         let reversed = if stays {
             backwards
         } else {
-            (output[CHANNELS] < 0) != (plan.channels == Channels::Bgr)
+            (output.strides[CHANNELS] < 0) != (plan.channels == Channels::Bgr)
         };
         Self {
             swaps,

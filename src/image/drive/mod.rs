@@ -42,26 +42,23 @@ pub unsafe fn run(
     // SAFETY: passed on from the caller, for bands that fit the rooms.
     unsafe {
         finish::bars(job, lines);
-        if job.plan.only_converts() {
-            return finish::unresized(job, made);
-        }
-        let in_place = job.plan.is_yuv()
-            && job.plan.made > 1
-            && job.plan.keeps_size()
-            && plane::all_dense(job);
+        let (unresized, yuv) = (job.plan.only_converts(), job.plan.is_yuv() && job.plan.made > 1);
+        let in_place = unresized || (yuv && job.plan.keeps_size() && plane::all_dense(job));
+        // The copy and the map engine cut their own blocks.
+        let most = if unresized && !finish::splits(job) { height } else { job.walk.rooms.lines };
         while next < made.end {
-            let band = next..made.end.min(next.wrapping_add(job.walk.rooms.lines));
+            let band = next..made.end.min(next.wrapping_add(most));
             next = band.end;
             if !in_place {
                 resample(job, work, progress, band.clone(), last);
             }
-            if job.plan.is_yuv() && job.plan.made > 1 {
-                finish::yuv(job, work, band, in_place);
-            } else {
-                finish::lines(job, work, band);
+            match (unresized, yuv) {
+                (true, _) => finish::unresized(job, work, band),
+                (_, true) => finish::yuv(job, work, band, in_place),
+                _ => finish::lines(job, work, band),
             }
         }
-        if carries {
+        if carries && !in_place {
             resample(job, work, progress, made.end..made.end, last);
         }
     }

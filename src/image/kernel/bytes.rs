@@ -7,7 +7,7 @@ use super::job::{Down, LONGEST_STEP, MOST_TAPS};
 use super::lanes::{self, Lane};
 use super::steps::each_aligned_step;
 use crate::image::table::{Table, Window};
-use crate::simd::{Lanes, barrier, prefetch};
+use crate::simd::Lanes;
 
 /// The sums for one register of bytes.
 #[derive(Clone, Copy)]
@@ -81,15 +81,6 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
         )
     };
     let &Down { rows, precision, len, sums, resumes, to, ahead, .. } = job;
-    // The hardware loses track of so many rows, each of which is short.
-    let request = move |at: usize| {
-        let mut address = ahead.first.wrapping_add(at);
-        for _ in 0..ahead.rows {
-            prefetch(address);
-            address = address.wrapping_offset(ahead.pitch);
-            barrier();
-        }
-    };
     if let (&[a, b], &[0..=i16::MAX, weight @ 0..=i16::MAX]) = (rows, weights)
         && !resumes
         && !to.is_null()
@@ -106,7 +97,7 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
                     #[inline(always)]
                     // SAFETY: the registers lie within each row.
                     |_, at| unsafe {
-                        request(at);
+                        ahead.request(at);
                         for at in (0..N).map(|register| at + register * size) {
                             let pair = [simd.read(a.add(at)), simd.read(b.add(at))];
                             simd.write(to.add(at), between(simd, pair, against));
@@ -137,7 +128,7 @@ pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
                 // SAFETY: the registers lie within each row, and the sums have room for one step more than
                 // fits a row.
                 |index, at| unsafe {
-                    request(at);
+                    ahead.request(at);
                     let kept = sums.cast::<[Sums<S>; N]>().wrapping_add(index);
                     let mut sums = if resumes {
                         kept.read_unaligned()

@@ -4,6 +4,7 @@
 use crate::image::colour::Matrix;
 use crate::image::grid::Grid;
 use crate::image::table::Table;
+use crate::simd::{barrier, prefetch};
 use crate::stage;
 
 /// The bytes in the widest register, and so the rows of bytes that are filtered across at once.
@@ -48,6 +49,19 @@ pub struct Ahead {
     pub first: *mut u8,
     pub pitch: isize,
     pub rows: usize,
+}
+
+impl Ahead {
+    /// Asks for the byte `at` of each. The hardware loses track of so many rows, each of which is short.
+    #[inline(always)]
+    pub fn request(self, at: usize) {
+        let mut address = self.first.wrapping_add(at);
+        for _ in 0..self.rows {
+            prefetch(address);
+            address = address.wrapping_offset(self.pitch);
+            barrier();
+        }
+    }
 }
 
 /// Lines of interleaved bytes that are each made of two rows in one go. They round as the two passes do, down

@@ -3,7 +3,7 @@
 use super::job::{Across, Channel, Down};
 use crate::image::grid::stepped;
 use crate::image::table::{LONG_PRECISION, samples};
-use crate::simd::{self, CACHED};
+use crate::simd::{self, CACHED, LINE};
 
 /// A sample as it is resampled. Each pass rounds to this type.
 pub trait Lane: Copy {
@@ -135,8 +135,11 @@ pub unsafe fn down<L: Lane>(job: &Down<'_>) {
 /// As the job's type states, and these blocks of `N` lanes lie within its rows.
 #[inline(always)]
 unsafe fn blocks<L: Lane, const N: usize>(job: &Down<'_>, blocks: core::ops::Range<usize>) {
-    let &Down { rows, weights, precision, sums, resumes, to, .. } = job;
+    let &Down { rows, weights, precision, sums, resumes, to, ahead, .. } = job;
     for block in blocks {
+        if size_of::<[L; N]>() == LINE {
+            ahead.request(block.wrapping_mul(LINE));
+        }
         let kept = sums.cast::<[L::Sum; N]>().wrapping_add(block);
         // SAFETY: `tap` is below the number of rows, and each buffer has the block where it is used.
         unsafe {

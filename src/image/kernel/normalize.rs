@@ -1,10 +1,10 @@
-//! The arithmetic of normalising, and its commonest case: from planes of bytes to planes of `f32`.
+//! The arithmetic of normalising, and its commonest case: from planes of bytes to planes of floats.
 
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::steps::each_aligned_step;
 use crate::image::grid::{CHANNELS, Grid};
-use crate::simd::{self, LINE, Lanes, WithLanes};
+use crate::simd::{self, BINARY16_LANES, Binary16Row, LINE, Lanes, WithLanes};
 
 /// `byte / 255` with no division. The first product is exact, and the second so small that its error never
 /// changes the rounding of the sum.
@@ -19,12 +19,20 @@ pub const fn normalized(fraction: f32, mean: f32, std: f32) -> f32 {
     (fraction - mean) / std
 }
 
-/// `moments` are the means and the deviations.
+/// `moments` are the means and the deviations. With a way to `narrow` the floats, the results are binary16.
 ///
 /// # Safety
-/// As for [`moves::each`](super::moves::each), from bytes to `f32`, with adjacent columns and at most 4 channels.
-pub unsafe fn planes(to: &Grid, from: &Grid, shape: [usize; 3], moments: &[[f32; 4]; 2]) {
-    let (job, mut done) = (Planes { to: *to, from: *from, shape, moments: *moments }, false);
+/// As for [`moves::each`](super::moves::each), from bytes to such results, with adjacent columns and at most 4 channels.
+/// To be narrowed, a row has at least `BINARY16_LANES`.
+pub unsafe fn planes(
+    to: &Grid,
+    from: &Grid,
+    shape: [usize; 3],
+    moments: &[[f32; 4]; 2],
+    narrow: Option<Binary16Row>,
+) {
+    let (job, mut done) =
+        (Planes { to: *to, from: *from, shape, moments: *moments, narrow }, false);
     // With 256 bits the division is slower than the memory.
     simd::widest_lanes((job, &mut done));
     if !done {
@@ -42,6 +50,7 @@ struct Planes {
     from: Grid,
     shape: [usize; 3],
     moments: [[f32; 4]; 2],
+    narrow: Option<Binary16Row>,
 }
 
 impl WithLanes for (Planes, &mut bool) {
@@ -59,18 +68,26 @@ impl Planes {
     #[inline(always)]
     fn run(self) {
         let ([rows, len, channels], [means, deviations]) = (self.shape, self.moments);
+        let mut chunk = [0.0; 256];
         for (channel, (mean, std)) in (0..channels).zip(means.into_iter().zip(deviations)) {
             let (to, from) =
                 (self.to.from::<CHANNELS>(channel), self.from.from::<CHANNELS>(channel));
             for index in 0..rows {
-                // SAFETY: this is a row of each grid, and the two do not overlap.
-                let (to, from) = unsafe {
-                    (
-                        from_raw_parts_mut(to.row(index).cast(), len),
-                        from_raw_parts(from.row(index), len),
-                    )
+                // SAFETY: this is a row of the grid, which nothing writes.
+                let (to, from) = (to.row(index), unsafe { from_raw_parts(from.row(index), len) });
+                let Some(narrow) = self.narrow else {
+                    // SAFETY: this is a row of the grid, which is ours alone.
+                    row(unsafe { from_raw_parts_mut(to.cast(), len) }, from, mean, std);
+                    continue;
                 };
-                row(to, from, mean, std);
+                for start in (0..len).step_by(chunk.len()) {
+                    let (start, end) =
+                        (start.min(len - BINARY16_LANES), len.min(start + chunk.len()));
+                    let from = &from[start..end];
+                    row(&mut chunk[..from.len()], from, mean, std);
+                    // SAFETY: these are at least `BINARY16_LANES` places of the row.
+                    unsafe { narrow(to.add(2 * start), chunk.as_ptr().cast(), from.len()) };
+                }
             }
         }
     }

@@ -20,6 +20,11 @@ use crate::simd::{BLOCK, Simd};
 /// # Safety
 /// As the job's type states.
 pub unsafe fn across<S: Simd, E: Token, L: Lane>(job: &Across<'_>) {
+    // So few rows would leave nearly all of each register empty.
+    if job.from.len() <= if size_of::<L>() == 1 { 2 } else { 1 } {
+        // SAFETY: passed on from the caller.
+        return unsafe { lanes::across::<L>(job) };
+    }
     let (size, rows) = (size_of::<L>(), S::SIZE / size_of::<L>());
     for (from, to) in job.from.chunks(rows).zip(job.to.chunks(rows)) {
         // The last row stands in for those that are missing, so it is written more than once.
