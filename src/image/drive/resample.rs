@@ -4,6 +4,7 @@
 //! **fetched** into the ring. The windows of the lines follow each other there, with no gap between them.
 //! Long windows do not fit it, so before it is refilled its rows are **settled** into the lines' running sums.
 
+use core::mem::MaybeUninit;
 use core::ops::Range;
 use core::ptr::{null, null_mut};
 
@@ -16,7 +17,9 @@ use crate::image::kernel::{
     Across, Ahead, Both, Channels, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, moves,
 };
 use crate::image::plan::Room;
+use crate::image::table::samples;
 use crate::stage;
+use crate::view::assume_init;
 
 /// How far one plane of a frame has come.
 #[derive(Clone, Copy, Debug, Default)]
@@ -94,28 +97,35 @@ impl Resampler<'_> {
         kernel: unsafe fn(&Both<'_>),
     ) {
         let Plane { down, channels: Channels { guide, group, .. }, .. } = *self.plane;
-        let mut band = [Line { rows: [null(); 2], weight: 0, to: null_mut() }; MOST_ROWS];
-        // A fetch may replace the rows of earlier lines.
-        let at_once = if self.stages() { 1 } else { MOST_ROWS };
-        for first in lines.clone().step_by(at_once) {
-            let band = &mut band[..at_once.min(lines.end - first)];
-            for (line, job) in (first..).zip(band.iter_mut()) {
-                // SAFETY: passed on from the caller. A table's stride has at least two weights.
-                let (window, weight) = unsafe { (self.reach(line), *down.weights(line, 1).cast()) };
-                let rows = [window.start, window.end - 1].map(|row| self.row(row, window.start));
-                *job = Line { rows, weight, to: target.row(line - lines.start) };
-                self.pass(line);
-            }
-            // SAFETY: the rows are readable, and the route has checked the rest.
-            unsafe {
-                kernel(&Both {
-                    lines: band,
-                    precision: down.precision,
-                    table: guide,
-                    channels: group,
-                })
-            };
+        // SAFETY: a table's stride has at least two weights.
+        let weight = |line| unsafe { *down.weights(line, 1).cast() };
+        // SAFETY: the rows are readable, and the route has checked the rest.
+        let run = |lines: &[Line]| unsafe {
+            kernel(&Both { lines, precision: down.precision, table: guide, channels: group })
+        };
+        // A fetch may replace the rows of earlier lines, so those from the ring go one by one.
+        let mut next = lines.start;
+        while next < lines.end
+            && (self.stages() || down.window(next).start < self.progress.fetched.into())
+        {
+            // SAFETY: passed on from the caller.
+            let window = unsafe { self.reach(next) };
+            let rows =
+                [self.row(window.start, window.start), self.row(window.end - 1, window.start)];
+            run(&[Line { rows, weight: weight(next), to: target.row(next - lines.start) }]);
+            self.pass(next);
+            next += 1;
         }
+        let (stored, target) = (self.plane.grid, target.starting_at::<ROWS>(lines.start));
+        let mut band = [MaybeUninit::uninit(); MOST_ROWS];
+        for ((line, window), job) in
+            (next..).zip(down.windows()[next..lines.end].iter().map(samples)).zip(&mut band)
+        {
+            let rows = [stored.row(window.start).cast_const(), stored.row(window.end - 1)];
+            job.write(Line { rows, weight: weight(line), to: target.row(line) });
+        }
+        // SAFETY: the loop has written these.
+        run(unsafe { assume_init(&mut band[..lines.end - next]) });
     }
 
     /// The window of the next line, each of whose rows is then readable or settled.

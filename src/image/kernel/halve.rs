@@ -61,6 +61,14 @@ unsafe fn step<S: Simd, const C: usize>(simd: S, rows: [*const u8; 2], to: *mut 
                 *block = third(simd, rows, index);
             }
             simd.store_by_block(to, blocks);
+        } else if const { C == 1 } {
+            let (mut halves, low) =
+                ([mean(simd, rows, 0), mean(simd, rows, S::SIZE)], simd.splat16(0xff));
+            for half in &mut halves {
+                *half = simd.and(simd.mean8(*half, simd.down16(*half, 8)), low);
+            }
+            let [a, b] = simd.exchange(halves[0], halves[1]);
+            simd.store(to, simd.pack16(a, b));
         } else {
             let pair = simd.exchange(mean(simd, rows, 0), mean(simd, rows, S::SIZE));
             let [even, odd] = parted::<S, C>(simd, pair);
