@@ -25,6 +25,8 @@
 //! The methods are on [`ViewOf`] and [`ViewMutOf`], of which `View` and `ViewMut` are aliases. [`reduce`],
 //! [`select`] and [`scan`] have the types that they take.
 //!
+//! [`image`] takes a camera's frame or a photo to a model's tensor, resized and normalised, in one pass.
+//!
 //! [`program`] fuses expressions that are known only at run time, [`dlpack`] exchanges tensors with
 //! other libraries, and [`managed`] mirrors an array between the host and a device.
 //!
@@ -33,7 +35,7 @@
 //!
 //! Bad input returns an [`Error`] before anything is written. Nothing here panics but indexing
 //! with `[]`, and without `alloc` nothing allocates.
-//! On a microcontroller, an optimised copy, map or reduction of rank up to 8 takes
+//! On a microcontroller, an optimised resize, or a copy, map or reduction of rank up to 8, takes
 //! at most 1 KiB of stack. Under a desktop, server or mobile operating system an optimised call takes
 //! at most 48 KiB, and on WebAssembly 32 KiB. A debug build may take 200 KiB.
 #![no_std]
@@ -123,6 +125,10 @@ struct Views;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/reductions.md")]
 struct Reductions;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/images.md")]
+struct Images;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/selection.md")]

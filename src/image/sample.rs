@@ -69,7 +69,7 @@ impl Fill {
     pub const fn new(level: u8, size: usize, alpha: usize) -> Self {
         let (mut bytes, mut at) = ([level; 16], 0);
         while at < bytes.len() {
-            let level = if (at >> (size / 2 & 3)) + 1 == alpha { u8::MAX } else { level };
+            let level = if (at >> ((size / 2) & 3)) + 1 == alpha { u8::MAX } else { level };
             // A repeated byte is the same fraction of the greatest `u16`.
             bytes[at] = if size == size_of::<f32>() {
                 fraction_bits(level).to_ne_bytes()[at % 4]

@@ -2,10 +2,11 @@
 
 use stridekit::View;
 use stridekit::image::{Colour, Filter, Format, Frame, Orientation, Resize};
+use stridekit::simd::Isa;
 
 use crate::checks::takes_any_strides;
 use crate::common::scale::scaled;
-use crate::common::{Buffer, on_every_isa};
+use crate::common::{Buffer, isa_turn, on_every_isa};
 use crate::scene::{Array, Encoding, Level, Scene, assert_alike, on_scenes, run, with_resizer};
 
 #[test]
@@ -144,5 +145,20 @@ fn threads_give_the_same_bits() {
                 assert!(serial == shared && levels == run(resize, &frame), "{frame:?}, {resize:?}");
             });
         }
+    }
+}
+
+/// The other tests take AVX-512 where there is one. This one shows whether there was.
+#[test]
+#[ignore = "needs a CPU with AVX-512; .ci/steps/images runs it on one"]
+fn avx512_gives_the_bits_of_avx2() {
+    let _turn = isa_turn();
+    for scene in (1000..1500).map(Scene::random::<u8>) {
+        let planes = scene.planes::<u8>();
+        let [narrow, wide] = [Isa::Avx2, Isa::Avx512].map(|isa| {
+            assert!(isa.force(), "this CPU lacks {isa}");
+            scene.run(&planes)
+        });
+        assert_alike(&wide, &narrow, true, &scene);
     }
 }

@@ -100,13 +100,9 @@ fn only_the_pixels_of_the_output_are_read() {
     for index in
         (0..24 * 3).filter(|index| index % 3 != 1 || ![9, 10, 13, 14].contains(&(index / 3)))
     {
+        let first = bytes[index * page..].as_mut_ptr().cast();
         // SAFETY: this is a page of the mapping. Reading it is the fault that would fail the test.
-        assert_eq!(
-            unsafe {
-                libc::mprotect(bytes[index * page..].as_mut_ptr().cast(), page, libc::PROT_NONE)
-            },
-            0
-        );
+        assert_eq!(unsafe { libc::mprotect(first, page, libc::PROT_NONE) }, 0);
     }
     let frame = Frame::new(View::new(bytes, [24, 3 * page / 4, 4]).unwrap()).unwrap();
     let resize = Resize::to([6, 3 * page / 8]).crop([2, page / 8 - 2]).antialias(false);

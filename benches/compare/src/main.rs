@@ -42,6 +42,9 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
             return Err("--baseline needs an x86 CPU".into());
         }
     }
+    if options.avx2 && !Isa::Avx2.force() {
+        return Err("--avx2 needs a CPU that has it".into());
+    }
     let families: Vec<Family> =
         options.groups.iter().flat_map(|&group| groups::families(group, options.seed)).collect();
     let mut all_cases = families.iter().flat_map(|family| &family.cases);

@@ -14,6 +14,7 @@ Groups (the default is the first three):
   short               reductions over short axes: rows of 2 to 9, pooling, awkward destinations
   stats               means, deviations, extremes and squares of images; any and all
   select              take, top-k and running sums
+  image               frames to tensors, resizing, and YUV to RGB
   core                six central cases, each with a target of its own
   ttc                 the 57 transpositions of the TTC and HPTT papers, 200 MiB each
   sweep               random shapes, layouts, widths and alignments; lists the worst cases
@@ -30,6 +31,7 @@ Options:
   --all               print every contender's time
   --no-peers          time only stridekit and the memory limit
   --baseline          keep stridekit and the plain loops to SSE2, on x86
+  --avx2              keep stridekit to AVX2, on a CPU with AVX-512
   --budget MS         time each case for this long, not for 400 ms
   --seed NUMBER       choose other cases for sweep
   --markdown FILE     save the tables of families and cases
@@ -45,6 +47,7 @@ pub enum Group {
     Short,
     Stats,
     Select,
+    Image,
     Core,
     Ttc,
     Sweep,
@@ -65,6 +68,7 @@ impl Group {
             "short" => Self::Short,
             "stats" => Self::Stats,
             "select" => Self::Select,
+            "image" => Self::Image,
             "core" => Self::Core,
             "ttc" => Self::Ttc,
             "sweep" => Self::Sweep,
@@ -87,6 +91,7 @@ pub struct Options {
     pub all: bool,
     pub no_peers: bool,
     pub baseline: bool,
+    pub avx2: bool,
     pub budget: Option<Duration>,
     pub seed: u64,
     pub markdown: Option<String>,
@@ -107,6 +112,7 @@ impl Options {
                 "--all" => options.all = true,
                 "--no-peers" => options.no_peers = true,
                 "--baseline" => options.baseline = true,
+                "--avx2" => options.avx2 = true,
                 "--budget" => {
                     let millis = value()?.parse().map_err(|e| format!("--budget: {e}"))?;
                     options.budget = Some(Duration::from_millis(millis));

@@ -6,6 +6,7 @@
 mod contender;
 pub mod copy;
 pub mod dlpack;
+pub mod image;
 mod layout;
 pub mod libyuv;
 pub mod limit;
@@ -38,6 +39,9 @@ pub fn names() -> Vec<&'static str> {
     ];
     if ALL {
         names.extend(["tract-core", "strided-perm", "strided-basic"]);
+    }
+    if cfg!(feature = "image") {
+        names.extend(["fast_image_resize", "pic-scale", "yuv"]);
     }
     names.extend(cfg!(feature = "libyuv").then_some("libyuv"));
     names.extend(cfg!(feature = "opencv").then_some("OpenCV"));

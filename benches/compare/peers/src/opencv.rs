@@ -36,19 +36,19 @@ pub fn call<T: Depth>(statistic: Statistic, width: usize) -> Option<impl Fn(&[T]
 }
 
 #[cfg(feature = "opencv")]
-mod linked {
+pub(crate) mod linked {
     use std::ffi::{c_int, c_void};
     use std::ptr::null;
 
     use super::{Depth, Statistic};
 
     /// Room for a `CvMat`, which is five `int`s and two pointers.
-    type Header = [u64; 8];
+    pub type Header = [u64; 8];
     const L2: c_int = 4;
 
     #[link(name = "opencv_core")]
     unsafe extern "C" {
-        fn cvInitMatHeader(
+        pub fn cvInitMatHeader(
             header: *mut Header,
             rows: c_int,
             columns: c_int,

@@ -39,7 +39,7 @@ pub fn families() -> Vec<Family> {
     let level = Target::Mean(1.0);
     vec![
         Family::new("Across layouts", Target::Mean(1.2), across),
-        Family::new("The README's pipeline", Target::Single(1.5), [fused::pipeline()]),
+        Family::new("Crop, turn and normalise", Target::Single(1.5), [fused::pipeline()]),
         Family::new("Channel moves, u8", level, IMAGES.into_iter().flat_map(channels::moves::<u8>)),
         Family::new("Channel moves, u16", level, channels::moves::<u16>(IMAGES[0])),
         Family::new("Channel moves, f32", level, channels::moves::<f32>(IMAGES[0])),

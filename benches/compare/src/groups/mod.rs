@@ -4,6 +4,7 @@ mod convert;
 mod copy;
 mod dlpack;
 mod extension;
+mod image;
 mod label;
 mod managed;
 mod program;
@@ -29,6 +30,7 @@ pub fn families(group: Group, seed: u64) -> Vec<Family> {
         Group::Short => short::families(),
         Group::Stats => stats::families(),
         Group::Select => select::families(),
+        Group::Image => image::families(),
         Group::Core => core(),
         Group::Ttc => vec![copy::public_suite()],
         Group::Sweep => sweep::families(seed),

@@ -9,6 +9,7 @@ pub mod copy;
 pub mod dlpack;
 pub mod dynamic;
 pub mod fused;
+pub mod image;
 pub mod managed;
 pub mod map;
 pub mod program;

@@ -33,8 +33,8 @@ fn run() -> bool {
     assert!(control.abs_diff(500) <= 3, "500 no-ops count as {control} instructions");
 
     beside_plain_loops()
-        & camera("YUYV", Format::yuyv(FRAME, Colour::BT601_FULL), 99_000_000)
-        & camera("RGB565", Format::rgb565_be(FRAME), 99_000_000)
+        & camera("YUYV", Format::yuyv(FRAME, Colour::BT601_FULL), CAMERA_COSTS[0])
+        & camera("RGB565", Format::rgb565_be(FRAME), CAMERA_COSTS[1])
 }
 
 #[inline(never)]
@@ -76,6 +76,12 @@ fn beside_plain_loops() -> bool {
     table.finish()
 }
 
+/// What a frame of YUYV and one of RGB565 may cost: a twentieth over the figures reached.
+const CAMERA_COSTS: [u32; 2] = if cfg!(all(target_arch = "arm", not(target_abi = "eabihf"))) {
+    [7_900_000, 11_000_000]
+} else {
+    [4_500_000, 6_200_000]
+};
 const FRAME: [usize; 2] = [240, 320];
 
 /// The firmware example's work, in strips of four rows, which may take up to `most` instructions a frame.
