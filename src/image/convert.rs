@@ -87,7 +87,8 @@ impl Normalize<1> {
 }
 
 impl Normalize<3> {
-    /// The red, green and blue of ImageNet, which most classifiers are trained with.
+    /// The red, green and blue of ImageNet, which most classifiers are trained with. For a BGR
+    /// destination, reverse both lists.
     pub const IMAGENET: Self = Self { mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] };
 }
 

@@ -1,7 +1,8 @@
 //! The filters, as polynomials in fixed point: weights need no float, and are the same on every target.
 #![forbid(unsafe_code)]
 
-/// How an output pixel is made of the source's pixels around it. Each is Pillow's filter of that name.
+/// How an output pixel is made of the source's pixels around it. Each is Pillow's filter of that name,
+/// but that `Nearest` breaks ties exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

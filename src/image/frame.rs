@@ -47,7 +47,7 @@ impl<'a, T: Sample> Frame<'a, T> {
     /// Pixels of `[height, width, channels]`, or grey ones of `[height, width]`, with any strides.
     ///
     /// Where colour matters, the channels are taken as red, green and blue. Flip the last axis of a BGR
-    /// image, and permute a CHW one.
+    /// image, and permute a CHW one. Slice a BGRA one to three channels before you flip it.
     ///
     /// # Errors
     /// [`Error::ChannelCount`] unless there are 1 to 4 channels.
@@ -127,6 +127,9 @@ impl<'a> Frame<'a, u8> {
 
     /// The same, with the rows of the first plane `pitch` bytes apart. Those of I420's chroma are half
     /// that apart, rounded up, and those of NV12's twice as far as I420's. The last row needs no padding.
+    ///
+    /// Each plane follows the last row of the one before. Where a decoder pads the height too, as from 1080
+    /// to 1088, give the format that height and [crop](Format::crop) it.
     ///
     /// # Errors
     /// [`Error::PitchTooShort`] if rows would overlap, and [`Error::LengthMismatch`] if bytes are missing.

@@ -4,7 +4,7 @@
 use super::axis::{Axis, greater, lesser};
 use super::filter::Filter;
 use super::format::{Encoding, Picture};
-use super::kernel::{LONGEST_STEP, MOST_ROWS, SEGMENT};
+use super::kernel::{FEWEST_AT_ONCE, LONGEST_STEP, MOST_ROWS, SEGMENT};
 use super::orientation::swapped;
 use super::resize::{Channels, Resize};
 use super::sample::Fill;
@@ -22,7 +22,7 @@ const RING_TAPS: usize = 8;
 /// The rows that are decoded at once, where they are not filtered across first.
 const STAGED_ROWS: usize = lesser(8, MOST_ROWS);
 /// The columns that are transposed at once, unless the windows are long: half of a common L1.
-const COLUMNS: usize = 512;
+const TURNED_AT_ONCE: usize = 512;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -183,53 +183,70 @@ impl Plan {
         (upright.resized > upright.source) != turned
     }
 
+    /// Whether one kernel can go both ways, on a plane with so many `channels` whose samples may be `merged`.
+    #[inline]
+    pub fn both_ways(&self, swaps: bool, channels: usize, merged: bool) -> Option<BothWays> {
+        let [down, across] = swapped([&self.axes[0], &self.axes[1]], swaps);
+        if !stage::ENABLED
+            || self.lane > 1
+            || across.len < FEWEST_AT_ONCE
+            || self.across_first(swaps)
+        {
+            None
+        } else if down.halves() && across.halves() {
+            // Chroma does not halve with its luma: after an odd crop, its windows overlap.
+            (!merged).then_some(BothWays::Halve)
+        } else {
+            (down.is_short() && across.is_sparse(channels, merged)).then_some(BothWays::Sparse)
+        }
+    }
+
     /// The buffers for a walk along the stored rows, or if it `swaps` along the columns.
     pub const fn rooms(&self, swaps: bool) -> Rooms {
         let [down, across] = swapped([&self.axes[0], &self.axes[1]], swaps);
         let (lane, across_first, extent) = (self.lane, self.across_first(swaps), across.extent());
         // The lanes in a row of all planes, in one of the widest, and in a window of that.
-        let (pairs, window) = ((extent / 2).wrapping_add(1), across.taps().wrapping_add(3));
+        let (pairs, taps) = ((extent / 2).wrapping_add(1), across.taps().wrapping_add(3));
         let (all, widest, window) =
             match (self.picture.encoding.subsampling(), self.picture.channels) {
                 ([0, 0], count) => (
                     extent.wrapping_mul(count),
                     extent.wrapping_mul(count),
-                    window.wrapping_mul(count),
+                    taps.wrapping_mul(count),
                 ),
-                ([0, _], _) => (pairs << 2, pairs << 2, window << 1),
-                _ => (pairs << 2, pairs << 1, window),
+                ([0, _], _) => (pairs << 2, pairs << 2, taps << 1),
+                _ => (pairs << 2, pairs << 1, taps),
             };
         let made = across.len.wrapping_mul(self.kept);
         let held = if across_first { made } else { all };
-
-        let band = if lane == 1 { MOST_ROWS } else { MOST_ROWS.div_ceil(4) };
-        let (lines, long) = (lesser(band, down.len), down.taps() > RING_TAPS);
-        let chunk = lesser(if across_first { band } else { STAGED_ROWS }, down.extent());
-        let slots = if long { chunk } else { chunk.wrapping_add(down.taps()).wrapping_sub(1) };
-        let open = if long { down.filter.width() as usize } else { 0 };
-        let sums_pitch = aligned(held.wrapping_add(4 * LONGEST_STEP).wrapping_mul(self.sum()));
         let (ring_pitch, band_pitch, out_pitch) =
             (pitch(held, lane), pitch(widest, lane), pitch(made, lane));
-        // The band also holds the samples that are mixed or split from the output's lanes.
-        let band = band_pitch.wrapping_mul(if across_first { chunk } else { lines });
-        let out = out_pitch.wrapping_mul(lines);
-        let capacity = greater(BLOCK, lesser(widest, greater(COLUMNS, window << 2)));
-        let register = if stage::ENABLED { MOST_ROWS } else { 0 };
+        let sums_pitch = aligned(held.wrapping_add(4 * LONGEST_STEP).wrapping_mul(self.sum()));
 
-        let split = if stage::ENABLED { out } else { 0 };
-        let sizes = if self.only_converts() {
-            [0, 0, split, 0, 0, 0, 0]
-        } else {
-            [
-                ring_pitch.wrapping_mul(slots),
-                sums_pitch.wrapping_mul(open),
-                greater(band, if self.mixes() { out } else { split }),
-                out,
-                if self.decodes() { all.wrapping_mul(self.sample) } else { 0 },
-                capacity.wrapping_add(window).wrapping_mul(register),
-                lesser(SEGMENT, across.len).wrapping_mul(self.kept).wrapping_mul(register),
-            ]
-        };
+        let register_rows = if lane == 1 { MOST_ROWS } else { MOST_ROWS.div_ceil(4) };
+        let (lines, long) = (lesser(register_rows, down.len), down.taps() > RING_TAPS);
+        let chunk = lesser(if across_first { register_rows } else { STAGED_ROWS }, down.extent());
+        let slots = if long { chunk } else { chunk.wrapping_add(down.taps()).wrapping_sub(1) };
+        let open = if long { down.filter.width() as usize } else { 0 };
+        let capacity = greater(BLOCK, lesser(widest, greater(TURNED_AT_ONCE, window << 2)));
+
+        // The band also holds the samples that are mixed or split from the lines.
+        let (mut sizes, out) = ([0; 7], out_pitch.wrapping_mul(lines));
+        sizes[Room::Band as usize] =
+            if stage::ENABLED || (self.mixes() && !self.only_converts()) { out } else { 0 };
+        if !self.only_converts() {
+            let rows = band_pitch.wrapping_mul(if across_first { chunk } else { lines });
+            let register = if stage::ENABLED { MOST_ROWS } else { 0 };
+            sizes[Room::Ring as usize] = ring_pitch.wrapping_mul(slots);
+            sizes[Room::Sums as usize] = sums_pitch.wrapping_mul(open);
+            sizes[Room::Band as usize] = greater(sizes[Room::Band as usize], rows);
+            sizes[Room::Out as usize] = out;
+            sizes[Room::Spare as usize] =
+                if self.decodes() { all.wrapping_mul(self.sample) } else { 0 };
+            sizes[Room::Columns as usize] = capacity.wrapping_add(window).wrapping_mul(register);
+            sizes[Room::Turned as usize] =
+                lesser(SEGMENT, across.len).wrapping_mul(self.kept).wrapping_mul(register);
+        }
         let (mut starts, mut end, mut index) = ([0; 7], 0usize, 0);
         while index < sizes.len() {
             (starts[index], end) = (end, end.wrapping_add(aligned(sizes[index])));
@@ -250,6 +267,11 @@ impl Plan {
             end,
         }
     }
+}
+
+pub enum BothWays {
+    Halve,
+    Sparse,
 }
 
 /// The driver's buffers, in their order.

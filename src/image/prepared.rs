@@ -76,6 +76,9 @@ impl<'s> Prepared<'s> {
         let left = ours.size[0].wrapping_sub(self.due);
         if top != self.due {
             return Err(Error::StripOrder { expected: self.due, actual: top });
+        } else if strip.turn != Turn::NONE && strip.len != strip.size && strip.start[0] != top {
+            // A crop of a flipped frame counts its rows from the other end.
+            return Err(Error::StripOrder { expected: top, actual: strip.start[0] });
         } else if rows > left {
             return Err(Error::StripTooLong { left, actual: rows });
         }

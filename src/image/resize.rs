@@ -51,7 +51,7 @@ pub enum Channels {
     Rgb,
     /// Blue, green and red. Grey is repeated.
     Bgr,
-    /// One channel: `0.299 R + 0.587 G + 0.114 B` as in Pillow and OpenCV, or the Y of a YUV frame,
+    /// One channel: `0.299 R + 0.587 G + 0.114 B` as in Pillow, or the Y of a YUV frame,
     /// brought to full range.
     Grey,
 }
@@ -90,7 +90,7 @@ impl Resize {
     ///
     /// As in YOLO, the other side is rounded to the nearest, halves to even, and an odd line of the bars
     /// goes to the bottom or the right. `fill` counts 255ths of the samples' range, and is converted as they
-    /// are. The bars are opaque.
+    /// are. Where the frame has an alpha, the bars are opaque.
     #[inline]
     pub const fn letterbox(size: [usize; 2], fill: u8) -> Self {
         Self::new(Size::Within(size), fill)
@@ -99,7 +99,7 @@ impl Resize {
     /// Keeps the central `size` of the resized image. Only the pixels for that are read.
     ///
     /// As in torchvision, it starts at `(side - size) / 2`, halves to even, and a side that is too short
-    /// is padded with black, or with a letterbox's fill.
+    /// is padded with black, or with a letterbox's fill. Unlike torchvision's, that padding is opaque.
     #[inline]
     pub const fn crop(self, size: [usize; 2]) -> Self {
         Self { crop: Some(size), ..self }

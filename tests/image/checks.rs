@@ -17,7 +17,7 @@ pub fn is_near_the_exact_result<T: Level>(scene: &Scene) {
         if matches!(scene.filter, Filter::Bicubic | Filter::Lanczos3) { 1.4 } else { 1.05 };
     let mixing = if scene.channels == Channels::Grey { 0.6 } else { 0.0 };
     let slack = match (size_of::<T>(), scene.encoding) {
-        (4, Encoding::Pixels { alpha: true, .. }) => 1e-4,
+        (4, Encoding::Pixels { alpha: true, .. }) => 1e-5,
         (4, _) => 1e-6,
         (_, Encoding::Pixels { alpha: true, .. }) | (2, _) => 0.8 + mixing,
         (_, encoding) if encoding.colour().is_some() => 3.3 * passes + 0.6,

@@ -1,6 +1,8 @@
 //! A converted result is that of the resized sample.
 
 use stridekit::View;
+#[cfg(feature = "half")]
+use stridekit::half::{bf16, f16};
 use stridekit::image::{self, Frame, Normalize, Quantize, Resize};
 
 use crate::common::{Rng, on_every_isa};
@@ -29,6 +31,16 @@ fn normalising_and_quantising_follow_the_resize() {
                 let mut dst = Array::<f32>::scattered(resizer.shape(), rng);
                 resizer.run_with(&frame, &mut dst.view_mut(), normalize).unwrap();
                 assert!(dst.into_values() == floats, "{scene:?}");
+
+                #[cfg(feature = "half")]
+                {
+                    let mut dst = Array::<f16>::scattered(resizer.shape(), rng);
+                    resizer.run_with(&frame, &mut dst.view_mut(), normalize).unwrap();
+                    assert!(
+                        dst.into_values().into_iter().eq(floats.iter().copied().map(f16::from_f32)),
+                        "{scene:?}"
+                    );
+                }
 
                 let mut dst = Array::<i8>::scattered(resizer.shape(), rng);
                 resizer
@@ -62,8 +74,6 @@ fn every_byte_converts_as_in_torchvision() {
 
         #[cfg(feature = "half")]
         {
-            use stridekit::half::{bf16, f16};
-
             let (mut halves, mut brains) = (vec![f16::ZERO; 256], vec![bf16::ZERO; 256]);
             resizer.run_with(&frame, &mut halves, Normalize::UNIT).unwrap();
             for len in [7, 259, 600] {

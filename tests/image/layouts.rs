@@ -116,6 +116,17 @@ fn threads_give_the_same_bits() {
 
     let (bytes, pool) =
         (Buffer::random(3 << 20), rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap());
+    let words =
+        View::<u16, 3>::new(stridekit::bytemuck::cast_slice(&bytes), [512, 1024, 3]).unwrap();
+    let (turned, resize) =
+        (Frame::new(words.rotate90(1, [0, 1]).unwrap()).unwrap(), Resize::to([70, 50]));
+    let mut shared = vec![0; 70 * 50 * 3];
+    with_resizer(resize, turned.format(), |resizer| {
+        pool.install(|| resizer.par_run(&turned, &mut shared))
+    })
+    .unwrap();
+    assert!(shared == run(resize, &turned));
+
     let formats = [
         Format::new([901, 1003], 3),
         Format::nv12([1001, 1203], Colour::BT601_FULL),

@@ -1,6 +1,6 @@
 //! A frame in strips gives the bits of the whole.
 
-use stridekit::image::{Colour, Format, Frame, Resize, Unchanged};
+use stridekit::image::{Colour, Format, Frame, Orientation, Resize, Unchanged};
 use stridekit::{Error, s};
 
 use crate::checks::comes_in_any_strips;
@@ -82,5 +82,23 @@ fn a_refused_strip_writes_nothing_and_is_still_due() {
             let error = resizer.push(4, &strip(4..8), &mut spare, Unchanged).unwrap_err();
             assert!(matches!(error, Error::StripOrder { expected: 0, .. }));
         }
+    });
+}
+
+#[test]
+fn a_crop_of_a_flipped_frame_is_known_by_its_stored_rows() {
+    let bytes = Vec::from_iter(0..24);
+    let frame =
+        Frame::from_bytes(&bytes, Format::new([6, 4], 1).orient(Orientation::Flip)).unwrap();
+    with_resizer(Resize::none(), frame.format(), |resizer| {
+        let mut rows = [0; 8];
+        let error =
+            resizer.push(0, &frame.crop(0..2, 0..4).unwrap(), &mut rows, Unchanged).unwrap_err();
+        assert!(matches!(error, Error::StripOrder { expected: 0, actual: 4, .. }));
+        assert_eq!(
+            resizer.push(0, &frame.crop(4..6, 0..4).unwrap(), &mut rows, Unchanged),
+            Ok(4..6)
+        );
+        assert_eq!(rows, [4, 5, 6, 7, 0, 1, 2, 3]);
     });
 }

@@ -16,7 +16,7 @@ fn check(job: &Job) {
     let mut first = None;
     for side in SIDES {
         let mut buffers = allocate(job, side);
-        on_each_isa(|isa| {
+        job.on_each_isa(|isa| {
             buffers[0].elements().fill(GUARD);
             // SAFETY: nothing is moved.
             unsafe { run(job, &mut buffers, [0; 4]) };

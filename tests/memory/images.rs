@@ -1,7 +1,9 @@
 //! Resizes that reach every kernel, and what they leave unread.
 
 use stridekit::bytemuck::Pod;
-use stridekit::image::{Colour, Filter, Frame, Normalize, Resize, Resizer};
+use stridekit::image::{
+    Channels, Colour, Filter, Frame, Normalize, Quantize, Resize, Resizer, Sample,
+};
 use stridekit::{Error, View, ViewMut};
 
 use crate::common::geometry::Geometry;
@@ -9,7 +11,7 @@ use crate::common::on_every_isa;
 use crate::job::{Job, Place};
 use crate::pages::{Fenced, Side};
 
-fn source<'a>(place: &'a Place<'_>) -> Result<View<'a, u8, 3>, Error> {
+fn source<'a, T: Pod>(place: &'a Place<'_>) -> Result<View<'a, T, 3>, Error> {
     place.view().index_axis(5, 0)?.index_axis(4, 0)?.index_axis(3, 0)
 }
 
@@ -18,10 +20,10 @@ fn target<'a, T: Pod>(place: &'a mut Place<'_>) -> Result<ViewMut<'a, T, 3>, Err
 }
 
 /// Calls `run` with a resizer whose scratch ends at a protected page.
-fn prepared(
+fn prepared<T: Sample>(
     resize: Resize,
-    frame: &Frame<'_>,
-    run: impl FnOnce(&mut Resizer<'_>) -> Result<(), Error>,
+    frame: &Frame<'_, T>,
+    run: impl FnOnce(&mut Resizer<'_, T>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let mut scratch = Fenced::new(resize.scratch_len(frame.format()), Side::End);
     run(&mut resize.prepare(frame.format(), scratch.elements())?)
@@ -52,7 +54,7 @@ pub fn jobs() -> Vec<Job> {
             (resize(to), pixels([height, width, channels]), [to[0], to[1], channels]);
         let dst = if channels == 2 { planes(1, shape) } else { pixels(shape) };
         jobs.push(Job::new(&[&dst, &src], move |dst, src| {
-            let frame = Frame::new(source(&src[0])?)?;
+            let frame = Frame::new(source::<u8>(&src[0])?)?;
             prepared(resize, &frame, |resizer| resizer.run(&frame, &mut target(dst)?))
         }));
     }
@@ -86,7 +88,37 @@ pub fn jobs() -> Vec<Job> {
             ));
         }
     }
+
+    // The kernels that decode, mix and convert.
+    let shrink = Resize::to([2, 19]);
+    jobs.push(Job::new(&[&pixels([2, 19, 3]), &pixels([3, 37, 2])], move |dst, src| {
+        let (frame, codes) =
+            (Frame::rgb565_be(source(&src[0])?)?, Quantize::new(Normalize::UNIT, 0.1, 0));
+        prepared(shrink, &frame, |resizer| {
+            resizer.run_with(&frame, &mut target::<i8>(dst)?, &codes)
+        })
+    }));
+    #[cfg(feature = "half")]
+    jobs.push(Job::new(&[&planes(2, [2, 19, 3]), &pixels([3, 37, 3])], move |dst, src| {
+        let (frame, mut halves) =
+            (Frame::new(source::<u8>(&src[0])?)?, target::<stridekit::half::f16>(dst)?);
+        prepared(shrink, &frame, |resizer| resizer.run_with(&frame, &mut halves, Normalize::UNIT))
+    }));
+    jobs.extend([wide::<u8>(true), wide::<u16>(false), wide::<f32>(false), wide::<f32>(true)]);
+    jobs.iter_mut().for_each(|job| job.widens = true);
     jobs
+}
+
+/// Four channels in wide lanes, to grey.
+fn wide<T: Sample + Pod>(alpha: bool) -> Job {
+    let [dst, src] = [[2, 19, 1], [3, 37, 4]].map(|shape| Geometry::dense(size_of::<T>(), &shape));
+    Job::new(&[&dst, &src], move |dst, src| {
+        let pixels = source::<T>(&src[0])?;
+        let frame = if alpha { Frame::with_alpha(pixels) } else { Frame::new(pixels) }?;
+        prepared(Resize::to([2, 19]).channels(Channels::Grey), &frame, |resizer| {
+            resizer.run(&frame, &mut target(dst)?)
+        })
+    })
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use std::sync::LazyLock;
 
 use stridekit::bytemuck::Pod;
+use stridekit::simd::Isa;
 use stridekit::{Error, View, ViewMut};
 
-use crate::common::Buffer;
 use crate::common::geometry::{Geometry, RANK, extend};
+use crate::common::{Buffer, on_each_isa, on_every_isa};
 
 type Call = dyn Fn(&mut Place<'_>, &[Place<'_>]) -> Result<(), Error> + Sync;
 
@@ -14,6 +15,8 @@ pub struct Job {
     /// The destination, and then the sources.
     pub operands: Vec<Geometry>,
     call: Box<Call>,
+    /// Whether it has other kernels for AVX-512 than for AVX2.
+    pub widens: bool,
 }
 
 impl Job {
@@ -21,7 +24,15 @@ impl Job {
         operands: &[&Geometry],
         call: impl Fn(&mut Place<'_>, &[Place<'_>]) -> Result<(), Error> + Sync + 'static,
     ) -> Self {
-        Self { operands: operands.iter().copied().cloned().collect(), call: Box::new(call) }
+        Self {
+            operands: operands.iter().copied().cloned().collect(),
+            call: Box::new(call),
+            widens: false,
+        }
+    }
+
+    pub fn on_each_isa(&self, test: impl FnMut(Isa)) {
+        if self.widens { on_every_isa(test) } else { on_each_isa(test) }
     }
 
     pub fn run(&self, places: &mut [Place<'_>]) {

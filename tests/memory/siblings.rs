@@ -9,7 +9,7 @@ use stridekit::ViewMut;
 use stridekit::simd::Isa;
 
 use crate::common::geometry::{Geometry, RANK};
-use crate::common::{Buffer, GUARD, assert_same_bytes, on_each_isa};
+use crate::common::{Buffer, GUARD, assert_same_bytes};
 use crate::job::{Job, Place, scribble};
 use crate::jobs::copy;
 
@@ -103,7 +103,7 @@ fn check(job: &Job) {
         let longest = operands.iter().map(|twins| twins.both.end()).max().unwrap();
         let (mut noise, mut in_turn) = (Buffer::filled(longest, 0), None);
         scribble(&mut noise);
-        on_each_isa(|isa| {
+        job.on_each_isa(|isa| {
             let expected = in_turn.get_or_insert_with(|| run(job, &operands, &noise, false));
             let context = format_args!("{isa}, level {level}: {:?}", job.operands);
             assert_same_bytes(&run(job, &operands, &noise, true), expected, context);

@@ -199,7 +199,7 @@ fn stored(job: &Job<'_>, packing: Packing, [y, x]: [usize; 2]) -> [Grid; 3] {
 
 /// Whether pixels are split into planes before they are converted, which is then the fastest.
 #[inline]
-pub fn splits(job: &Job<'_>) -> bool {
+pub fn splits_pixels(job: &Job<'_>) -> bool {
     let converts = stage::ENABLED && !job.output.keeps && !job.plan.mixes() && job.plan.kept > 1;
     converts && job.place(0, 0).has_rows() && !job.place(0, 0).has_pixels()
 }
@@ -208,11 +208,11 @@ pub fn splits(job: &Job<'_>) -> bool {
 ///
 /// # Safety
 /// As the module states. `from` has those lines, which are at least one, with one channel if the frame has no colour. If the job
-/// `splits`, they are at most a band, and not in that room.
+/// `splits_pixels`, they are at most a band, and not in that room.
 unsafe fn put(job: &Job<'_>, work: Work, from: &Grid, lines: Range<usize>) {
     let (plan, to, mut from) = (job.plan, place(job, lines.start), *from);
     let [rows, columns] = [lines.len(), job.walk.len[1]];
-    if splits(job) && from.has_pixels() {
+    if splits_pixels(job) && from.has_pixels() {
         let split = planes(job, work, Room::Band, plan.sample);
         // SAFETY: the room has a band of planes.
         unsafe { moves::copy(&split, &from, [rows, columns, plan.kept], plan.sample) };

@@ -47,11 +47,9 @@ impl Form {
         let backwards = several && !splits && channel < 0;
 
         // Some routes leave the pixels as they lie. Filtering across arranges them for the destination at no cost.
-        let [down, across] = swapped([&plan.axes[ROWS], &plan.axes[COLUMNS]], swaps);
-        let at_once = (across.halves() && down.halves())
-            || (down.is_short() && across.is_sparse(plan.kept, false));
-        let stays =
-            plan.kept == plan.picture.channels && (across.keeps() || (plan.lane == 1 && at_once));
+        let [_, across] = swapped([&plan.axes[ROWS], &plan.axes[COLUMNS]], swaps);
+        let stays = plan.kept == plan.picture.channels
+            && (across.keeps() || plan.both_ways(swaps, plan.kept, false).is_some());
         let output = output.swapped(plan.picture.turn.swaps != swaps);
         let interleaves =
             plan.kept > 1 && !splits && !plan.mixes() && (stays || output.has_pixels());

@@ -24,7 +24,7 @@ use super::grid::CHANNELS;
 /// what the next line needs of this one.
 ///
 /// # Safety
-/// As the job's type states. The rows that those lines read lie before its `end`. `work` is this call's alone, and
+/// As the job's type states. The rows that those lines read lie before the end of its `rows`. `work` is this call's alone, and
 /// `progress` is new, or as the call for the strip before left the two.
 #[inline]
 pub unsafe fn run(
@@ -45,12 +45,13 @@ pub unsafe fn run(
         let (unresized, yuv) = (job.plan.only_converts(), job.plan.is_yuv() && job.plan.made > 1);
         let in_place = unresized || (yuv && job.plan.keeps_size() && plane::all_dense(job));
         // The copy and the map engine cut their own blocks.
-        let most = if unresized && !finish::splits(job) { height } else { job.walk.rooms.lines };
+        let most =
+            if unresized && !finish::splits_pixels(job) { height } else { job.walk.rooms.lines };
         while next < made.end {
             let band = next..made.end.min(next.wrapping_add(most));
             next = band.end;
             if !in_place {
-                resample(job, work, progress, band.clone(), last);
+                resample(job, work, progress, Step::Band(band.clone()), last);
             }
             match (unresized, yuv) {
                 (true, _) => finish::unresized(job, work, band),
@@ -59,12 +60,19 @@ pub unsafe fn run(
             }
         }
         if carries && !in_place {
-            resample(job, work, progress, made.end..made.end, last);
+            resample(job, work, progress, Step::Carry(made.end), last);
         }
     }
 }
 
-/// Resamples each plane of a band to its [`finish::target`]. An empty band stands for the carry.
+enum Step {
+    /// Resample these lines to their [`finish::target`].
+    Band(Range<usize>),
+    /// Keep what this line and the later ones need of the strip.
+    Carry(usize),
+}
+
+/// Takes a step on each plane.
 ///
 /// # Safety
 /// As for [`run`]. No line from `last` on will be made.
@@ -73,10 +81,11 @@ unsafe fn resample(
     job: &Job<'_>,
     work: Work,
     progress: &mut [Progress; 4],
-    band: Range<usize>,
+    step: Step,
     last: usize,
 ) {
-    let (mut plane, mut target) = (Plane::new(job), finish::target(job, work, band.start));
+    let (Step::Band(Range { start: line, .. }) | Step::Carry(line)) = step;
+    let (mut plane, mut target) = (Plane::new(job), finish::target(job, work, line));
     for (index, progress) in (0..4).zip(progress) {
         if !plane.advance(job, index) {
             return;
@@ -84,10 +93,9 @@ unsafe fn resample(
         let mut resampler = Resampler { job, plane: &plane, work, progress, last };
         // SAFETY: passed on from the caller. The target has the band's lines from the plane's first channel on.
         unsafe {
-            if band.is_empty() {
-                resampler.carry(band.start)
-            } else {
-                resampler.lines(band.clone(), &target)
+            match &step {
+                Step::Band(lines) => resampler.lines(lines.clone(), &target),
+                Step::Carry(_) => resampler.carry(line),
             }
         }
         target = target.from::<CHANNELS>(plane.channels.count);

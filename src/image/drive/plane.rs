@@ -4,7 +4,7 @@
 use super::job::Job;
 use crate::image::format::{Encoding, Packing};
 use crate::image::grid::{CHANNELS, COLUMNS, Grid};
-use crate::image::kernel::Channels;
+use crate::image::kernel::Selection;
 use crate::image::table::Table;
 
 pub struct Plane<'a> {
@@ -16,11 +16,13 @@ pub struct Plane<'a> {
     /// Whether each row is one run of them, and whether that is of lanes which a kernel can read.
     pub dense: bool,
     pub readable: bool,
+    /// Whether a group is of two pixels.
+    pub merged: bool,
     pub down: &'a Table<'a>,
     /// The row that the frame or the strip ends before.
     pub end: usize,
     /// Those that are resampled.
-    pub channels: Channels<'a>,
+    pub channels: Selection<'a>,
     /// The channels of the planes before it, and the lanes in a row of those.
     pub first_channel: usize,
     pub earlier: usize,
@@ -31,7 +33,7 @@ impl<'a> Plane<'a> {
     #[inline(always)]
     pub fn new(job: &Job<'a>) -> Self {
         let channels =
-            Channels { guide: &job.across[0], luma: None, group: 0, count: 0, offsets: [0; 4] };
+            Selection { guide: &job.across[0], luma: None, group: 0, count: 0, offsets: [0; 4] };
         let (grid, down) = (Grid::NONE, &job.down[0]);
         Self {
             grid,
@@ -39,6 +41,7 @@ impl<'a> Plane<'a> {
             samples: 0,
             dense: false,
             readable: false,
+            merged: false,
             down,
             end: 0,
             channels,
@@ -76,13 +79,14 @@ impl<'a> Plane<'a> {
         if form.reverses {
             offsets[..count.min(4)].reverse();
         }
-        self.channels = Channels {
+        self.channels = Selection {
             guide,
             luma: packed.then_some(&job.across[0]),
             group: group.into(),
             count,
             offsets,
         };
+        self.merged = chroma || packed;
         (self.samples, self.down) = (samples, &job.down[usize::from(chroma)]);
         self.end = if chroma { job.rows.end.div_ceil(2) } else { job.rows.end };
 

@@ -14,7 +14,7 @@ use super::route::{self, Route};
 use crate::image::format::Encoding;
 use crate::image::grid::{CHANNELS, Grid, ROWS, stepped};
 use crate::image::kernel::{
-    Across, Ahead, Both, Channels, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, moves,
+    Across, Ahead, Both, Down, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, Row, Selection, moves,
 };
 use crate::image::plan::Room;
 use crate::image::table::samples;
@@ -96,7 +96,7 @@ impl Resampler<'_> {
         target: &Grid,
         kernel: unsafe fn(&Both<'_>),
     ) {
-        let Plane { down, channels: Channels { guide, group, .. }, .. } = *self.plane;
+        let Plane { down, channels: Selection { guide, group, .. }, .. } = *self.plane;
         // SAFETY: a table's stride has at least two weights.
         let weight = |line| unsafe { *down.weights(line, 1).cast() };
         // SAFETY: the rows are readable, and the route has checked the rest.

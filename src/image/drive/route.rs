@@ -3,8 +3,8 @@
 
 use super::job::Job;
 use super::plane::Plane;
-use crate::image::kernel::{Both, FEWEST_AT_ONCE};
-use crate::image::orientation::swapped;
+use crate::image::kernel::Both;
+use crate::image::plan::BothWays;
 
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -31,15 +31,11 @@ pub fn choose(job: &Job<'_>, plane: &Plane<'_>) -> Route {
     } else if plane.channels.guide.copies {
         return Route::Down;
     }
-    let ([down, across], kernels) =
-        (swapped([&job.plan.axes[0], &job.plan.axes[1]], job.walk.form.swaps), job.walk.kernels);
-    // Chroma does not halve with its luma: after an odd crop, its windows overlap.
-    let (merged, group) =
-        (!core::ptr::eq(plane.channels.guide, &job.across[0]), plane.channels.group);
-    let both = if down.halves() && across.halves() && !merged {
-        kernels.halve.filter(|_| group != 3 || kernels.triples)
-    } else {
-        kernels.sparse.filter(|_| down.is_short() && across.is_sparse(group, merged))
+    let (kernels, group) = (job.walk.kernels, plane.channels.group);
+    let both = match job.plan.both_ways(job.walk.form.swaps, group, plane.merged) {
+        Some(BothWays::Halve) if group != 3 || kernels.triples => kernels.halve,
+        Some(BothWays::Sparse) => kernels.sparse,
+        _ => None,
     };
-    both.filter(|_| job.walk.len[1] >= FEWEST_AT_ONCE).map_or(Route::Across, Route::Both)
+    both.map_or(Route::Across, Route::Both)
 }

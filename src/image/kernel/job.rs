@@ -92,7 +92,7 @@ pub struct Across<'a> {
     pub from: &'a [*const u8],
     /// As many as `from`, each with room for the outputs of every channel.
     pub to: &'a [*mut u8],
-    pub channels: &'a Channels<'a>,
+    pub channels: &'a Selection<'a>,
     /// The bytes from one channel's plane to the next, or `None` if they are interleaved.
     pub apart: Option<isize>,
     /// Where the target has vector kernels, room for `capacity` registers and for a window's more. `capacity` is
@@ -104,7 +104,7 @@ pub struct Across<'a> {
 }
 
 /// The channels that are made of a row, in the order of their places in the result.
-pub struct Channels<'a> {
+pub struct Selection<'a> {
     /// The windows in groups. Each covers the lanes that any channel reads for that output.
     pub guide: &'a Table<'a>,
     /// That of channel 0, if a group has two of its samples. Otherwise it too has the guide's.
@@ -115,7 +115,7 @@ pub struct Channels<'a> {
     pub offsets: [u8; 4],
 }
 
-impl<'a> Channels<'a> {
+impl<'a> Selection<'a> {
     #[inline(always)]
     pub fn get(&self, index: usize) -> Channel<'a> {
         let offset = self.offsets[index & 3].into();

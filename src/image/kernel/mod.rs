@@ -18,8 +18,8 @@ mod yuv;
 use core::marker::PhantomData;
 
 pub use self::job::{
-    Across, Ahead, Both, Channels, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS,
-    SEGMENT, Yuv,
+    Across, Ahead, Both, Down, FEWEST_AT_ONCE, LONGEST_STEP, Line, MOST_ROWS, MOST_TAPS, SEGMENT,
+    Selection, Yuv,
 };
 pub use self::pixels::{Row, luma};
 use crate::simd::{self, Kernel, Lanes, Simd, WithLanes};

@@ -7,7 +7,7 @@ use core::array::from_fn;
 use core::ops::Range;
 
 use super::bytes::{self, Columns};
-use super::job::{Across, Channels, MOST_ROWS, SEGMENT};
+use super::job::{Across, MOST_ROWS, SEGMENT, Selection};
 use super::lanes::{self, Lane};
 use super::steps::each_step;
 use crate::copy::shuffle::{riffle, unrolled};
@@ -61,7 +61,7 @@ type Rows = [*mut u8; MOST_ROWS];
 /// # Safety
 /// As the job's type states, for these rows of it.
 unsafe fn fill<S: Simd, E: Token, L: Lane>(job: &Across<'_>, from: &Rows, segment: Range<usize>) {
-    let (&Across { channels, columns, capacity, turned, .. }, &Channels { guide, group, .. }) =
+    let (&Across { channels, columns, capacity, turned, .. }, &Selection { guide, group, .. }) =
         (job, job.channels);
     let (row, tile) = (guide.extent(), BLOCK / size_of::<L>());
     let (origin, row_len) = (row.start * group, row.len() * group);

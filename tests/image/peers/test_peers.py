@@ -55,6 +55,16 @@ def test_box_and_bilinear_are_pillows(image, size, name):
     assert_near(ours(image, size, name), pillow(image, size, name), 1)
 
 
+@pytest.mark.parametrize("factor", [6, 10])
+def test_a_box_with_ties_has_the_exact_mean(factor):
+    """Pillow's own weights round all of these ties one way."""
+    size = (300 // factor, 450 // factor)
+    image = np.ascontiguousarray(PHOTO[:, :450])
+    exact = image.reshape(size[0], factor, size[1], factor, 3).mean((1, 3))
+    assert_near(ours(image, size, "box"), exact, 1)
+    assert_near(ours(image, size, "box"), pillow(image, size, "box"), 2, bias=0.17)
+
+
 def test_a_box_has_pillows_pixels_at_every_ratio():
     """Many of these put a pixel's centre on the edge of a box."""
     for width in range(1, 41):
