@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::grid::{CHANNELS, COLUMNS, Grid, ROWS};
 use super::kernel::moves;
-use super::kernel::normalize::{self, fraction_of_byte, normalized};
+use super::kernel::normalize::{self, Moments, fraction_of_byte, normalized};
 use super::sample::Sample;
 use crate::convert::affine::{check_scales, quantize, whole_steps};
 use crate::element::{Number, Stored};
@@ -115,58 +115,72 @@ impl<const N: usize> Normalize<N> {
         Ok(())
     }
 
-    /// Writes `finish` of each normalised sample.
-    ///
-    /// # Safety
-    /// As for [`Put::put`].
     #[inline]
-    unsafe fn map<T: Sample, U: Stored>(
-        &self,
-        to: &Grid,
-        from: &Grid,
-        shape: [usize; 3],
-        finish: impl Fn(f32) -> U + Copy,
-    ) {
-        let value = move |sample: T, mean, std| finish(normalized(sample.fraction(), mean, std));
-        let listed =
-            |list: &[f32; N], channel| *list.get(if N == 1 { 0 } else { channel }).unwrap_or(&1.0);
-        if !stage::ENABLED {
-            // SAFETY: passed on from the caller.
-            return unsafe {
-                moves::each(to, from, shape, |channel| {
-                    let (mean, std) = (listed(&self.mean, channel), listed(&self.std, channel));
-                    move |sample| value(sample, mean, std)
-                })
-            };
-        }
-        let lists =
-            [&self.mean, &self.std].map(|list| [0, 1, 2, 3].map(|channel| listed(list, channel)));
-        if size_of::<T>() == 1 && to.is_dense(1, size_of::<U>()) && from.is_dense(1, 1) {
-            let narrow = simd::binary16_row(false)
-                .filter(|_| U::BINARY16 && shape[COLUMNS] >= BINARY16_LANES);
-            if size_of::<U>() == size_of::<f32>() || narrow.is_some() {
-                // SAFETY: passed on from the caller. Those sizes are of `u8` and of `f32`, which `finish` keeps.
-                return unsafe { normalize::planes(to, from, shape, &lists, narrow) };
-            }
-        }
-        let mut nest = [CHANNELS, COLUMNS, ROWS].map(|axis| {
-            let step = if axis == CHANNELS && N != 1 { size_of::<f32>().cast_signed() } else { 0 };
-            Loop::new(shape[axis], [to.strides[axis], from.strides[axis], step, step])
-        });
-        let [mean, std] = lists.each_ref().map(|list| list.as_ptr().cast_mut().cast());
-        // SAFETY: the caller vouches for the grids, and the lists have four channels.
-        unsafe {
-            let make =
-                move |[_, x, mean, std]: Pointers<4>| value(*x.cast(), *mean.cast(), *std.cast());
-            let put = |place: *mut U, value| place.write(value);
-            map::run::<4, (Out<U>, In<T>, In<f32>, In<f32>), U>(
-                &mut nest,
-                [to.first, from.first, mean, std],
-                make,
-                put,
-            );
+    fn moments(&self) -> Moments {
+        let listed = |list: &[f32; N]| {
+            [0, 1, 2, 3].map(|channel| *list.get(if N == 1 { 0 } else { channel }).unwrap_or(&1.0))
+        };
+        [listed(&self.mean), listed(&self.std)]
+    }
+}
+
+/// Writes `finish` of each normalised sample.
+///
+/// # Safety
+/// As for [`Put::put`]. If `U` is a float, `finish` only rounds to it.
+#[inline]
+unsafe fn map_normalized<T: Sample, U: Stored>(
+    to: &Grid,
+    from: &Grid,
+    shape: [usize; 3],
+    moments: &Moments,
+    finish: impl Fn(f32) -> U + Copy,
+) {
+    let value = move |sample: T, mean, std| finish(normalized(sample.fraction(), mean, std));
+    if !stage::ENABLED {
+        // SAFETY: passed on from the caller.
+        return unsafe {
+            moves::each(to, from, shape, |channel| {
+                let (mean, std) = (moments[0][channel & 3], moments[1][channel & 3]);
+                move |sample| value(sample, mean, std)
+            })
+        };
+    }
+    if size_of::<T>() == 1 && to.is_dense(1, size_of::<U>()) && from.is_dense(1, 1) {
+        let narrow =
+            simd::binary16_row(false).filter(|_| U::BINARY16 && shape[COLUMNS] >= BINARY16_LANES);
+        if size_of::<U>() == size_of::<f32>() || narrow.is_some() {
+            // SAFETY: passed on from the caller. Those sizes are of `u8` and of `f32`.
+            return unsafe { normalize::planes(to, from, shape, moments, narrow) };
         }
     }
+    // Where all channels are alike, pixels are one run.
+    let varies = moments
+        .iter()
+        .any(|list| list[..shape[CHANNELS]].iter().any(|x| x.to_bits() != list[0].to_bits()));
+    let mut nest = [CHANNELS, COLUMNS, ROWS].map(|axis| {
+        let step = if axis == CHANNELS && varies { size_of::<f32>().cast_signed() } else { 0 };
+        Loop::new(shape[axis], [to.strides[axis], from.strides[axis], step, step])
+    });
+    let [mean, std] = moments.each_ref().map(|list| list.as_ptr().cast_mut().cast());
+    // SAFETY: the caller vouches for the grids, and the lists have four channels.
+    unsafe {
+        let make =
+            move |[_, x, mean, std]: Pointers<4>| value(*x.cast(), *mean.cast(), *std.cast());
+        let put = |place: *mut U, value| place.write(value);
+        map::run::<4, (Out<U>, In<T>, In<f32>, In<f32>), U>(
+            &mut nest,
+            [to.first, from.first, mean, std],
+            make,
+            put,
+        );
+    }
+}
+
+/// Quantises wide samples. Unlike a closure in a method, it is not compiled again for each number of channels.
+#[inline]
+fn quantizer<Q: Number>(scale: f32, zero_point: Q) -> impl Fn(f32) -> Q + Copy {
+    move |value| quantize(value, scale, zero_point)
 }
 
 macro_rules! floats {
@@ -182,7 +196,7 @@ macro_rules! floats {
             #[inline]
             unsafe fn put(&self, to: &Grid, from: &Grid, shape: [usize; 3]) {
                 // SAFETY: passed on from the caller.
-                unsafe { self.map::<T, $float>(to, from, shape, Stored::from_wide) }
+                unsafe { map_normalized::<T, $float>(to, from, shape, &self.moments(), Stored::from_wide) }
             }
         }
     )*};
@@ -284,7 +298,7 @@ macro_rules! codes {
                             move |byte: u8| codes.map_or(0, |codes| codes[usize::from(byte)])
                         });
                     } else {
-                        self.normalize.map::<T, $code>(to, from, shape, move |x| quantize(x, scale, zero_point));
+                        map_normalized::<T, $code>(to, from, shape, &self.normalize.moments(), quantizer(scale, zero_point));
                     }
                 }
             }

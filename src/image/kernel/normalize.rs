@@ -19,7 +19,10 @@ pub const fn normalized(fraction: f32, mean: f32, std: f32) -> f32 {
     (fraction - mean) / std
 }
 
-/// `moments` are the means and the deviations. With a way to `narrow` the floats, the results are binary16.
+/// The means and the deviations of up to four channels.
+pub type Moments = [[f32; 4]; 2];
+
+/// With a way to `narrow` the floats, the results are binary16.
 ///
 /// # Safety
 /// As for [`moves::each`](super::moves::each), from bytes to such results, with adjacent columns and at most 4 channels.
@@ -28,7 +31,7 @@ pub unsafe fn planes(
     to: &Grid,
     from: &Grid,
     shape: [usize; 3],
-    moments: &[[f32; 4]; 2],
+    moments: &Moments,
     narrow: Option<Binary16Row>,
 ) {
     let (job, mut done) =
@@ -49,7 +52,7 @@ struct Planes {
     to: Grid,
     from: Grid,
     shape: [usize; 3],
-    moments: [[f32; 4]; 2],
+    moments: Moments,
     narrow: Option<Binary16Row>,
 }
 

@@ -22,7 +22,7 @@ cases![
 
 const FILTERS: [Filter; 5] =
     [Filter::Nearest, Filter::Box, Filter::Bilinear, Filter::Bicubic, Filter::Lanczos3];
-const SCRATCH: usize = if cfg!(target_os = "none") { 9000 } else { 40_000 };
+const SCRATCH: usize = if cfg!(target_os = "none") { 6500 } else { 40_000 };
 
 /// Hashes the samples and their normalised values, for each filter.
 #[inline(never)]
@@ -47,7 +47,15 @@ fn digest<T: Sample + Element>(
 }
 
 fn bytes_have_the_same_bits() -> Outcome {
-    let (bytes, colour): ([u8; 1800], _) = (from_fn(|i| noise(i) as u8), Colour::BT709_LIMITED);
+    static BYTES: [u8; 1800] = {
+        let (mut bytes, mut at) = ([0; 1800], 0);
+        while at < bytes.len() {
+            bytes[at] = noise(at) as u8;
+            at += 1;
+        }
+        bytes
+    };
+    let (bytes, colour) = (&BYTES, Colour::BT709_LIMITED);
     let (mut hash, turn) = (Fnv::new(), Orientation::Clockwise);
     for (format, resize) in [
         (Format::new([4, 72], 3), Resize::to([2, 36])),
