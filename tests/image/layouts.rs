@@ -7,7 +7,7 @@ use stridekit::simd::Isa;
 use crate::checks::takes_any_strides;
 use crate::common::scale::scaled;
 use crate::common::{Buffer, isa_turn, on_every_isa};
-use crate::scene::{Array, Encoding, Level, Scene, assert_alike, on_scenes, run, with_resizer};
+use crate::scene::{Array, Encoding, Level, Scene, assert_alike, on_scenes, run};
 
 #[test]
 fn one_resizer_takes_any_strides_on_both_sides() {
@@ -113,6 +113,8 @@ fn wide_frames_give_the_same_on_every_instruction_set() {
 #[cfg_attr(miri, ignore = "frames of megabytes")]
 fn threads_give_the_same_bits() {
     use stridekit::image::Normalize;
+
+    use crate::scene::with_resizer;
 
     let (bytes, pool) =
         (Buffer::random(3 << 20), rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap());
