@@ -68,7 +68,7 @@ fn between<S: Lanes>(simd: S, [a, b]: [S::Lanes; 2], against: S::Lanes) -> S::La
 /// # Safety
 /// As the job's type states.
 pub unsafe fn down<S: Lanes, const N: usize>(job: &Down<'_>) {
-    const { assert!(N * size_of::<S::Lanes>() <= LONGEST_STEP) };
+    debug_assert!(LONGEST_STEP.is_multiple_of(N * size_of::<S::Lanes>()));
     if job.len < N * size_of::<S::Lanes>() {
         // SAFETY: passed on from the caller.
         return unsafe { lanes::down::<u8>(job) };

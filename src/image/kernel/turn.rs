@@ -164,9 +164,8 @@ unsafe fn tiles<S: Simd, E: Token, const W: usize, const K: usize, const INTO: b
     columns: *mut u8,
     len: usize,
 ) {
-    let place = move |row: usize, lane: usize| {
-        rows[row % MOST_ROWS].wrapping_add(offset.wrapping_add(lane * W))
-    };
+    let place =
+        move |row: usize, lane: usize| rows[row].wrapping_add(offset.wrapping_add(lane * W));
     if len < K {
         for (row, lane) in (0..K * S::BLOCKS).flat_map(|row| (0..len).map(move |lane| (row, lane)))
         {
