@@ -74,6 +74,42 @@ impl<'g, T: Float> Node<'g, T> {
         tanh: Tanh;
         /// `1 / (1 + e⁻ˣ)`, within 3 ulps.
         sigmoid: Sigmoid;
+        /// `1 / √x`, within 1.5 ulps.
+        rsqrt: Rsqrt;
+        /// `eˣ - 1`, within 2.5 ulps.
+        exp_m1: ExpM1;
+        /// `ln(1 + x)`, within 2 ulps.
+        ln_1p: Ln1p;
+        /// The sine of any number of radians, within 2 ulps. It is slower from 2²¹ on.
+        sin: Sin;
+        /// The cosine of any number of radians, within 2 ulps. It is slower from 2²¹ on.
+        cos: Cos;
+        /// The error function, within 2 ulps.
+        erf: Erf;
+        /// `x Φ(x)`, where Φ is the normal distribution function, within 6 ulps. Below -1 it is
+        /// `6 + 2 x²` ulps for `f32`, and 12 for `f64`.
+        gelu: Gelu;
+        /// `x (1 + tanh(√(2/π) (x + 0.044715 x³))) / 2`, PyTorch's approximation of GELU, within 4
+        /// ulps of that formula. Below -1 it is `4 + 3 x²` ulps for `f32`, and `4 + 7 x²` for `f64`.
+        gelu_tanh: GeluTanh;
+        /// `x / (1 + e⁻ˣ)`, within 4 ulps.
+        silu: Silu;
+        /// `ln(1 + eˣ)`, with no threshold, within 3 ulps.
+        softplus: Softplus;
+        /// The greatest whole number that is not above `x`.
+        floor: Floor;
+        /// The least whole number that is not below `x`.
+        ceil: Ceil;
+        /// The nearest whole number. Ties go to the even one, as in NumPy and unlike `f32::round`.
+        round: Round;
+        /// -1, 0 or 1, as in NumPy: both zeros give +0, and NaN stays NaN.
+        sign: Sign;
+    }
+
+    /// Each element to the power `exponent`, within 1 ulp, with the special cases of C's `pow`: a
+    /// negative base needs a whole exponent, and `x⁰` and `1ʸ` are 1 even for NaN.
+    pub fn pow(self, exponent: impl Operand<T>) -> Self {
+        self.zip::<formula::Pow>(exponent)
     }
 
     /// The smaller of each pair of elements. NaN wins, and -0 is less than +0.

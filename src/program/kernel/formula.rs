@@ -106,4 +106,20 @@ formulas! {
     Log2 "log2" Other |x| math::log2(x);
     Tanh "tanh" Other |x| math::tanh(x);
     Sigmoid "sigmoid" Other |x| math::sigmoid(x);
+    Rsqrt "rsqrt" Other |x| math::rsqrt(x);
+    ExpM1 "exp_m1" Other |x| math::exp_m1(x);
+    Ln1p "ln_1p" Other |x| math::ln_1p(x);
+    Sin "sin" Other |x| math::sin(x);
+    Cos "cos" Other |x| math::cos(x);
+    Erf "erf" Other |x| math::erf(x);
+    Gelu "gelu" Other |x| math::gelu(x);
+    GeluTanh "gelu_tanh" Other |x| math::gelu_tanh(x);
+    Silu "silu" Other |x| math::silu(x);
+    Softplus "softplus" Other |x| math::softplus(x);
+    Floor "floor" Other |x| math::floor(x);
+    Ceil "ceil" Other |x| math::ceil(x);
+    Round "round" Other |x| math::round(x);
+    Sign "sign" Other |x| math::sign(x);
+    ExpOfNegative "exp_of_negative" Other |x| math::exp_of_negative(x);
+    Pow "pow" Other |a, b| math::pow(a, b);
 }

@@ -7,7 +7,7 @@ use super::extremes::select;
 use super::names::{L1, L2, LogSumExp, MeanSquares, SumSquares};
 use super::reduction::{reductions, update_outputs};
 use super::totals::Add;
-use crate::element::math::{headroom, ln_1p, raised_exp_of_negative};
+use crate::element::math::{headroom, ln_1p_of_positive, raised_exp_of_negative};
 use crate::element::{
     Arith, Element, Greatest, Ieee, Monoid, Number, Plus, Real, Scalar, Token, is_narrow_integer,
 };
@@ -194,7 +194,7 @@ impl<R: Ieee> Finish<2> for Logarithm<R> {
             raised.where_below(least, R::ZERO, raised).times(R::two_to(const { -headroom::<R>() }));
         // With no elements there is no tie, and the maximum of integers is finite all the same.
         let max = ties.where_below(R::ONE, R::LEAST, max);
-        let sum = max.plus(ln_1p(below.plus(ties.minus(R::ONE))));
+        let sum = max.plus(ln_1p_of_positive(below.plus(ties.minus(R::ONE))));
         max.magnitude().where_below(R::GREATEST, sum, max)
     }
 }

@@ -13,6 +13,10 @@ cases![
     functions_of_f32,
     #[cfg_attr(miri, ignore = "too large")]
     functions_of_f64,
+    #[cfg_attr(miri, ignore = "too large")]
+    further_functions_of_f32,
+    #[cfg_attr(miri, ignore = "too large")]
+    further_functions_of_f64,
 ];
 
 const ROWS: usize = 6;
@@ -42,17 +46,36 @@ fn a_cached_softmax_in_two_layouts() -> Outcome {
     expect([hash.0], [0xD946_2FD0])
 }
 
+fn any_f32(i: usize) -> f32 {
+    f32::from_bits(noise(i) % 0x7F80_0000)
+}
+
+fn any_f64(i: usize) -> f64 {
+    f64::from_bits(u64::from(noise(i) % 0x7FF0_0000) << 32 | u64::from(noise(i + 999)))
+}
+
 fn functions_of_f32() -> Outcome {
-    let any = |i| f32::from_bits(noise(i) % 0x7F80_0000);
-    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any)?, [0x1AC4_CA32, 0xCDE7_7E1E])
+    expect(functions(|i| noise(i).cast_signed() as f32 / 2e7, any_f32)?, [0x1AC4_CA32, 0xCDE7_7E1E])
 }
 
 fn functions_of_f64() -> Outcome {
-    let any =
-        |i| f64::from_bits(u64::from(noise(i) % 0x7FF0_0000) << 32 | u64::from(noise(i + 999)));
+    let moderate = |i| f64::from(noise(i).cast_signed()) / 2.8e6;
+    expect(functions(moderate, any_f64)?, [0x232E_1ED1, 0xAA21_6FCA])
+}
+
+fn further_functions_of_f32() -> Outcome {
+    let spread = |i| (noise(i).cast_signed() >> (i % 10)) as f32 / 2e7;
     expect(
-        functions(|i| f64::from(noise(i).cast_signed()) / 2.8e6, any)?,
-        [0x232E_1ED1, 0xAA21_6FCA],
+        further_functions(spread, any_f32)?,
+        [0xFA77_BFBC, 0x4302_60AF, 0x7B5B_A68D, 0x0AC0_9BEF],
+    )
+}
+
+fn further_functions_of_f64() -> Outcome {
+    let spread = |i| f64::from(noise(i).cast_signed() >> (i % 13)) / 2.8e6;
+    expect(
+        further_functions(spread, any_f64)?,
+        [0xDD93_F256, 0x6C7D_B22D, 0x6F87_DF36, 0x541C_3AFC],
     )
 }
 
@@ -68,6 +91,19 @@ fn functions<T: Float>(
         [|x| x.ln(), |x| x.log2(), |x| x.sqrt(), |x| (-x).abs().recip().max(x).relu()],
     );
     Ok([hash(exponential, moderate)?, hash(others, positive)?])
+}
+
+/// The same for the other functions, on numbers that are `spread` from near 0 to the ends of that range.
+fn further_functions<T: Float>(
+    spread: fn(usize) -> T,
+    positive: fn(usize) -> T,
+) -> Result<[u32; 4], Error> {
+    Ok([
+        hash([|x| x.gelu(), |x| x.gelu_tanh(), |x| x.silu(), |x| x.softplus()], spread)?,
+        hash([|x| x.erf(), |x| x.exp_m1(), |x| x.sin(), |x| x.abs().pow(x)], spread)?,
+        hash([|x| x.floor(), |x| x.ceil(), |x| x.round(), |x| x.sign()], spread)?,
+        hash([|x| x.sin(), |x| x.cos(), |x| x.ln_1p(), |x| x.rsqrt()], positive)?,
+    ])
 }
 
 #[inline(never)]

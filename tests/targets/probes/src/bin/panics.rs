@@ -315,9 +315,11 @@ fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {
 }
 
 fn programs<T: Float>() -> Result<(), Error> {
-    let mut cache = ProgramCache::<T, 2, Bounded<2, 32, 3>>::with_build(|g, layouts| {
+    let mut cache = ProgramCache::<T, 2, Bounded<2, 48, 3>>::with_build(|g, layouts| {
         let (x, y) = (g.input(unknown()), g.scalar(black_box(T::zeroed())));
         let x = (-x * y / y - y + y).abs().sqrt().recip().relu().clamp(y, x);
+        let x = x.rsqrt().exp_m1().ln_1p().sin().cos().erf().pow(x).floor().ceil().round().sign();
+        let x = x.gelu().gelu_tanh().silu().softplus();
         let x = x.exp().ln().log2().tanh().sigmoid().reduce_axes(Sum, unknown());
         let x = x.permute(unknown()).slice(unknown()).reshape(unknown()).broadcast(unknown());
         Ok(g.call(&g.compile(x, layouts)?, black_box(&[x][..])))
