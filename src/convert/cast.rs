@@ -5,7 +5,7 @@ use crate::Error;
 use crate::element::{Element, Number, Stored};
 use crate::layout::Rank;
 use crate::map::{self, In, Out};
-use crate::nest::{Block, Loop, Pointers, bind};
+use crate::nest::{self, Block, Loop, Pointers, bind};
 use crate::simd::{self, BINARY16_LANES, HAS_VECTORS};
 use crate::view::{Destination, ViewOf};
 
@@ -89,13 +89,40 @@ unsafe fn run<T: Element, U: Castable, const WRAPS: bool>(
     nest: &mut [Loop<2>],
     first: Pointers<2>,
 ) {
-    // SAFETY: the kernel passes the nest's sources, or copies of them, which are aligned `T`s.
+    // SAFETY: passed on from the caller. The blocks are parts of the nest, or copies of those.
+    unsafe {
+        map::run_blocks::<2, (Out<U>, In<T>)>(nest, first, &mut kernel::<T, U, WRAPS>());
+    }
+}
+
+/// A cast that stages nothing, for a caller whose own blocks fill the stack.
+///
+/// # Safety
+/// As for [`run`].
+pub(crate) unsafe fn run_unstaged<T: Castable, U: Castable>(
+    nest: &mut [Loop<2>],
+    mut first: Pointers<2>,
+) {
+    let (inner, outer) = nest::split_inner(nest::simplify(nest, &mut first));
+    let (cross, outer) = nest::split_inner(outer);
+    // SAFETY: passed on from the caller. The blocks are parts of the nest, and a `T` may be read as its number.
+    let mut kernel = unsafe { kernel::<T::Number, U, false>() };
+    nest::each(outer, first, |first| kernel(&Block { first, inner, cross }));
+}
+
+/// Converts a block.
+///
+/// # Safety
+/// Each block that it is given meets what [`run`] asks of a nest.
+#[inline(always)]
+unsafe fn kernel<T: Element, U: Castable, const WRAPS: bool>() -> impl FnMut(&Block<2>) {
+    // SAFETY: the kernel passes the block's sources, which are aligned `T`s.
     let make = |[_, x]: Pointers<2>| U::converted::<T, WRAPS>(unsafe { x.cast::<T>().read() });
     // SAFETY: likewise its destinations, which are aligned places for a `U`.
     let put = |place: *mut U, value| unsafe { place.write(value) };
-    // SAFETY: its blocks are parts of the nest, or copies of those.
+    // SAFETY: the caller vouches for the blocks.
     let mut any_steps = unsafe { map::kernel::<2, (Out<U>, In<T>), U>(make, put) };
-    let mut kernel = |block: &Block<2>| {
+    move |block: &Block<2>| {
         let Block { first, inner: row, cross } = *block;
         // The compiler never finds the instructions for binary16 by itself.
         if const {
@@ -112,9 +139,7 @@ unsafe fn run<T: Element, U: Castable, const WRAPS: bool>(
         } else {
             any_steps(block);
         }
-    };
-    // SAFETY: passed on from the caller. Either way the kernel writes each destination.
-    unsafe { map::run_blocks::<2, (Out<U>, In<T>)>(nest, first, &mut kernel) };
+    }
 }
 
 const fn is_f32<T: Stored>() -> bool {

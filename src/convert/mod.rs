@@ -7,5 +7,6 @@ mod number;
 mod quantize;
 pub mod requantize;
 
+pub(crate) use cast::run_unstaged;
 pub use number::Castable;
 pub use quantize::Quantized;

@@ -1,6 +1,7 @@
 //! The numeric types: their arithmetic, their casts, and what their reductions accumulate in.
 
 mod arith;
+mod floats;
 #[cfg(feature = "half")]
 mod halves;
 mod ieee;
@@ -11,6 +12,7 @@ mod vector;
 mod wide;
 
 pub(crate) use arith::{Arith, Number, Stored};
+pub(crate) use floats::Floats;
 pub(crate) use ieee::Ieee;
 pub(crate) use monoid::{Greatest, Least, LeastThenPlus, Loose, Monoid, Plus, Skipping, Times};
 pub(crate) use real::{Four, Real};

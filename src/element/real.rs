@@ -13,6 +13,10 @@ pub(crate) trait Real: Arith {
     fn split_exponent(self) -> [Self; 2];
     /// Whether `self < limit` in every lane.
     fn all_below(self, limit: Self) -> bool;
+    /// `then` where `self <= limit`; elsewhere, and so for a NaN, `otherwise`.
+    fn where_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    /// `then` where `self == other`; elsewhere, and so for a NaN, `otherwise`.
+    fn where_equal(self, other: Self, then: Self, otherwise: Self) -> Self;
 }
 
 /// Four vectors that go through each operation together. One at a time, a function such as `exp`
@@ -43,13 +47,31 @@ impl<V: Arith> Arith for Four<V> {
     }
 
     #[inline(always)]
-    fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
-        Self(self.0.map(|vector| vector.map_bits(change)))
+    fn loose_extreme(self, Self(other): Self, lesser: bool) -> Self {
+        let [a, b, c, d] = self.0;
+        Self([
+            a.loose_extreme(other[0], lesser),
+            b.loose_extreme(other[1], lesser),
+            c.loose_extreme(other[2], lesser),
+            d.loose_extreme(other[3], lesser),
+        ])
     }
 
     #[inline(always)]
-    fn zip_bits(self, other: Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
-        Self(core::array::from_fn(|i| self.0[i].zip_bits(other.0[i], join)))
+    fn map_bits(self, change: impl Fn(u64) -> u64 + Copy) -> Self {
+        let [a, b, c, d] = self.0;
+        Self([a.map_bits(change), b.map_bits(change), c.map_bits(change), d.map_bits(change)])
+    }
+
+    #[inline(always)]
+    fn zip_bits(self, Self(other): Self, join: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+        let [a, b, c, d] = self.0;
+        Self([
+            a.zip_bits(other[0], join),
+            b.zip_bits(other[1], join),
+            c.zip_bits(other[2], join),
+            d.zip_bits(other[3], join),
+        ])
     }
 
     #[inline(always)]
@@ -70,7 +92,7 @@ impl<V: Real> Real for Four<V> {
             & d.all_below(limit[3])
     }
 
-    each_of_four! { over(divisor); root(); }
+    each_of_four! { over(divisor); root(); where_at_most(limit, then, otherwise); where_equal(other, then, otherwise); }
 
     #[inline(always)]
     fn split_exponent(self) -> [Self; 2] {
@@ -89,6 +111,14 @@ macro_rules! reals {
             #[inline(always)]
             fn all_below(self, limit: Self) -> bool {
                 self < limit
+            }
+            #[inline(always)]
+            fn where_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                if self <= limit { then } else { otherwise }
+            }
+            #[inline(always)]
+            fn where_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
+                if self == other { then } else { otherwise }
             }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {

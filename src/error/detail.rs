@@ -12,6 +12,8 @@ pub enum Mismatch {
     Length,
     /// The stride of an axis, in bytes.
     Stride,
+    /// The type of the elements. The two numbers are their sizes.
+    Element,
 }
 
 /// What the numbers of an [`Error::OutOfBounds`](super::Error::OutOfBounds) count.

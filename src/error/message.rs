@@ -200,6 +200,12 @@ impl fmt::Display for Error {
             }
             Self::LayoutMismatch { input, axis, what, expected, actual } => {
                 match what {
+                    Mismatch::Element => {
+                        return write!(
+                            f,
+                            "input {input} has another element type than the program was compiled for"
+                        );
+                    }
                     Mismatch::Rank => write!(f, "input {input} has {actual} axes"),
                     Mismatch::Length => {
                         write!(f, "axis {axis} of input {input} has length {actual}")

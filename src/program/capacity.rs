@@ -4,6 +4,7 @@
 use core::ops::DerefMut;
 
 use crate::Error;
+use crate::layout::{Dims, DimsMut};
 
 /// The room in a graph and in its programs: [`Bounded`], or with `std` `Unbounded`. This trait is
 /// sealed.
@@ -13,6 +14,7 @@ pub trait Capacity: Lists {}
 /// Room for `INPUTS` inputs and `NODES` nodes of up to `RANK` axes each, inside the value itself.
 ///
 /// Each call of [`Graph::input`](super::Graph::input), each scalar and each operation takes a node.
+/// Softmax and the normalisations take several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bounded<const INPUTS: usize = 8, const NODES: usize = 64, const RANK: usize = 6> {}
 
@@ -25,8 +27,8 @@ impl<const INPUTS: usize, const NODES: usize, const RANK: usize> Capacity
 pub(crate) trait Lists: Clone + 'static {
     type Inputs<X: Item>: List<X> + Item;
     type Nodes<X: Item>: List<X> + Item;
-    type Axes<X: Item + Copy>: List<X> + Item;
-    /// Has as much room as `Axes`, and never allocates.
+    type Axes: Axes;
+    /// Has room for an item for each axis, and never allocates.
     type Local<X: Copy>: List<X>;
 }
 
@@ -35,7 +37,7 @@ impl<const INPUTS: usize, const NODES: usize, const RANK: usize> Lists
 {
     type Inputs<X: Item> = heapless::Vec<X, INPUTS>;
     type Nodes<X: Item> = heapless::Vec<X, NODES>;
-    type Axes<X: Item + Copy> = heapless::Vec<X, RANK>;
+    type Axes = Inline<RANK>;
     type Local<X: Copy> = heapless::Vec<X, RANK>;
 }
 
@@ -50,6 +52,14 @@ pub const NODES: &str = "nodes";
 pub const AXES: &str = "axes";
 
 pub(crate) trait List<X>: Clone + Default + DerefMut<Target = [X]> {
+    /// For constants. Elsewhere `default` is quicker, as it does not write the room that is not in use.
+    const EMPTY: Self;
+    /// The most items.
+    const ROOM: usize;
+
+    /// Keeps the first `len` items.
+    fn keep(&mut self, len: usize);
+
     /// Appends `item`, or tells that there are too many of `what`.
     fn add(&mut self, what: &'static str, item: X) -> Result<(), Error>;
 
@@ -61,11 +71,85 @@ pub(crate) trait List<X>: Clone + Default + DerefMut<Target = [X]> {
     ) -> Result<(), Error> {
         items.into_iter().try_for_each(|item| self.add(what, item))
     }
+
+    /// Takes the items of `other` in place of its own. Unlike a move, it touches no room that is not in use.
+    #[inline]
+    fn assign(&mut self, what: &'static str, other: &[X]) -> Result<(), Error>
+    where
+        X: Clone,
+    {
+        self.keep(0);
+        self.append(what, other)
+    }
+
+    /// Appends all of `items`, or none.
+    fn append(&mut self, what: &'static str, items: &[X]) -> Result<(), Error>;
 }
 
 impl<X: Clone, const N: usize> List<X> for heapless::Vec<X, N> {
+    const EMPTY: Self = Self::new();
+    const ROOM: usize = N;
+
+    #[inline]
+    fn append(&mut self, what: &'static str, items: &[X]) -> Result<(), Error> {
+        self.extend_from_slice(items).map_err(|_| Error::Capacity { what, capacity: N })
+    }
+
+    #[inline]
+    fn keep(&mut self, len: usize) {
+        self.truncate(len);
+    }
+
     #[inline]
     fn add(&mut self, what: &'static str, item: X) -> Result<(), Error> {
         self.push(item).map_err(|_| Error::Capacity { what, capacity: N })
+    }
+}
+
+/// Lengths and strides, as many of one as of the other.
+pub(crate) trait Axes: Item {
+    /// So many axes, whose lengths and strides are 0.
+    fn zeroed(rank: usize) -> Result<Self, Error>;
+    fn dims(&self) -> Dims<'_>;
+    fn dims_mut(&mut self) -> DimsMut<'_>;
+
+    /// Strides that `dims` lacks are 0.
+    #[inline]
+    fn copy_of(dims: Dims<'_>) -> Result<Self, Error> {
+        let mut new = Self::zeroed(dims.rank())?;
+        for (axis, (len, stride)) in new.dims_mut().axes().enumerate() {
+            *len = dims.shape.get(axis).copied().unwrap_or(0);
+            *stride = dims.strides.get(axis).copied().unwrap_or(0);
+        }
+        Ok(new)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Inline<const RANK: usize> {
+    rank: usize,
+    shape: [usize; RANK],
+    strides: [isize; RANK],
+}
+
+impl<const RANK: usize> Axes for Inline<RANK> {
+    #[inline]
+    fn zeroed(rank: usize) -> Result<Self, Error> {
+        if rank > RANK {
+            return Err(Error::Capacity { what: AXES, capacity: RANK });
+        }
+        Ok(Self { rank, shape: [0; RANK], strides: [0; RANK] })
+    }
+
+    #[inline]
+    fn dims(&self) -> Dims<'_> {
+        let rank = self.rank.min(RANK);
+        Dims { shape: &self.shape[..rank], strides: &self.strides[..rank] }
+    }
+
+    #[inline]
+    fn dims_mut(&mut self) -> DimsMut<'_> {
+        let rank = self.rank.min(RANK);
+        DimsMut { shape: &mut self.shape[..rank], strides: &mut self.strides[..rank] }
     }
 }

@@ -1,17 +1,20 @@
-//! A compiled program, and the checks that let it run.
+//! A compiled program.
+#![forbid(unsafe_code)]
 
 use core::marker::PhantomData;
 
-use super::capacity::{AXES, Bounded, Capacity, INPUTS, List};
-use super::compile::{self, Plan};
-use super::exec::Frame;
+use super::call::{self, Call};
+use super::capacity::{Axes, Bounded, Capacity, INPUTS, List};
+use super::compile::plan::{self, Layout};
+use super::compile::{self, Core, Plan};
 use super::float::Float;
-use super::input::{AsLayout, Elements, Input, LayoutRef};
-use super::ir::{Expr, Id, OwnedDims, Recorded, at, require_layout};
+use super::input::{AsLayout, Input, LayoutRef};
+use super::ir::{Expr, Id};
+use super::kernel::formula::{Cast, Formula};
+use super::stored::OutputElement;
 use crate::Error;
-use crate::layout::Dims;
-use crate::nest::bind;
-use crate::view::{Destination, Target};
+use crate::layout::Rank;
+use crate::view::{Destination, ViewMutOf};
 
 /// The work for one node of a [`Graph`](super::Graph), planned for one list of input layouts.
 ///
@@ -35,7 +38,8 @@ use crate::view::{Destination, Target};
 /// ```
 #[derive(Clone)]
 pub struct Program<T, C: Capacity = Bounded> {
-    pub(super) plan: Plan<C>,
+    pub(super) core: Core<C>,
+    pub(super) layouts: C::Nodes<Layout<C>>,
     element: PhantomData<T>,
 }
 
@@ -43,23 +47,31 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// The shape of the result.
     #[inline]
     pub fn output_shape(&self) -> &[usize] {
-        self.plan.values.get(self.plan.output).map_or(&[], |output| output.dims().shape)
+        self.plan().output_dims().shape
     }
 
     /// The number of `T`s of scratch that [`run`](Self::run) needs. It differs between targets.
     #[inline]
     pub fn scratch_len(&self) -> usize {
-        self.plan.room.bytes.div_ceil(size_of::<T>())
+        call::scratch_len::<T, C>(self.plan(), None)
+    }
+
+    /// The same for [`run_in_place`](Self::run_in_place). It is more only if results must wait while the
+    /// elements that they replace are still read, as through a view that flips the input.
+    #[inline]
+    pub fn scratch_len_in_place(&self) -> usize {
+        call::scratch_len::<T, C>(self.plan(), Some(compile::in_place::Held::of(self.plan())))
     }
 
     /// The layouts that the inputs must have.
     pub fn input_layouts(&self) -> impl ExactSizeIterator<Item = LayoutRef<'_>> + Clone {
-        self.plan.inputs.iter().map(|input| LayoutRef::new(input.dims()))
+        self.core.inputs.iter().map(plan::Input::as_layout)
     }
 
     /// Computes the result from `inputs`, and writes it to `dst`. It allocates nothing.
     ///
-    /// The inputs must have the layouts that were compiled for, and `dst` may have any. `scratch`
+    /// The inputs must have the layouts and types that were compiled for. `dst` may have any layout, and
+    /// for `f32` may be of a 16-bit float. `scratch`
     /// holds at least [`scratch_len`](Self::scratch_len) elements, whose values mean nothing before
     /// or after.
     ///
@@ -68,113 +80,70 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// - [`Error::RankMismatch`], [`Error::ShapeMismatch`] or [`Error::LengthMismatch`], for `dst`.
     /// - [`Error::ScratchTooShort`].
     #[inline]
-    pub fn run(
+    pub fn run<U: OutputElement<T>>(
         &self,
         inputs: &[impl Input<T>],
-        dst: &mut (impl Destination<T> + ?Sized),
+        dst: &mut (impl Destination<U> + ?Sized),
         scratch: &mut [T],
     ) -> Result<(), Error> {
-        self.run_if_accepted(inputs, dst, scratch).and_then(|ran| ran)
+        Call::new(inputs, dst).run(self.plan(), scratch)
     }
 
-    /// [`run`](Self::run), with an outer error if it is the inputs that are refused.
-    #[inline]
-    pub(super) fn run_if_accepted(
-        &self,
-        inputs: &[impl Input<T>],
-        dst: &mut (impl Destination<T> + ?Sized),
-        scratch: &mut [T],
-    ) -> Result<Result<(), Error>, Error> {
-        self.accepts(inputs)?;
-        // SAFETY: the inputs are accepted, and the other two are exclusive borrows of `T`s.
-        Ok(unsafe { self.run_to(inputs, dst.target(), scratch) })
-    }
-
-    /// Requires `inputs` to have the layouts that were compiled for.
-    #[inline]
-    pub(crate) fn accepts(&self, inputs: &[impl AsLayout]) -> Result<(), Error> {
-        let (expected, actual) = (self.plan.inputs.len(), inputs.len());
-        if expected != actual {
-            return Err(Error::InputCount { expected, actual });
-        }
-        for ((input, layout), given) in (0..actual).zip(self.plan.inputs.iter()).zip(inputs) {
-            require_layout(input, layout.dims(), given.as_layout().dims())?;
-        }
-        Ok(())
-    }
-
-    /// After `Ok`, every element of `dst` has been written.
+    /// Like [`run`](Self::run) with the same bits, where `x` is both input 0 and the destination. `others`
+    /// are the inputs from 1 on, and `scratch` holds [`scratch_len_in_place`](Self::scratch_len_in_place) elements.
     ///
-    /// # Safety
-    /// [`accepts`](Self::accepts) must pass `inputs`. `dst` and `scratch` must be places for `T`s,
-    /// apart from each other and from the inputs. Neither need be initialised.
+    /// # Errors
+    /// Those of `run`.
+    ///
+    /// # Examples
+    /// ```
+    /// use stridekit::{View, ViewMut, program::Graph};
+    ///
+    /// let (mut data, step) = ([1f32, 2.0], View::new(&[0.5f32, 0.25], [2])?);
+    /// let (mut x, graph) = (ViewMut::new(&mut data, [2])?, Graph::<f32>::new());
+    /// let program = graph.compile(graph.input(0) + graph.input(1), &[x.view(), step])?;
+    /// program.run_in_place(&mut x, &[&step], &mut [])?;
+    /// assert_eq!(data, [1.5, 2.25]);
+    /// # Ok::<(), stridekit::Error>(())
+    /// ```
     #[inline]
-    pub(crate) unsafe fn run_to(
+    pub fn run_in_place<U: OutputElement<T>, R: Rank>(
         &self,
-        inputs: &[impl Input<T>],
-        dst: Target<'_>,
-        scratch: *mut [T],
+        x: &mut ViewMutOf<'_, U, R>,
+        others: &[&dyn Input<T>],
+        scratch: &mut [T],
     ) -> Result<(), Error> {
-        let first =
-            |index| inputs.get(index).map_or(core::ptr::null(), |x: &_| Elements::first_element(x));
-        // SAFETY: passed on from the caller.
-        unsafe { self.run_erased(&first, dst, scratch) }
+        Call::in_place(x, others).run(self.plan(), scratch)
     }
 
-    /// # Safety
-    /// As for [`run_to`](Self::run_to), where `inputs` gives each one's first element.
-    unsafe fn run_erased(
-        &self,
-        inputs: &dyn Fn(usize) -> *const T,
-        dst: Target<'_>,
-        scratch: *mut [T],
-    ) -> Result<(), Error> {
-        let (shape, mut strides) = (self.output_shape(), C::Local::<isize>::default());
-        strides.add_all(AXES, shape.iter().map(|_| 0))?;
-        let count = bind::strides(&mut strides, dst.layout, shape)?;
-        let (expected, actual) = (self.scratch_len(), scratch.len());
-        if actual < expected {
-            return Err(Error::ScratchTooShort { expected, actual });
-        }
-        if count == 0 {
-            return Ok(());
-        }
-        let output = (dst.first, Dims { shape, strides: &strides });
-        let frame =
-            Frame::new(&self.plan.values, inputs, self.plan.room.start(scratch.cast()), output);
-        // SAFETY: the scratch is long enough, and `bind` has checked that `output` reaches each of
-        // `dst`'s elements once. The caller vouches for the rest.
-        unsafe { frame.make_all(self.plan.slabs, self.plan.output) }
+    #[inline]
+    pub(crate) fn plan(&self) -> Plan<'_, C> {
+        self.core.plan(&self.layouts)
     }
 
-    /// A program that must not run until [`plan`](Self::plan) has succeeded. Planning it where it
+    /// A program that must not run until [`compile`](Self::compile) has succeeded. Compiling it where it
     /// lies spares a small stack the copies that returning it would make.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unplanned() -> Self {
-        Self { plan: Plan::empty(), element: PhantomData }
+        Self {
+            core: Core::new(Default::default(), Default::default()),
+            layouts: Default::default(),
+            element: PhantomData,
+        }
     }
 
-    pub(super) fn plan(
+    pub(super) fn compile(
         &mut self,
-        graph: &[Expr<C, Recorded>],
+        graph: &[Expr<C>],
         output: Id,
         layouts: &[impl AsLayout],
+        model: Option<Plan<'_, C>>,
     ) -> Result<(), Error> {
-        for layout in layouts {
-            self.plan.inputs.add(INPUTS, OwnedDims::copy_of(layout.as_layout().dims())?)?;
+        for layout in layouts.iter().map(AsLayout::as_layout) {
+            let input = plan::Input { axes: Axes::copy_of(layout.dims())?, stored: layout.stored };
+            self.core.inputs.add(INPUTS, input)?;
         }
-        compile::compile(&mut self.plan, graph, output, size_of::<T>())
-    }
-
-    pub(super) fn inputs(&self) -> &[OwnedDims<C>] {
-        &self.plan.inputs
-    }
-
-    pub(super) fn exprs(&self) -> impl Iterator<Item = &Expr<C>> {
-        self.plan.values.iter().map(|value| &value.expr)
-    }
-
-    pub(super) fn output(&self) -> Result<(Id, &Expr<C>), Error> {
-        Ok((self.plan.output, &at(&self.plan.values, self.plan.output)?.expr))
+        let elements = (size_of::<T>(), Formula::of::<T, Cast>());
+        compile::compile(&mut self.core, &mut self.layouts, (graph, output), elements, model)
     }
 }

@@ -4,48 +4,54 @@
 use core::fmt::{self, Formatter};
 
 use super::capacity::Capacity;
-use super::compile::plan::{Home, Value, row_axis};
+use super::compile::plan::{Home, Value, long_axes};
 use super::compiled::Program;
 use super::float::Float;
-use super::ir::{Id, Op};
+use super::ir::{Id, NONE, Op};
 use super::kernel::reducer::Parameter;
 
 /// One line for each operation. The last of those that run together tells the shape, and where it
 /// is written. This text is for people, and may change between releases.
 impl<T: Float, C: Capacity> fmt::Display for Program<T, C> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (plan, slabs) = (self.plan(), self.core.slabs);
+        // By itself, the output is cut only for threads.
+        let is_cut = plan.values().any(|(_, step)| step.sliced && step.home == Home::Scratch);
         for sliced in [false, true] {
-            if sliced && self.plan.slabs.rows != 0 {
+            if sliced && is_cut {
                 writeln!(
                     f,
                     "for each {} of {} rows:",
-                    self.plan.slabs.rows, self.plan.slabs.total
+                    slabs.rows,
+                    slabs.total(plan.output_dims())
                 )?;
             }
-            for step in self.plan.values.iter().filter(|step| step.sliced == sliced) {
-                let mut id = step.first;
-                while let Some(value) = self.plan.values.get(id) {
-                    write!(f, "{}v{id} = ", if sliced { "  " } else { "" })?;
+            for (step, _) in
+                plan.values().filter(|(_, step)| step.is_step() && step.sliced == sliced)
+            {
+                for (id, value) in plan.members(step, 0) {
+                    write!(f, "{}v{id} = ", if sliced && is_cut { "  " } else { "" })?;
                     self.write_operation(f, value)?;
-                    match (value.home, value.dims().shape) {
-                        (Home::Scratch(_), shape) => {
-                            let cut = Some(row_axis(value.dims()).0).filter(|_| sliced);
-                            let len = |(axis, &len)| {
-                                if Some(axis) == cut { self.plan.slabs.rows } else { len }
+                    match value.home {
+                        Home::Scratch => {
+                            let last = long_axes(plan.dims(value)).nth(slabs.depth.wrapping_sub(1));
+                            let len = |(axis, len, _)| match last.filter(|_| sliced) {
+                                Some((last, ..)) if axis == last => slabs.rows,
+                                Some((last, ..)) if axis < last => 1,
+                                _ => len,
                             };
                             f.write_str(" -> scratch ")?;
-                            f.debug_list().entries(shape.iter().enumerate().map(len)).finish()?;
+                            f.debug_list().entries(plan.dims(value).axes().map(len)).finish()?;
                             writeln!(f)
                         }
-                        (Home::Output, shape) => writeln!(f, " -> output {shape:?}"),
-                        _ => writeln!(f),
+                        Home::Output => writeln!(f, " -> output {:?}", self.output_shape()),
+                        Home::Nowhere | Home::Block | Home::Remade => writeln!(f),
                     }?;
-                    id = value.next;
                 }
             }
         }
-        if self.plan.values.get(self.plan.output).is_some_and(|value| value.home != Home::Output) {
-            self.write_operand(f, self.plan.output)?;
+        if plan.get(self.core.output).is_some_and(|value| value.home != Home::Output) {
+            self.write_operand(f, self.core.output)?;
             writeln!(f, " -> output {:?}", self.output_shape())?;
         }
         Ok(())
@@ -55,7 +61,7 @@ impl<T: Float, C: Capacity> fmt::Display for Program<T, C> {
 impl<T: Float, C: Capacity> fmt::Debug for Program<T, C> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.debug_struct("Program")
-            .field("inputs", &self.inputs().len())
+            .field("inputs", &self.core.inputs.len())
             .field("output_shape", &self.output_shape())
             .field("scratch_len", &self.scratch_len())
             .finish_non_exhaustive()
@@ -63,13 +69,13 @@ impl<T: Float, C: Capacity> fmt::Debug for Program<T, C> {
 }
 
 impl<T: Float, C: Capacity> Program<T, C> {
-    fn write_operation(&self, f: &mut Formatter<'_>, value: &Value<C>) -> fmt::Result {
-        let [a, b] = value.expr.operands;
-        let name = match value.expr.op {
+    fn write_operation(&self, f: &mut Formatter<'_>, value: &Value) -> fmt::Result {
+        let [a, b, c] = value.operands;
+        let name = match value.op {
             Op::Map(formula) => formula.name,
-            Op::Reduce(op, _) => op.method.name,
+            Op::Reduce(method) => method.name,
             Op::Copy => "copy",
-            Op::Input(_) | Op::Scalar(_) | Op::View(_) => return Err(fmt::Error),
+            Op::Input(..) | Op::Scalar(_) | Op::View(..) => return Err(fmt::Error),
         };
         if name.len() == 1 {
             self.write_operand(f, a)?;
@@ -78,43 +84,39 @@ impl<T: Float, C: Capacity> Program<T, C> {
         }
         write!(f, "{name}(")?;
         self.write_operand(f, a)?;
-        if b < self.plan.values.len() {
+        for other in [b, c].into_iter().filter(|&other| other != NONE) {
             f.write_str(", ")?;
-            self.write_operand(f, b)?;
+            self.write_operand(f, other)?;
         }
-        if let (Op::Reduce(op, axes), Some(source)) = (value.expr.op, self.plan.values.get(a)) {
+        if let Op::Reduce(method) = value.op {
+            let (options, rank) = (self.plan().options(value), self.plan().domain(value).rank());
             f.write_str(", axes ")?;
-            f.debug_list().entries(axes.below(source.dims().rank())).finish()?;
-            f.write_str(if op.method.skips_nan { ", skipping NaN" } else { "" })?;
-            match op.parameter {
+            f.debug_list().entries(options.axes_below(rank)).finish()?;
+            f.write_str(if method.skips_nan { ", skipping NaN" } else { "" })?;
+            match method.parameter {
                 Parameter::None => {}
-                Parameter::Ddof(ddof) => write!(f, ", ddof {ddof}")?,
-                Parameter::Initial(value) => write!(f, ", from {:?}", value.get::<T>())?,
+                Parameter::Ddof => write!(f, ", ddof {}", options.parameter.get::<usize>())?,
+                Parameter::Initial => write!(f, ", from {:?}", options.parameter.get::<T>())?,
+                Parameter::Epsilon => write!(f, ", epsilon {:?}", options.parameter.get::<T>())?,
             }
         }
         f.write_str(")")
     }
 
     fn write_operand(&self, f: &mut Formatter<'_>, id: Id) -> fmt::Result {
-        let value = self.plan.values.get(id).ok_or(fmt::Error)?;
-        let (Op::View(offset), [base, _]) = (value.expr.op, value.expr.operands) else {
-            return self.write_name(f, id);
-        };
+        let value = self.plan().get(id).ok_or(fmt::Error)?;
+        let Op::View(offset, _) = value.op else { return self.write_name(f, id) };
         f.write_str("view(")?;
-        self.write_name(f, base)?;
-        write!(
-            f,
-            ", shape {:?}, strides {:?}, offset {offset})",
-            value.dims().shape,
-            value.dims().strides
-        )
+        self.write_name(f, value.operands[0])?;
+        let dims = self.plan().dims(value);
+        write!(f, ", shape {:?}, strides {:?}, offset {offset})", dims.shape, dims.strides)
     }
 
     fn write_name(&self, f: &mut Formatter<'_>, id: Id) -> fmt::Result {
-        match self.plan.values.get(id).map(|value| value.expr.op) {
-            Some(Op::Input(index)) => write!(f, "input{index}"),
+        match self.plan().get(id).map(|value| value.op) {
+            Some(Op::Input(index, _)) => write!(f, "input{index}"),
             Some(Op::Scalar(value)) => write!(f, "{:?}", value.get::<T>()),
-            Some(Op::View(_) | Op::Map(_) | Op::Reduce(..) | Op::Copy) | None => write!(f, "v{id}"),
+            Some(Op::View(..) | Op::Map(_) | Op::Reduce(_) | Op::Copy) | None => write!(f, "v{id}"),
         }
     }
 }

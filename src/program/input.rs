@@ -1,10 +1,13 @@
 //! Views and layouts with their rank erased, so that one list can hold several ranks.
 #![forbid(unsafe_code)]
 
+use super::float::Float;
+use super::stored::{Conversion, InputElement, Readable, Stored};
 use crate::layout::{Dims, LayoutOf, Rank};
-use crate::view::ViewOf;
+use crate::view::{ViewMutOf, ViewOf};
 
-/// A borrowed layout of any rank, as a build function receives it.
+/// A borrowed layout of any rank, as a build function receives it. It knows the type of a view whose
+/// elements a program converts.
 ///
 /// ```
 /// use stridekit::{View, program::AsLayout};
@@ -17,6 +20,7 @@ use crate::view::ViewOf;
 pub struct LayoutRef<'a> {
     shape: &'a [usize],
     strides: &'a [isize],
+    pub(crate) stored: Stored,
 }
 
 impl<'a> LayoutRef<'a> {
@@ -39,8 +43,8 @@ impl<'a> LayoutRef<'a> {
     }
 
     #[inline]
-    pub(crate) fn new(Dims { shape, strides }: Dims<'a>) -> Self {
-        Self { shape, strides }
+    pub(crate) fn new(Dims { shape, strides }: Dims<'a>, stored: Stored) -> Self {
+        Self { shape, strides, stored }
     }
 
     #[inline]
@@ -63,7 +67,8 @@ pub(crate) trait Sealed {}
 
 /// What a program reads: a view or a tensor, or a reference to one. This trait is sealed.
 ///
-/// A list of several ranks is a list of `&dyn Input<T>`:
+/// Its elements are `T`s, or else are converted as they pass: integers, `bool` as 0 or 1, and for `f32`
+/// also `f16` and `bf16`. A list of several ranks or types is a list of `&dyn Input<T>`:
 ///
 /// ```
 /// use stridekit::View;
@@ -81,19 +86,40 @@ pub trait Input<T>: AsLayout + Elements<T> {}
 
 /// The private half of [`Input`].
 pub(crate) trait Elements<T> {
-    /// Where the first element is. With the layout, it makes a view for as long as the borrow.
-    fn first_element(&self) -> *const T;
+    /// With the layout, it makes a view for as long as the borrow.
+    fn first_element(&self) -> Address;
+}
+
+/// Where an array's first element is, and unless that is of the program's own type, how to convert it.
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub first: *mut u8,
+    pub conversion: Option<Conversion>,
+}
+
+impl Address {
+    pub const NULL: Self = Self::own(core::ptr::null_mut());
+
+    #[inline]
+    pub const fn own(first: *mut u8) -> Self {
+        Self { first, conversion: None }
+    }
+
+    #[inline]
+    pub(crate) fn of_input<T, U: Readable<T>>(first: *const U) -> Self {
+        Self { first: first.cast_mut().cast(), conversion: U::READ }
+    }
 }
 
 macro_rules! layouts {
-    ($([$($generics:tt)*] $type:ty, |$this:ident| $dims:expr;)*) => {$(
+    ($([$($generics:tt)*] $type:ty, |$this:ident| $dims:expr, $stored:expr;)*) => {$(
         impl<$($generics)*> $crate::program::input::Sealed for $type {}
 
         impl<$($generics)*> $crate::program::input::AsLayout for $type {
             #[inline]
             fn as_layout(&self) -> $crate::program::input::LayoutRef<'_> {
                 let $this = self;
-                $crate::program::input::LayoutRef::new($dims)
+                $crate::program::input::LayoutRef::new($dims, $stored)
             }
         }
     )*};
@@ -102,18 +128,27 @@ macro_rules! layouts {
 pub(crate) use layouts;
 
 layouts! {
-    [] LayoutRef<'_>, |layout| layout.dims();
-    [R: Rank] LayoutOf<R>, |layout| layout.dims();
-    [T, R: Rank] ViewOf<'_, T, R>, |view| view.dims();
-    [X: AsLayout + ?Sized] &X, |reference| X::as_layout(reference).dims();
+    [] LayoutRef<'_>, |layout| layout.dims(), layout.stored;
+    [R: Rank] LayoutOf<R>, |layout| layout.dims(), Stored::Own;
+    [T, R: Rank] ViewOf<'_, T, R>, |view| view.dims(), Stored::of::<T>();
+    [T, R: Rank] ViewMutOf<'_, T, R>, |view| view.dims(), Stored::of::<T>();
 }
 
-impl<T, R: Rank> Input<T> for ViewOf<'_, T, R> {}
+impl<X: AsLayout + ?Sized> Sealed for &X {}
 
-impl<T, R: Rank> Elements<T> for ViewOf<'_, T, R> {
+impl<X: AsLayout + ?Sized> AsLayout for &X {
     #[inline]
-    fn first_element(&self) -> *const T {
-        self.as_ptr()
+    fn as_layout(&self) -> LayoutRef<'_> {
+        X::as_layout(self)
+    }
+}
+
+impl<T: Float, U: InputElement<T>, R: Rank> Input<T> for ViewOf<'_, U, R> {}
+
+impl<T: Float, U: InputElement<T>, R: Rank> Elements<T> for ViewOf<'_, U, R> {
+    #[inline]
+    fn first_element(&self) -> Address {
+        Address::of_input(self.as_ptr())
     }
 }
 
@@ -121,7 +156,7 @@ impl<T, X: Input<T> + ?Sized> Input<T> for &X {}
 
 impl<T, X: Input<T> + ?Sized> Elements<T> for &X {
     #[inline]
-    fn first_element(&self) -> *const T {
+    fn first_element(&self) -> Address {
         X::first_element(self)
     }
 }

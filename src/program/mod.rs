@@ -31,30 +31,35 @@
 // A module imports only from those above it, as do the files in each folder.
 pub(crate) mod capacity;
 mod float;
+pub(crate) mod stored;
+
 pub(crate) mod input;
 
 mod kernel;
 
 mod ir;
 
-mod compile;
+pub(crate) mod compile;
 
-mod exec;
+pub(crate) mod exec;
+
+pub(crate) mod call;
 
 mod compiled;
 mod display;
 
 mod graph;
 
-mod cache;
+pub(crate) mod cache;
 
-pub use cache::{Build, CacheStats, ProgramCache, ProgramRef};
+pub use cache::{Build, Builder, CacheStats, Capturing, CapturingCache, ProgramCache, ProgramRef};
 pub use capacity::{Bounded, Capacity};
 pub use compiled::Program;
 pub use float::Float;
 pub use graph::{Graph, Node, Operand};
 pub use input::{AsLayout, Input, LayoutRef};
 pub use kernel::reducer::Reducer;
+pub use stored::{InputElement, OutputElement};
 
 pub use crate::error::Mismatch;
 #[cfg(feature = "std")]

@@ -46,6 +46,8 @@ pub use ops::names::{
 };
 pub use ops::options::{IndexAs, Initial, Last, SkipNan};
 pub use ops::reduction::Reduction;
+pub(crate) use ops::summation::Summation;
+pub(crate) use redo::tally::Walk;
 
 use crate::Error;
 use crate::layout::{Dims, Rank};

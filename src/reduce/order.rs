@@ -35,7 +35,7 @@ pub const FEW: usize = DEALT_RUN - 1;
 /// A shorter run gives way to a long reduced axis, even a coarser one.
 const TINY_RUN: usize = 8;
 /// A lone run at least this long pays for joining its lanes.
-const DEALT_RUN: usize = 16;
+pub const DEALT_RUN: usize = 16;
 /// A run at least this long pays for joining its lanes, even if there are several in an output.
 const LONG_RUN: usize = 32;
 /// The same for a run whose elements are not adjacent, where the lanes are joined one by one.

@@ -5,7 +5,7 @@
 
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
 // items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
-// `barrier`, `stores_need_prefetch`, `binary16_row` and `widest_lanes`.
+// `barrier`, `stores_need_prefetch`, `binary16_row`, `widest_lanes` and `WidestFloats`.
 mod bytes;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
 mod scalar;
@@ -21,8 +21,8 @@ mod x87;
 use core::fmt;
 
 pub(crate) use backend::{
-    Baseline, HAS_VECTORS, barrier, binary16_row, dispatch, prefetch, stores_need_prefetch, widest,
-    widest_lanes,
+    Baseline, HAS_VECTORS, WidestFloats, barrier, binary16_row, dispatch, prefetch,
+    stores_need_prefetch, widest, widest_lanes,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
 pub(crate) use words::{Lanes, WithLanes, Words};
@@ -114,7 +114,8 @@ pub enum Isa {
     Neon,
     /// 128-bit vectors on WebAssembly, when built with `-Ctarget-feature=+simd128`.
     Simd128,
-    /// AVX2, and for some kernels of [`image`](crate::image) 512-bit vectors: from Ice Lake and Zen 4 on.
+    /// AVX2, and for some kernels of [`image`](crate::image) and [`program`](crate::program) 512-bit vectors:
+    /// from Ice Lake and Zen 4 on.
     Avx512,
 }
 

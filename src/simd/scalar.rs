@@ -7,6 +7,8 @@ use super::{Binary16Row, Isa, Kernel, WithLanes};
 
 pub type Baseline = crate::element::Scalar;
 
+pub type WidestFloats = f32;
+
 pub const HAS_VECTORS: bool = false;
 
 pub fn available() -> &'static [Isa] {

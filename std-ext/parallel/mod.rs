@@ -1,4 +1,4 @@
-//! Copies, maps, reductions and resizes on the caller's rayon pool.
+//! Copies, maps, reductions, resizes and programs on the caller's rayon pool.
 
 mod copy;
 mod image;
@@ -6,6 +6,7 @@ mod leaves;
 mod map;
 mod outputs;
 mod pool;
+mod program;
 mod reduce;
 mod share;
 

@@ -1,6 +1,6 @@
 //! Programs of any size, results in new tensors, and a cache that threads share.
 
-mod owned;
+pub(crate) mod owned;
 mod shared;
 mod unbounded;
 

@@ -1,24 +1,31 @@
 //! Tensors as the inputs and results of programs, and scratch that callers need not provide.
 
 use alloc::vec::Vec;
-use core::mem::MaybeUninit;
 
-use crate::program::input::{Elements, layouts};
-use crate::program::{Capacity, Float, Input, Program};
-use crate::view::Target;
+use crate::program::call::{Call, Rows, scratch_len};
+use crate::program::input::{Address, Elements, layouts};
+use crate::program::stored::Stored;
+use crate::program::{Capacity, Float, Input, InputElement, Program};
 use crate::{Error, Tensor};
 
 layouts! {
-    [T] Tensor<T>, |tensor| tensor.dims();
+    [T] Tensor<T>, |tensor| tensor.dims(), Stored::of::<T>();
 }
 
-impl<T> Input<T> for Tensor<T> {}
+impl<T: Float, U: InputElement<T>> Input<T> for Tensor<U> {}
 
-impl<T> Elements<T> for Tensor<T> {
+impl<T: Float, U: InputElement<T>> Elements<T> for Tensor<U> {
     #[inline]
-    fn first_element(&self) -> *const T {
-        self.as_slice().as_ptr()
+    fn first_element(&self) -> Address {
+        Address::of_input(self.as_slice().as_ptr())
     }
+}
+
+/// An empty vector with room for `len` elements.
+pub(crate) fn room_for<T>(len: usize) -> Result<Vec<T>, Error> {
+    let (mut room, bytes) = (Vec::new(), len.saturating_mul(size_of::<T>()));
+    room.try_reserve_exact(len).map_err(|_| Error::AllocationFailed { bytes })?;
+    Ok(room)
 }
 
 impl<T: Float, C: Capacity> Program<T, C> {
@@ -27,34 +34,33 @@ impl<T: Float, C: Capacity> Program<T, C> {
     /// # Errors
     /// Those of `run` for `inputs`, and [`Error::AllocationFailed`].
     pub fn run_to_tensor(&self, inputs: &[impl Input<T>]) -> Result<Tensor<T>, Error> {
-        self.accepts(inputs)?;
-        // SAFETY: the inputs are accepted, the places are new, and after `Ok` all are written.
+        Call::into_uninit(inputs, &mut []).accepted_by(self.plan().core)?;
+        // SAFETY: after `Ok`, all the places have been written.
         unsafe {
             Tensor::build(self.output_shape(), |places| {
-                self.run_alone(inputs, Target::flat(places))
+                self.run_alone(&Call::into_uninit(inputs, places))
             })
         }
     }
 
-    /// # Safety
-    /// As for [`run_to`](Self::run_to), but for the scratch.
-    unsafe fn run_alone(&self, inputs: &[impl Input<T>], dst: Target<'_>) -> Result<(), Error> {
-        let (mut scratch, len) = (Vec::<T>::new(), self.scratch_len());
-        let bytes = len.saturating_mul(size_of::<T>());
-        scratch.try_reserve_exact(len).map_err(|_| Error::AllocationFailed { bytes })?;
-        let scratch: *mut [MaybeUninit<T>] = scratch.spare_capacity_mut();
-        // SAFETY: the scratch is new, and the caller vouches for the rest.
-        unsafe { self.run_to(inputs, dst, scratch as *mut [T]) }
+    /// Runs with scratch of its own.
+    pub(crate) fn run_alone(&self, call: &Call<'_, T, impl Input<T>>) -> Result<(), Error> {
+        // SAFETY: there is no function to vouch for.
+        unsafe { self.run_sharing(call, None) }
     }
 
-    /// Like [`run`](Self::run), with scratch of its own.
-    pub(super) fn run_allocating(
+    /// # Safety
+    /// `rows` does as its type states.
+    pub(crate) unsafe fn run_sharing(
         &self,
-        inputs: &[impl Input<T>],
-        dst: &mut (impl crate::Destination<T> + ?Sized),
+        call: &Call<'_, T, impl Input<T>>,
+        rows: Option<Rows<'_, T, C>>,
     ) -> Result<(), Error> {
-        self.accepts(inputs)?;
-        // SAFETY: the inputs are accepted, and a destination is an exclusive borrow of `T`s.
-        unsafe { self.run_alone(inputs, dst.target()) }
+        call.accepted_by(self.plan().core)?;
+        let held = call.held(self.plan());
+        let mut room = room_for::<T>(scratch_len::<T, C>(self.plan(), held))?;
+        let scratch = core::ptr::slice_from_raw_parts_mut(room.as_mut_ptr(), room.capacity());
+        // SAFETY: the inputs are accepted and the scratch is new. The caller vouches for `rows`.
+        unsafe { call.run_unchecked(self.plan(), held, scratch, rows) }
     }
 }

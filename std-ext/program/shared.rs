@@ -10,8 +10,18 @@ use lru::LruCache;
 use smallvec::SmallVec;
 
 use super::unbounded::Unbounded;
-use crate::program::{AsLayout, Build, CacheStats, Float, Graph, Input, LayoutRef, Node, Program};
-use crate::{Destination, Error, Tensor};
+use crate::layout::Rank;
+use crate::program::cache::eviction::{Candidate, Change, Replaced};
+use crate::program::call::Call;
+use crate::program::{
+    AsLayout, Build, CacheStats, Float, Graph, Input, LayoutRef, Node, OutputElement, Program,
+};
+use crate::{Destination, Error, Tensor, ViewMutOf};
+
+/// The programs used last, among which a new one may find its model and its series.
+const RECENT: usize = 8;
+
+type Shared<T> = Arc<Program<T, Unbounded>>;
 
 /// A [`ProgramCache`](crate::program::ProgramCache) on the heap, for any number of threads, graphs of
 /// any size and results in new tensors.
@@ -42,15 +52,16 @@ pub struct SharedCache<T, F = Build<T, Unbounded>> {
 
 struct State<T> {
     /// It has no bound of its own, since it would allocate for all of that at once.
-    programs: LruCache<Box<[usize]>, Arc<Program<T, Unbounded>>>,
+    programs: LruCache<Box<[usize]>, (Shared<T>, Change)>,
+    replaced: Replaced,
     stats: CacheStats,
 }
 
-/// Each layout's rank, lengths and strides.
-fn key(layouts: &[impl AsLayout]) -> SmallVec<[usize; 32]> {
+/// Each layout's type, rank, lengths and strides.
+fn key<'a>(layouts: impl Iterator<Item = LayoutRef<'a>>) -> SmallVec<[usize; 32]> {
     let mut key = SmallVec::new();
-    for layout in layouts.iter().map(AsLayout::as_layout) {
-        key.push(layout.rank());
+    for layout in layouts {
+        key.extend([layout.stored as usize, layout.rank()]);
         key.extend_from_slice(layout.shape());
         key.extend(layout.strides().iter().map(|stride| stride.cast_unsigned()));
     }
@@ -61,9 +72,13 @@ impl<T: Float, F> SharedCache<T, F>
 where
     F: for<'g> Fn(&'g Graph<T, Unbounded>, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
 {
-    /// An empty cache that keeps the `capacity` programs used last. With 0, it builds one for each call.
+    /// An empty cache that keeps `capacity` programs, and evicts as a `ProgramCache` does. With 0, it builds one for each call.
     pub fn lru(capacity: usize, build: F) -> Self {
-        let state = State { programs: LruCache::unbounded(), stats: CacheStats::default() };
+        let state = State {
+            programs: LruCache::unbounded(),
+            replaced: Replaced::NONE,
+            stats: CacheStats::default(),
+        };
         Self { build, capacity, state: Mutex::new(state) }
     }
 
@@ -77,12 +92,25 @@ where
     /// # Errors
     /// Those of [`program`](Self::program), those of [`Program::run`] for `dst`, and
     /// [`Error::AllocationFailed`].
-    pub fn run(
+    pub fn run<U: OutputElement<T>>(
         &self,
         inputs: &[impl Input<T>],
-        dst: &mut (impl Destination<T> + ?Sized),
+        dst: &mut (impl Destination<U> + ?Sized),
     ) -> Result<(), Error> {
-        self.program(inputs)?.run_allocating(inputs, dst)
+        self.program(inputs)?.run_alone(&Call::new(inputs, dst))
+    }
+
+    /// Like [`run`](Self::run), [in place](Program::run_in_place): `x` is both input 0 and the destination.
+    ///
+    /// # Errors
+    /// Those of `run`.
+    pub fn run_in_place<U: OutputElement<T>, R: Rank>(
+        &self,
+        x: &mut ViewMutOf<'_, U, R>,
+        others: &[&dyn Input<T>],
+    ) -> Result<(), Error> {
+        let call = Call::in_place(x, others);
+        self.find_or_build(call.layouts())?.run_alone(&call)
     }
 
     /// Like [`run`](Self::run), into a new tensor.
@@ -98,17 +126,26 @@ where
     /// # Errors
     /// Those of the build function and of [`Graph::compile`]. Nothing is then evicted.
     pub fn program(&self, layouts: &[impl AsLayout]) -> Result<Arc<Program<T, Unbounded>>, Error> {
-        let key = key(layouts);
-        {
+        self.find_or_build(layouts.iter().map(AsLayout::as_layout))
+    }
+
+    fn find_or_build<'a>(
+        &self,
+        mut layouts: impl Iterator<Item = LayoutRef<'a>> + Clone,
+    ) -> Result<Shared<T>, Error> {
+        let key = key(layouts.clone());
+        let model = {
             let mut state = self.state();
             if let Some(program) = state.touch(&key) {
                 state.stats.hits += 1;
                 return Ok(program);
             }
             state.stats.misses += 1;
-        }
+            let mut recent = state.programs.iter().take(RECENT).map(|(_, (program, _))| program);
+            recent.find(|program| program.plan().core.is_akin(layouts.clone())).cloned()
+        };
         let mut program = Program::unplanned();
-        Graph::build(&mut program, layouts, &self.build)?;
+        Graph::build(&mut program, &mut layouts, model.as_deref().map(Program::plan), &self.build)?;
         let program = Arc::new(program);
         let mut state = self.state();
         Ok(state.touch(&key).unwrap_or_else(|| state.insert(&key, program, self.capacity)))
@@ -118,12 +155,15 @@ where
 impl<T, F> SharedCache<T, F> {
     /// Whether there is a program for these layouts or views. This does not count as a use.
     pub fn contains(&self, layouts: &[impl AsLayout]) -> bool {
-        self.state().programs.contains(&*key(layouts))
+        self.state().programs.contains(&*key(layouts.iter().map(AsLayout::as_layout)))
     }
 
     /// Takes out the program for these layouts or views.
     pub fn remove(&self, layouts: &[impl AsLayout]) -> Option<Arc<Program<T, Unbounded>>> {
-        self.state().programs.pop(&*key(layouts))
+        self.state()
+            .programs
+            .pop(&*key(layouts.iter().map(AsLayout::as_layout)))
+            .map(|(program, _)| program)
     }
 
     /// Drops every program. The [`stats`](Self::stats) stay.
@@ -152,9 +192,9 @@ impl<T, F> SharedCache<T, F> {
     }
 }
 
-impl<T> State<T> {
+impl<T: Float> State<T> {
     fn touch(&mut self, key: &[usize]) -> Option<Arc<Program<T, Unbounded>>> {
-        self.programs.get(key).cloned()
+        self.programs.get(key).map(|(program, _)| Arc::clone(program))
     }
 
     /// Adds a program whose key is new, and returns it.
@@ -164,13 +204,25 @@ impl<T> State<T> {
         program: Arc<Program<T, Unbounded>>,
         capacity: usize,
     ) -> Arc<Program<T, Unbounded>> {
-        if self.programs.len() == capacity {
-            if self.programs.pop_lru().is_none() {
+        let (len, programs) = (self.programs.len(), &self.programs);
+        let oldest = programs.peek_lru().filter(|_| len > RECENT);
+        let held = || (0..=u64::MAX).rev().zip(programs.iter().take(RECENT).chain(oldest));
+        let candidates = held().map(|(used, (_, (held, change)))| Candidate {
+            core: held.plan().core,
+            change: *change,
+            used,
+        });
+        let (change, victim) =
+            self.replaced.choose(program.plan().core, candidates, len == capacity);
+        if len == capacity {
+            let Some((_, (victim, _))) = held().find(|&(used, _)| Some(used) == victim) else {
                 return program;
-            }
+            };
+            let victim = SmallVec::<[usize; 32]>::from_slice(victim);
+            self.programs.pop(&*victim);
             self.stats.evictions += 1;
         }
-        self.programs.put(key.into(), Arc::clone(&program));
+        self.programs.put(key.into(), (Arc::clone(&program), change));
         program
     }
 }

@@ -2,7 +2,9 @@
 
 use std::cell::Cell;
 
-use stridekit::program::{Bounded, CacheStats, Graph, Input, ProgramCache, SharedCache};
+use stridekit::program::{
+    Bounded, CacheStats, CapturingCache, Graph, Input, LayoutRef, Node, ProgramCache, SharedCache,
+};
 use stridekit::reduce::Sum;
 use stridekit::{Error, View, ViewMut, s};
 
@@ -22,6 +24,62 @@ fn a_cloned_cache_keeps_its_programs_and_goes_its_own_way() -> Outcome {
     clone.run(&x, &mut dst, &mut [])?;
     assert_eq!(dst, [1.5, 2.5]);
     assert_eq!([original.stats(), clone.stats()].map(counts), [[0, 1, 0], [1, 1, 0]]);
+    Ok(())
+}
+
+#[test]
+fn the_default_cache_is_small() {
+    assert!(size_of::<ProgramCache<f32>>() <= 24 << 10, "{}", size_of::<ProgramCache<f32>>());
+}
+
+#[test]
+fn the_default_cache_holds_four_full_programs() -> Outcome {
+    let mut cache = ProgramCache::<f32>::new(|g, _| {
+        let sum = (1..8).fold(g.input(0), |sum, input| sum + g.input(input));
+        Ok((15..64).fold(sum, |x, _| -x))
+    });
+    let data = [1.0; 5];
+    let keys = [2, 3, 4, 5].map(|len| [View::new(&data[..len], [1, 1, len, 1, 1, 1]).unwrap(); 8]);
+    for key in keys.iter().chain(&keys) {
+        let dst = &mut [0.0; 5][..key[0].len()];
+        cache.run(key, dst, &mut [0.0; 64])?;
+        assert!(dst.iter().all(|&x| x == -8.0));
+    }
+    assert_eq!(counts(cache.stats()), [4, 4, 0]);
+    Ok(())
+}
+
+#[test]
+fn programs_with_very_many_layouts_make_room_for_each_other() -> Outcome {
+    let mut cache = ProgramCache::<f32>::new(|g, _| {
+        Ok((0..25).fold(g.input(0), |x, _| x.slice(&s![1..])).reduce(Sum))
+    });
+    let data = [1.0; 50];
+    for len in [30, 40, 50, 40, 30, 50] {
+        let mut sum = [0.0];
+        cache.run(&[View::new(&data[..len], [len])?], &mut sum, &mut [])?;
+        assert_eq!(sum, [len as f32 - 25.0]);
+    }
+    assert_eq!((cache.len(), counts(cache.stats())), (2, [1, 5, 3]));
+    Ok(())
+}
+
+#[test]
+fn a_cache_whose_build_function_has_values_fits_in_a_field() -> Outcome {
+    type Boxed =
+        Box<dyn for<'g> FnMut(&'g Graph<f32>, &[LayoutRef<'_>]) -> Result<Node<'g, f32>, Error>>;
+    struct Model {
+        inline: CapturingCache<f32, f32>,
+        boxed: ProgramCache<f32, 4, Bounded, Boxed>,
+    }
+    let (gain, x, mut dst) = (3.0, [View::new(&[2.0], [1])?], [[0.0]; 2]);
+    let mut model = Model {
+        inline: CapturingCache::capturing(gain, |&gain, g, _| Ok(g.input(0) * gain)),
+        boxed: ProgramCache::new(Box::new(move |g, _| Ok(g.input(0) + gain))),
+    };
+    model.inline.run(&x, &mut dst[0], &mut [])?;
+    model.boxed.run(&x, &mut dst[1], &mut [])?;
+    assert_eq!(dst, [[6.0], [5.0]]);
     Ok(())
 }
 
@@ -57,6 +115,8 @@ macro_rules! suite {
             a_hit_reads_the_new_data_at_any_offset,
             constants_passed_as_inputs_keep_their_sign,
             the_least_recently_used_is_evicted,
+            a_length_that_keeps_changing_replaces_only_its_own_programs,
+            a_few_sizes_in_turn_all_come_to_stay,
             a_failed_build_evicts_nothing,
             capacity_0_builds_every_time,
             programs_can_be_removed_and_composed,
@@ -150,6 +210,39 @@ macro_rules! suite {
                     .for_each(|key| assert_eq!(cache.contains(&keys[key]), recent.contains(&key)));
                 assert_eq!((cache.len(), counts(cache.stats())), (recent.len(), expected));
             }
+            Ok(())
+        }
+
+        fn a_length_that_keeps_changing_replaces_only_its_own_programs<T: Number>() -> Outcome {
+            let data = vec![T::of(1.0); 512];
+            let matrix = |rows, len| [View::new(&data[..rows * len], [rows, len]).unwrap()];
+            for (step, others) in [(1, 3), (7, 2)] {
+                cache!(cache, 4, |g, _| Ok(g.input(0).reduce(Sum)));
+                let others = &[matrix(5, 100), matrix(7, 3), matrix(9, 9)][..others];
+                others.iter().try_for_each(|other| run!(cache, other).map(drop))?;
+                for len in (1..scaled(200, 30)).step_by(step) {
+                    // Each layer of a decoder asks for it.
+                    assert_eq!(
+                        [run!(cache, &matrix(2, len))?, run!(cache, &matrix(2, len))?],
+                        [2.0 * len as f64; 2]
+                    );
+                }
+                assert!(others.iter().all(|other| cache.contains(other)));
+            }
+            Ok(())
+        }
+
+        fn a_few_sizes_in_turn_all_come_to_stay<T: Number>() -> Outcome {
+            cache!(cache, 4, |g, _| Ok(g.input(0).reduce(Sum)));
+            let data = numbers::<T, 4>([1; 4]);
+            for stale in [[1, 1], [2, 2], [4, 1], [1, 3]] {
+                run!(cache, &[View::new(&data[..stale[0] * stale[1]], stale)?])?;
+            }
+            let keys = &prefixes(&data)[1..];
+            for _ in 0..5 {
+                keys.iter().try_for_each(|key| run!(cache, key).map(drop))?;
+            }
+            assert!(keys.iter().all(|key| cache.contains(key)));
             Ok(())
         }
 

@@ -1,6 +1,6 @@
 //! What a graph means, and what is refused.
 
-use stridekit::program::{Bounded, Graph, Input, Unbounded};
+use stridekit::program::{Bounded, Graph, Input, ProgramCache, Unbounded};
 use stridekit::reduce::{Initial, Max, Mean, SkipNan, Sum, Var};
 use stridekit::{DynView, Error, Slice, View, ViewMut, s};
 
@@ -34,6 +34,28 @@ fn scalars_go_on_either_side_of_an_operator() -> Outcome {
         y
     });
     assert_eq!(assigned?, [71.5, 38.5]);
+    Ok(())
+}
+
+#[test]
+fn a_literal_takes_the_type_of_the_graph() -> Outcome {
+    let (single, double) = (Graph::<f32>::new(), Graph::<f64>::new());
+    let x = [View::new(&[0.0], [1])?];
+    assert_eq!(
+        single.compile((0.5 * single.input(0)).exp(), &x)?.run_to_tensor(&x)?.as_slice(),
+        [1.0]
+    );
+    let x = [View::new(&[0.0], [1])?];
+    assert_eq!(
+        double.compile((1.0 - double.input(0) * 0.5).ln(), &x)?.run_to_tensor(&x)?.as_slice(),
+        [0.0]
+    );
+
+    let mut cache: ProgramCache<f32> =
+        ProgramCache::new(|g, _| Ok((0.5 * g.input(0)).exp().max(2.0)));
+    let mut dst = [0.0];
+    cache.run(&[View::new(&[0.0], [1])?], &mut dst, &mut [0.0; 4])?;
+    assert_eq!(dst, [2.0]);
     Ok(())
 }
 

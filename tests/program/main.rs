@@ -32,13 +32,18 @@ mod common;
 
 mod accuracy;
 mod cache;
+mod chains;
+mod folds;
 mod graphs;
+mod layers;
+mod lengths;
 mod number;
 mod plans;
 mod random;
 mod recipes;
 mod shared;
 mod stepwise;
+mod types;
 
 use number::{Number, bits, evaluate};
 use stridekit::Error;

@@ -1,8 +1,8 @@
 //! What compiling saves: work, and room in the scratch.
 
-use stridekit::View;
-use stridekit::program::{Graph, Node, Program};
-use stridekit::reduce::Sum;
+use stridekit::program::{Graph, Input, Node, Program};
+use stridekit::reduce::{Mean, MeanSquares, Sum};
+use stridekit::{DynView, View};
 
 use crate::{Number, Outcome, noise, softmax};
 
@@ -11,6 +11,8 @@ for_both_floats![
     a_chain_needs_no_more_scratch_for_a_larger_input_or_more_steps,
     scratch_is_reused_between_steps,
     a_softmax_needs_room_for_only_a_few_rows,
+    #[cfg_attr(miri, ignore = "too large")]
+    scratch_does_not_grow_with_the_data,
 ];
 
 fn compile<T: Number>(
@@ -75,5 +77,52 @@ fn scratch_is_reused_between_steps<T: Number>() -> Outcome {
 fn a_softmax_needs_room_for_only_a_few_rows<T: Number>() -> Outcome {
     let bytes = compile::<T>([1024, 1024], |x| softmax(x, 1)).scratch_len() * size_of::<T>();
     assert!(bytes < 72 * 1024, "{bytes}");
+    Ok(())
+}
+
+fn scratch_does_not_grow_with_the_data<T: Number>() -> Outcome {
+    fn by_hand<T: Number>(x: Node<'_, T>, axis: usize) -> Node<'_, T> {
+        let x = x - x.reduce_axes_keepdims(Mean, &[axis]);
+        x / (x.reduce_axes_keepdims(MeanSquares, &[axis]) + T::of(1e-5)).sqrt()
+    }
+    let graphs: [for<'g> fn(Node<'g, T>, Node<'g, T>, usize) -> Node<'g, T>; 12] = [
+        |x, _, axis| x.softmax(axis),
+        |x, _, axis| x.log_softmax(axis),
+        |x, _, axis| softmax(x, axis),
+        |x, mask, axis| mask.select(x * T::of(0.125), T::of(f64::NEG_INFINITY)).softmax(axis),
+        |x, mask, axis| softmax(mask.select(x, T::of(f64::NEG_INFINITY)), axis),
+        |x, mask, axis| (x + (mask - T::of(1.0)) * T::of(1e9)).softmax(axis),
+        |x, mask, axis| x.layer_norm(axis, T::of(1e-5)) * mask,
+        |x, mask, axis| x.rms_norm(axis, T::of(1e-5)) * mask,
+        |x, mask, axis| by_hand(x, axis) * mask,
+        |x, mask, _| (x * mask).reduce(Sum),
+        |x, mask, axis| ((x - mask) * (x - mask)).reduce_axes(Sum, &[axis]),
+        |x, _, _| x.gelu() * x.silu(),
+    ];
+    let (data, mask) = (vec![T::of(0.0); 6 << 20], vec![true; 3 << 20]);
+    let shapes: [&[usize]; 9] = [
+        &[100_000, 10],
+        &[2, 12, 512, 512],
+        &[3, 1, 5, 7, 11, 4096],
+        &[40, 12_000],
+        &[40, 24_000],
+        &[40, 32_000],
+        &[150_000],
+        &[8, 150_000],
+        &[2, 3, 1 << 20],
+    ];
+    for (shape, (number, graph)) in
+        shapes.iter().flat_map(|shape| graphs.iter().enumerate().map(move |graph| (shape, graph)))
+    {
+        let (inner, g) = (&shape[shape.len().saturating_sub(2)..], Graph::new());
+        let x = DynView::new(&data[..shape.iter().product()], shape)?;
+        let inputs: [&dyn Input<T>; 2] =
+            [&x, &DynView::new(&mask[..inner.iter().product()], inner)?];
+        let program = g.compile(graph(g.input(0), g.input(1), shape.len() - 1), &inputs)?;
+        let in_place = program.output_shape() == *shape;
+        let bytes = if in_place { program.scratch_len_in_place() } else { program.scratch_len() }
+            * size_of::<T>();
+        assert!(bytes <= 256 << 10, "graph {number} of {shape:?} takes {bytes}:\n{program}");
+    }
     Ok(())
 }

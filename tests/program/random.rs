@@ -1,6 +1,7 @@
 //! Random graphs against the same steps done one at a time, bit for bit.
 
 use stridekit::DynViewMut;
+use stridekit::program::{Input, Program, Unbounded};
 
 use crate::common::geometry::Geometry;
 use crate::common::heap::without_allocating;
@@ -57,7 +58,47 @@ fn check<T: Number>(seed: u64, shape: &[usize], dense_in_8: usize) -> String {
         scratch.drain(room);
         assert!(scratch.iter().all(|&x| x == guard));
     });
+    #[cfg(feature = "rayon")]
+    {
+        let mut actual = dst.data.to_vec();
+        let mut target =
+            DynViewMut::strided(&mut actual, &dst.shape, &dst.strides, dst.first).unwrap();
+        program.par_run(&views, &mut target).unwrap();
+        assert!(
+            actual.iter().zip(&right).all(|(&a, &b)| bits(a) == bits(b)),
+            "seed {seed} on threads:\n{program}"
+        );
+    }
+    if expected.shape == inputs[0].shape {
+        check_in_place(&program, &inputs, &expected, seed);
+    }
     program.to_string()
+}
+
+fn check_in_place<T: Number>(
+    program: &Program<T, Unbounded>,
+    inputs: &[Stepwise<T>],
+    expected: &Stepwise<T>,
+    seed: u64,
+) {
+    let (x, views) = (&inputs[0], Vec::from_iter(inputs[1..].iter().map(Stepwise::view)));
+    let others: Vec<_> = views.iter().map(|view| view as &dyn Input<T>).collect();
+    let changed = |change: &dyn Fn(&mut DynViewMut<'_, T>) -> Outcome| {
+        let mut data = x.data.to_vec();
+        change(&mut DynViewMut::strided(&mut data, &x.shape, &x.strides, x.first).unwrap())
+            .unwrap();
+        Vec::from_iter(data.into_iter().map(bits))
+    };
+    let right = changed(&|x| expected.view().copy_into(x));
+    let actual = changed(&|x| {
+        program.run_in_place(x, &others, &mut vec![T::of(0.0); program.scratch_len_in_place()])
+    });
+    assert!(actual == right, "seed {seed} in place:\n{program}");
+    #[cfg(feature = "rayon")]
+    assert!(
+        changed(&|x| program.par_run_in_place(x, &others)) == right,
+        "seed {seed} in place on threads:\n{program}"
+    );
 }
 
 fn small_graphs_give_the_bits_of_their_steps<T: Number>() -> Outcome {
@@ -72,7 +113,7 @@ fn small_graphs_give_the_bits_of_their_steps<T: Number>() -> Outcome {
 }
 
 fn large_graphs_do_in_blocks_and_slabs<T: Number>() -> Outcome {
-    const SHAPES: [&[usize]; 7] = [
+    const SHAPES: [&[usize]; 12] = [
         &[150, 150],
         &[3, 9001],
         &[7001, 3],
@@ -80,8 +121,13 @@ fn large_graphs_do_in_blocks_and_slabs<T: Number>() -> Outcome {
         &[19, 1100],
         &[41, 41, 12],
         &[20_011],
+        &[2, 25_003],
+        &[3, 2, 70, 130],
+        &[131_072],
+        &[400, 5, 2, 32],
+        &[2, 3, 17_000],
     ];
-    let (count, mut sliced) = (420, 0);
+    let (count, mut sliced) = (600, 0);
     for seed in 0..count {
         let steps = check::<T>(seed as u64, SHAPES[seed % SHAPES.len()], 6);
         sliced += usize::from(steps.contains("for each"));

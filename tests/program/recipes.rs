@@ -65,7 +65,7 @@ fn a_result_for_an_empty_destination_is_refused() -> Outcome {
     let (row, bias) = (View::new(&[1f32; 4], [1, 4])?, View::new(&[1f32; 4], [4])?);
     let inputs: [&dyn Input<f32>; 2] = [&row, &bias];
     let mut add = ProgramCache::new(|g, _| Ok(g.input(0) + g.input(1)));
-    let lost = add.run(&inputs, &mut ViewMut::new(&mut [], [0, 4])?, &mut []);
+    let lost = add.run(&inputs, &mut ViewMut::new(&mut [0.0; 0], [0, 4])?, &mut []);
     assert_refused!(lost, Error::ShapeMismatch { axis: 0, expected: 1, actual: 0, .. });
     assert_refused!(add.run(&inputs, &mut [0.0; 0], &mut []), Error::LengthMismatch { .. });
     Ok(())

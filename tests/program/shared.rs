@@ -7,9 +7,10 @@ use std::thread;
 use std::time::Duration;
 
 use stridekit::program::{
-    Bounded, Capacity, Float, Graph, LayoutRef, Program, ProgramCache, ProgramRef, SharedCache,
-    Unbounded,
+    Bounded, Capacity, Float, Graph, LayoutRef, Node, Program, ProgramCache, ProgramRef,
+    SharedCache, Unbounded,
 };
+use stridekit::reduce::Sum;
 use stridekit::{Error, View};
 
 use crate::common::Rng;
@@ -62,17 +63,18 @@ fn a_build_can_use_its_own_cache() -> Outcome {
 fn a_result_or_scratch_too_large_to_allocate_is_an_error() -> Outcome {
     let huge = [View::new(&[1f32], [1])?.broadcast([isize::MAX as usize / 8])?];
     assert_refused!(evaluate(&huge, |g| -g.input(0)), Error::AllocationFailed { .. });
+    // A view reads each of these values, so it is stored.
+    fn stored(x: Node<'_, f32>) -> Node<'_, f32> {
+        x.slice(&stridekit::s![1..])
+    }
     assert_refused!(
-        evaluate(&huge, |g| (-g.input(0)).reduce(stridekit::reduce::Sum)),
+        evaluate(&huge, |g| stored(-g.input(0)).reduce(Sum)),
         Error::AllocationFailed { .. }
     );
     // Together these temporaries have more bytes than a `usize` counts.
     let five = evaluate(&huge, |g| {
-        let values = [1.0, 2.0, 3.0, 4.0, 5.0].map(|k| g.input(0) + k);
-        let sums = values.map(|x| x.reduce(stridekit::reduce::Sum));
-        (0..5)
-            .fold(g.input(0), |total, i| total + values[i] * sums[i])
-            .reduce(stridekit::reduce::Sum)
+        let values = [1.0, 2.0, 3.0, 4.0, 5.0].map(|k| stored(g.input(0) + k));
+        values.into_iter().fold(g.scalar(0.0), |total, value| total + value).reduce(Sum)
     });
     assert_refused!(five, Error::AllocationFailed { bytes: usize::MAX, .. });
     Ok(())

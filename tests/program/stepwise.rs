@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use stridekit::program::{Graph, Node, Program, Unbounded};
-use stridekit::reduce::{Max, Sum, Var};
+use stridekit::reduce::{Max, Mean, MeanSquares, Min, Sum, SumSquares, Var};
 use stridekit::{DynView, Error, Slice, Tensor};
 
 use crate::common::Rng;
@@ -63,12 +63,15 @@ fn binary<'g, T: Number>(
     if lens(a).zip(lens(b)).map(|(a, b)| a.max(b).max(1)).product::<usize>() > MOST_ELEMENTS {
         return Err(Error::custom("too large"));
     }
-    let (node, f): (_, fn(T, T) -> T) = match rng.below(8) {
+    let (node, f): (_, fn(T, T) -> T) = match rng.below(11) {
         0 | 1 => (x + y, |a, b| a + b),
         2 | 3 => (x - y, |a, b| a - b),
         4 => (x * y, |a, b| a * b),
         5 => (x / y, |a, b| a / b),
         6 => (x.min(y), least),
+        7 => (x.le(y), |a, b| T::of(u8::from(a <= b).into())),
+        8 => (x.gt(y).select(y, x * x), |a, b| if a > b { b } else { a * a }),
+        9 => (y.select(x, T::of(-2.0)), |a, b| if b != T::of(0.0) { a } else { T::of(-2.0) }),
         _ => (x.max(y), |a, b| -least(-a, -b)),
     };
     Ok((node, Stepwise::computed(a.1.view().zip(&b.1.view(), |&a, &b| f(a, b))?)))
@@ -93,6 +96,25 @@ fn unary<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pa
     Ok((function(*node), Stepwise::computed(Tensor::from_vec(results, &value.shape)?)))
 }
 
+/// A softmax or a normalisation, against the same on its own. The tests of layers cover that.
+fn layer<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pair<'g, T>, Error> {
+    let layers: [fn(Node<'_, T>, usize) -> Node<'_, T>; 5] = [
+        |x, axis| x.softmax(axis),
+        |x, axis| x.log_softmax(axis),
+        |x, axis| x.layer_norm(axis, T::of(1e-5)),
+        |x, axis| x.rms_norm(axis, T::of(0.0)),
+        |x, axis| {
+            let e = (x - x.reduce_axes_keepdims(Max, &[axis])).exp();
+            e / e.reduce_axes_keepdims(Sum, &[axis])
+        },
+    ];
+    let (layer, rank) = (layers[rng.below(layers.len())], value.shape.len().max(1));
+    let axis = rng.below(3 * rank).min(rank - 1);
+    // Negated twice, so that a softmax is made in steps here, and by its kernel only there.
+    let results = evaluate(&[value.view()], |g| -(-layer(g.input(0), axis)))?;
+    Ok((layer(*node, axis), Stepwise::computed(Tensor::from_vec(results, &value.shape)?)))
+}
+
 fn reduction<'g, T: Number>(
     rng: &mut Rng,
     (node, value): &Pair<'g, T>,
@@ -100,15 +122,21 @@ fn reduction<'g, T: Number>(
     let (view, rank) = (value.view(), value.shape.len());
     let axes: Vec<_> =
         (0..rank).filter(|&axis| rng.below(if axis == 0 { 6 } else { 2 }) == 0).collect();
-    let (node, tensor) = match rng.below(7) {
-        6 => (
-            node.reduce_axes_keepdims(Var { ddof: 1 }, &axes),
-            view.reduce_axes_keepdims(Var { ddof: 1 }, &axes)?,
-        ),
+    macro_rules! kept {
+        ($op:expr) => {
+            (node.reduce_axes_keepdims($op, &axes), view.reduce_axes_keepdims($op, &axes)?)
+        };
+    }
+    let (node, tensor) = match rng.below(11) {
+        7 => kept!(Mean),
+        8 => kept!(MeanSquares),
+        9 => kept!(SumSquares),
+        10 => kept!(Min),
+        6 => kept!(Var { ddof: 1 }),
         0 => (node.reduce(Sum), Tensor::full(&[], view.reduce(Sum)?)?),
         1 => (node.reduce_axes(Sum, &axes), view.reduce_axes(Sum, &axes)?),
-        2 => (node.reduce_axes_keepdims(Max, &axes), view.reduce_axes_keepdims(Max, &axes)?),
-        _ => (node.reduce_axes_keepdims(Sum, &axes), view.reduce_axes_keepdims(Sum, &axes)?),
+        2 => kept!(Max),
+        _ => kept!(Sum),
     };
     Ok((node, Stepwise::computed(tensor)))
 }
@@ -164,7 +192,8 @@ pub fn grow<'g, T: Number>(
         let recent = pairs.len() - 1 - rng.below(pairs.len().min(2));
         let (a, b) = (&pairs[recent], &pairs[rng.below(pairs.len())]);
         // A step that the views refuse is left out.
-        let pair = match rng.below(16) {
+        let pair = match rng.below(18) {
+            16 | 17 => layer(rng, a),
             0..=2 => binary(rng, a, b),
             3..=5 => binary(rng, b, a),
             6 => {

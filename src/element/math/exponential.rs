@@ -63,8 +63,8 @@ pub fn raised_exp_of_negative<N: Number, A: Arith>(x: A) -> A {
     polynomial(r, exp_terms::<N>()).times(biased.mantissa_as_exponent())
 }
 
-/// A quicker [`exp`] for `x` of at most 0, with no branch, within 2.2 ulps. It gives 0 in place of a
-/// subnormal number, and meets none on the way unless `x` itself is nearly that small.
+/// A quicker [`exp`] for `x` of at most 0, with no branch, within 3 ulps. It gives 0 in place of a
+/// subnormal number.
 #[inline(always)]
 pub fn exp_of_negative<V: Real>(x: V) -> V {
     /// Minimax for eʳ while `|r|` is at most 0.3467, with the constant held at 1. The error is 6.4e-8
@@ -86,12 +86,11 @@ pub fn exp_of_negative<V: Real>(x: V) -> V {
         2.4956261516848456e-08,
     ];
 
-    // The least argument with a normal result, and one for which 2ⁿ has an exponent field of 0.
-    let [least, vanishing] =
-        by_width::<V::Float, _>([-87.33654, -88.0], [-708.3964185322641, -709.0]);
-    let x = x.where_below(x.filled(least), x.filled(vanishing), x);
+    // The least argument with a normal result.
+    let least = x.filled(by_width::<V::Float, _>(-87.33654, -708.3964185322641));
     let [biased, r] = split_by_ln_2::<V::Float, V>(x, 0);
-    horner(r, by_width::<V::Float, &[f64]>(&SINGLE, &DOUBLE)).times(biased.mantissa_as_exponent())
+    let power = polynomial(r, by_width::<V::Float, &[f64]>(&SINGLE, &DOUBLE));
+    x.where_below(least, x.filled(0.0), power.times(biased.mantissa_as_exponent()))
 }
 
 /// Beyond these eˣ is 0 or infinite.

@@ -1,81 +1,96 @@
 //! The second pass of compiling: decides which values are steps, and gives each its chain.
-#![forbid(unsafe_code)]
-#![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
 
 use core::iter::repeat_n;
 
-use super::plan::{Home, Value};
+use super::plan::{Core, FOLDS, Home, Layout, Plan, SLAB_BYTES, Value};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
-use crate::program::ir::{Id, NONE, Op, at, at_mut};
-use crate::program::kernel::rows::Role;
+use crate::program::ir::{Id, NO_OPERANDS, NONE, Op, at, at_mut, ids};
+use crate::program::kernel::job::Code;
+use crate::program::kernel::lanewise::Role;
+use crate::program::kernel::reducer::Piecewise;
+use crate::program::kernel::sums::LEAF;
 use crate::reduce::Kind;
+use crate::reduce::order::DEALT_RUN;
 
-/// A map joins a chain if all that read it are maps in that chain, and have as many elements.
-/// So nothing is computed twice. Every offset in a [`Home`] is left at 0.
+/// A map joins a chain if all that read it are in that chain, and visit as many elements. So nothing
+/// is computed twice. Returns the most bytes that a step visits.
 ///
 /// A computed value with no elements never runs, and so needs none of its operands. That is why a
 /// reduction that has no value, such as the maximum in a softmax of empty rows, is refused only here.
-pub fn fuse<C: Capacity>(values: &mut [Value<C>], output: Id, size: usize) -> Result<(), Error> {
+pub fn fuse<C: Capacity>(
+    core: &mut Core<C>,
+    layouts: &[Layout<C>],
+    size: usize,
+) -> Result<usize, Error> {
     // For each value, the step that makes it, or `NONE` while nothing is known to need it.
     let mut steps = C::Nodes::<Id>::default();
-    steps.add_all(NODES, repeat_n(NONE, values.len()))?;
-    *at_mut(&mut steps, output)? = output;
+    steps.add_all(NODES, repeat_n(NONE, core.values.len()))?;
+    *at_mut(&mut steps, core.output)? = core.output;
 
-    for value in values.iter_mut() {
-        value.term = matches!(value.expr.op, Op::Map(formula) if formula.role == Role::Product);
-    }
-
-    for id in (0..values.len()).rev() {
-        let (step, value) = (*at(&steps, id)?, at(values, id)?);
+    let mut largest = 0;
+    for id in ids(&core.values).rev() {
+        let (step, value, plan) = (*at(&steps, id)?, at(&core.values, id)?, core.plan(layouts));
         if step == NONE {
             continue;
         }
-        let (op, count) = (value.expr.op, value.dims().count());
-        if let (Op::Reduce(reducer, axes), [source, _]) = (op, value.expr.operands)
-            && reducer.method.kind != Kind::Total
+        let (op, domain) = (value.op, plan.domain(value));
+        if let Op::Reduce(method) = op
+            && method.kind != Kind::Total
             && let Some((axis, ..)) =
-                at(values, source)?.dims().axes().find(|&(axis, len, _)| len == 0 && axes.has(axis))
+                domain.axes().find(|&(axis, len, _)| len == 0 && plan.options(value).reduces(axis))
         {
             return Err(Error::EmptyAxis { axis });
         }
-        for operand in if count == 0 && op.computes() { [NONE; 2] } else { value.expr.operands } {
-            let (Some(read), Some(maker)) = (values.get_mut(operand), steps.get_mut(operand))
+        let count = domain.count();
+        let has_chain = matches!(op, Op::Map(_)) || gains_by_folding(plan, value, size);
+        let skipped = op.computes() && plan.dims(value).count() == 0;
+        for operand in if skipped { NO_OPERANDS } else { value.operands } {
+            let (Some(read), Some(maker)) = (plan.get(operand), steps.get_mut(operand as usize))
             else {
-                continue;
+                break;
             };
-            let joins = matches!((op, read.expr.op), (Op::Map(_), Op::Map(_)))
-                && read.dims().count() == count
-                && (*maker == NONE || *maker == step);
-            read.term &= matches!(op, Op::Map(formula) if formula.role == Role::Sum);
-            *maker = if joins { step } else { operand };
+            let (dims, is_map) = (plan.dims(read), matches!(read.op, Op::Map(_)));
+            let (alike, free) = (dims.count() == count, *maker == NONE || *maker == step);
+            *maker = if has_chain && is_map && alike && free { step } else { operand };
         }
         if op.computes() {
-            let next = core::mem::replace(&mut at_mut(values, step)?.first, id);
-            let value = at_mut(values, id)?;
-            value.next = next;
-            value.home = if step != id {
-                Home::Block(0)
-            } else if id == output && matches!(op, Op::Map(_) | Op::Reduce(..)) {
+            largest = largest.max(count.saturating_mul(size));
+            let is_output = id == core.output;
+            let first = core::mem::replace(&mut at_mut(&mut core.values, step)?.next, id);
+            let value = at_mut(&mut core.values, id)?;
+            (value.next, value.home) = match step == id {
+                false => (first, Home::Block),
                 // A copy may reshape, which only a row-major destination would allow.
-                Home::Output
-            } else {
-                Home::Scratch(0)
+                true if is_output && op != Op::Copy => (id, Home::Output),
+                true => (id, Home::Scratch),
             };
         }
     }
+    Ok(largest)
+}
 
-    for id in 0..values.len() {
-        let step = at(values, id)?;
-        let count = step.dims().count();
-        let flat = step
-            .reads(values)
-            .map(Value::dims)
-            .all(|read| read.count() == 1 || (read.count() == count && read.is_row_major(size)));
-        let in_chain = |id: Id| values.get(id).is_some_and(Value::is_block);
-        let term = step.term && in_chain(id) && !step.expr.operands.into_iter().any(in_chain);
-        let value = at_mut(values, id)?;
-        (value.flat, value.term) = (flat, term);
-    }
-    Ok(())
+/// Whether `value` is a reduction that can take its elements as they are made, and has more than a few.
+#[inline]
+pub fn can_fold<C: Capacity>(plan: Plan<'_, C>, value: &Value) -> bool {
+    let Op::Reduce(method) = value.op else { return false };
+    let (domain, run) = (plan.domain(value), plan.options(value).trailing_run(plan.domain(value)));
+    FOLDS
+        && method.planes == 1
+        && domain.count() >= DEALT_RUN
+        && run.is_some_and(|run| run > 1 && (run <= LEAF || method.piecewise.is_some()))
+}
+
+/// A small value is quicker to store, unless a sum can make it in its own loop.
+#[inline]
+pub fn gains_by_folding<C: Capacity>(plan: Plan<'_, C>, value: &Value, size: usize) -> bool {
+    let (Op::Reduce(method), Some(&Value { op: Op::Map(formula), .. })) =
+        (value.op, plan.get(value.operands[0]))
+    else {
+        return false;
+    };
+    let is_term = matches!(method.piecewise, Some(Piecewise::Sum(_)))
+        && matches!(formula.role, Role::Own(Code::Multiply | Code::Subtract));
+    (is_term || plan.domain(value).count().saturating_mul(size) > SLAB_BYTES)
+        && can_fold(plan, value)
 }

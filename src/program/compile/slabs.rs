@@ -1,80 +1,138 @@
 //! The third pass of compiling: finds the steps that can be done a few rows at a time.
 //!
-//! What a reduction reads has to be in memory. But in a softmax or a normalisation each row of the
+//! What two steps read has to be in memory. But in a softmax or a normalisation each row of the
 //! result needs only the same row of those values. Taking a **slab** of rows through all the steps
 //! keeps them small and in cache. It changes no bits, since the order of a reduction's operations
-//! does not depend on the axes that it keeps.
-#![forbid(unsafe_code)]
-#![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
+//! does not depend on the axes that it keeps. Slabs are also what threads share out.
 
-use super::plan::{Home, Slabs, Value, base_of, domain, row_axis};
+use super::plan::{Core, Home, Layout, Plan, SLAB_BYTES, Slabs, Value, long_axes};
 use crate::Error;
 use crate::layout::Dims;
 use crate::program::capacity::Capacity;
-use crate::program::ir::{Id, NONE, Op, at, at_mut};
+use crate::program::ir::{Id, Op, at, at_mut, ids};
+use crate::program::kernel::job::NARROW;
 use crate::simd::HOSTED;
 
-/// The most bytes of a value in one slab, unless a single row has more.
-const SLAB_BYTES: usize = if HOSTED { 64 * 1024 } else { 256 };
-
-/// Sets `sliced`. Afterwards a sliced step is read only by others that are, and row `i` of such a
-/// reader lies within its row `i`.
+/// Sets the slabs, and `sliced`. Afterwards a sliced step is read only by others that are, and row
+/// `i` of such a reader lies within its row `i`.
+///
+/// It cuts one more axis for as long as a row is too large, unless that would store more.
 pub fn choose<C: Capacity>(
-    values: &mut [Value<C>],
-    output: Id,
+    core: &mut Core<C>,
+    layouts: &[Layout<C>],
     size: usize,
-) -> Result<Slabs, Error> {
-    let last = at(values, output)?;
-    let (_, total, _) = row_axis(last.dims());
-    let possible = last.home == Home::Output && total > 1;
-    values.iter_mut().for_each(|value| value.sliced = possible && value.is_step());
-
-    let mut widest = 0;
-    for id in (0..values.len()).rev() {
-        let step = at(values, id)?;
-        let (dims, mut member) = (domain(values, step), step.first);
-        let (rank, (axis, len, _)) = (dims.rank(), row_axis(dims));
-        let sliced = step.sliced
-            && len == total
-            && dims.count() != 0
-            && match step.expr.op {
-                Op::Reduce(_, axes) => !axes.has(axis),
-                Op::Map(_) => true,
-                Op::Copy | Op::Input(_) | Op::Scalar(_) | Op::View(_) => false,
-            }
-            && step.reads(values).all(|read| keeps_rows_together(read.dims(), rank, axis));
-        if sliced && id != output {
-            // What a reduction reads is likely to be read again, so it should stay in cache too.
-            let row = dims.count().checked_div(total).unwrap_or(0);
-            widest = widest.max(row.saturating_mul(size));
+) -> Result<(), Error> {
+    let (mut best, mut least) = (0, usize::MAX);
+    for depth in 1..=long_axes(core.plan(layouts).output_dims()).count() {
+        let widest = cut(core, layouts, depth, size)?;
+        if !at(&core.values, core.output)?.sliced {
+            break;
         }
-        at_mut(values, id)?.sliced = sliced;
+        let plan = core.plan(layouts);
+        let stored = plan.values().filter(|(_, step)| step.home == Home::Scratch);
+        let bytes =
+            stored.fold(0usize, |sum, (_, step)| sum.saturating_add(plan.stored_bytes(step, size)));
+        if bytes <= least.max(SLAB_BYTES) {
+            (best, least) = (depth, bytes);
+        }
+        if widest <= SLAB_BYTES {
+            break;
+        }
+    }
+    if best != core.slabs.depth {
+        cut(core, layouts, best, size)?;
+    }
+    Ok(())
+}
 
-        while member != NONE {
-            let value = at(values, member)?;
-            member = value.next;
-            for operand in value.expr.operands {
-                let Some(read) = values.get(operand) else { continue };
-                let (_, stride) = read.dims().aligned_axis(rank, axis);
-                let base = at_mut(values, base_of(values, operand))?;
-                // As the read stays within the base for the first row and for the last, equal
-                // strides and numbers of rows keep it within each row.
-                base.sliced &= sliced && row_axis(base.dims()).2 == stride;
+/// Slices all that can be cut in so many axes, and returns the most bytes that a step visits in a row.
+fn cut<C: Capacity>(
+    core: &mut Core<C>,
+    layouts: &[Layout<C>],
+    depth: usize,
+    size: usize,
+) -> Result<usize, Error> {
+    let possible = depth != 0 && at(&core.values, core.output)?.home == Home::Output;
+    core.values.iter_mut().for_each(|value| value.sliced = possible && value.is_step());
+    core.slabs = Slabs { depth, rows: 0 };
+    let (total, mut widest) = (core.slabs.total(core.plan(layouts).output_dims()), 0);
+
+    for id in ids(&core.values).rev() {
+        let (plan, step) = (core.plan(layouts), *at(&core.values, id)?);
+        if !step.is_step() {
+            continue;
+        }
+        let (domain, is_output) = (plan.domain(&step), id == core.output);
+        let last = long_axes(domain).nth(depth.wrapping_sub(1)).map_or(0, |(axis, ..)| axis);
+        let divides = step.sliced && divides(plan, &step, last);
+        let together = divides
+            && plan
+                .reads(id)
+                .all(|(_, read)| keeps_rows_together(plan.dims(read), domain.rank(), last));
+        // By itself, the output is cut only for threads, whose shares are large.
+        let sliced = together || divides && is_output;
+        if sliced {
+            widest =
+                widest.max(domain.count().checked_div(total).unwrap_or(0).saturating_mul(size));
+        }
+        at_mut(&mut core.values, id)?.sliced = sliced;
+
+        let mut member = id;
+        loop {
+            member = at(&core.values, member)?.next;
+            for operand in at(&core.values, member)?.operands {
+                let plan = core.plan(layouts);
+                let base = plan.base_of(operand);
+                if plan.get(base).is_some_and(|base| base.sliced) {
+                    let kept = together && stays_in_its_row(plan, plan.domain(&step), operand)?;
+                    at_mut(&mut core.values, base)?.sliced = kept;
+                }
+            }
+            if member == id {
+                break;
             }
         }
     }
 
-    match SLAB_BYTES.checked_div(widest).map(|rows| rows.max(1)) {
-        Some(rows) if rows < total => Ok(Slabs { total, rows }),
-        _ => {
-            values.iter_mut().for_each(|value| value.sliced = false);
-            Ok(Slabs::NONE)
+    let along = long_axes(core.plan(layouts).output_dims()).nth(depth.wrapping_sub(1));
+    let rows = SLAB_BYTES.checked_div(widest).unwrap_or(1).max(1);
+    // The machine takes short rows in groups.
+    let rows = if rows > NARROW { rows & !(NARROW - 1) } else { rows };
+    core.slabs.rows = along.map_or(0, |(_, len, _)| rows.min(len));
+    Ok(widest)
+}
+
+/// Whether the step has the output's rows, which end with its axis `last`, and makes each by itself.
+fn divides<C: Capacity>(plan: Plan<'_, C>, step: &Value, last: usize) -> bool {
+    let lens = |dims| long_axes(dims).take(plan.core.slabs.depth).map(|(_, len, _)| len);
+    plan.domain(step).count() != 0
+        && lens(plan.domain(step)).eq(lens(plan.output_dims()))
+        && match step.op {
+            Op::Reduce(_) => plan.options(step).axes.trailing_zeros() as usize > last,
+            Op::Map(_) => true,
+            Op::Copy | Op::Input(..) | Op::Scalar(_) | Op::View(..) => false,
         }
-    }
+}
+
+/// Whether each row of `domain` reads the same row of the computed value under `read`.
+///
+/// As the read stays within that value for the first row and for the last, equal strides and numbers
+/// of rows keep it within each row.
+fn stays_in_its_row<C: Capacity>(
+    plan: Plan<'_, C>,
+    domain: Dims<'_>,
+    read: Id,
+) -> Result<bool, Error> {
+    let (values, depth) = (&plan.core.values, plan.core.slabs.depth);
+    let (base, read) = (plan.dims(at(values, plan.base_of(read))?), plan.dims(at(values, read)?));
+    let stepped =
+        long_axes(domain).take(depth).map(|(axis, ..)| read.aligned_axis(domain.rank(), axis).1);
+    Ok(stepped.eq(long_axes(base).take(depth).map(|(.., stride)| stride)))
 }
 
 /// Whether a few rows are a few pieces of memory. If not, slabs would fetch each cache line often.
-fn keeps_rows_together(read: Dims<'_>, rank: usize, axis: usize) -> bool {
-    let pitch = read.aligned_axis(rank, axis).1.unsigned_abs();
-    !HOSTED || pitch == 0 || read.strides.iter().all(|stride| stride.unsigned_abs() <= pitch)
+fn keeps_rows_together(read: Dims<'_>, rank: usize, last: usize) -> bool {
+    let distance = |axis| read.aligned_axis(rank, axis).1.unsigned_abs();
+    let finest = (last.wrapping_add(1)..rank).map(distance).filter(|&bytes| bytes != 0).min();
+    !HOSTED || distance(last) == 0 || finest.is_none_or(|finest| finest <= distance(last))
 }

@@ -1,106 +1,83 @@
 //! A check of the scratch plan, for builds with debug assertions.
 //!
 //! Running trusts the plan, and a value that is overwritten early need not show in a result. So this
-//! works out each value's lifetime and bytes again, by none of the means that placed it.
+//! goes through the steps as a run does, and requires that nothing has been written over what each reads.
 
-use core::iter::repeat_n;
 use core::ops::Range;
 
-use super::plan::{BLOCK_BYTES, Home, Plan, Value, base_of};
+use super::plan::{BLOCK_BYTES, Home, Plan, Value};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
-use crate::program::ir::at_mut;
+use crate::program::ir::{Id, at, at_mut};
 
-/// Every pair of values is compared, which for a longer program would make compiling slow.
+/// Each write is compared with every value, which for a longer program would make compiling slow.
 const MOST_VALUES: usize = 1024;
 
-/// Whether a step is sliced, the step, and a value of its chain: the order in which things are made.
-/// It is small, since this check counts towards the bound on a call's stack.
-type Moment = (bool, u16, u16);
-
-const END: Moment = (true, u16::MAX, u16::MAX);
-const _: () = assert!(MOST_VALUES < u16::MAX as usize);
-
-/// From a value's first write to its last read.
-#[derive(Clone, Copy)]
-struct Life {
-    from: Moment,
-    to: Moment,
-}
-
-/// Asserts that every value lies within the room, and overlaps no other while both are needed.
 #[inline(never)] // Its list is on the stack only while it runs.
-pub fn scratch<C: Capacity>(plan: &Plan<C>, size: usize) -> Result<(), Error> {
+pub fn scratch<C: Capacity>(plan: Plan<'_, C>, size: usize) -> Result<(), Error> {
+    let (values, room) = (&*plan.core.values, plan.core.room);
     // A room that has saturated is refused before anything runs.
-    if plan.values.len() > MOST_VALUES || plan.room.bytes == usize::MAX {
+    if values.len() > MOST_VALUES || room.bytes == usize::MAX {
         return Ok(());
     }
-    let mut lives = C::Nodes::<Option<Life>>::default();
-    lives.add_all(NODES, repeat_n(None, plan.values.len()))?;
-    find_lives(plan, &mut lives)?;
-    let placed = || {
-        let all = plan.values.iter().zip(lives.iter()).enumerate();
-        all.filter_map(|(id, (value, life))| Some((id, bytes(plan, value, size)?, (*life)?)))
-    };
-    let is_block = |id| plan.values.get(id).is_some_and(Value::is_block);
-    for (a, a_bytes, a_life) in placed() {
-        debug_assert!(a_bytes.end + plan.room.mask <= plan.room.bytes, "v{a} leaves the scratch");
-        for (b, b_bytes, b_life) in placed().take_while(|&(b, ..)| b < a) {
-            let apart = a_bytes.end <= b_bytes.start || b_bytes.end <= a_bytes.start;
-            let in_turn = a_life.to < b_life.from || b_life.to < a_life.from;
-            // A kernel reads each element before it writes the same one.
-            let in_place =
-                is_block(a) && is_block(b) && a_bytes == b_bytes && b_life.to == a_life.from;
-            debug_assert!(apart || in_turn || in_place, "v{a} and v{b} overlap in the scratch");
-        }
-    }
-    Ok(())
-}
-
-/// Sets the life of each value that is made. A step with no elements does not run.
-fn find_lives<C: Capacity>(plan: &Plan<C>, lives: &mut [Option<Life>]) -> Result<(), Error> {
-    let values = &*plan.values;
-    let steps = |sliced| {
-        let runs = move |step: &Value<C>| step.sliced == sliced && step.dims().count() != 0;
-        values.iter().enumerate().filter(move |(_, step)| step.is_step() && runs(step))
-    };
-    for (id, step) in steps(false).chain(steps(true)) {
-        let moment = |member: u16| (step.sliced, id as u16, member);
-        // A chain is repeated for each block, so all but its own blocks are in use throughout.
-        let whole = Life { from: moment(0), to: moment(u16::MAX) };
-        let mut member = step.first;
-        while let Some(value) = values.get(member) {
-            let now = moment(member as u16);
-            for base in value.expr.operands.map(|operand| base_of(values, operand)) {
-                let Some(read) = values.get(base) else { continue };
-                match at_mut(lives, base)? {
-                    Some(life) if read.is_block() => life.to = now,
-                    Some(life) if read.sliced == step.sliced => life.to = whole.to,
-                    Some(life) => life.to = END,
-                    None => debug_assert!(
-                        !read.expr.op.computes() || read.dims().count() == 0,
-                        "v{member} reads v{base} before it is made"
-                    ),
+    let mut intact = C::Nodes::<bool>::default();
+    intact.add_all(
+        NODES,
+        values.iter().map(|value| !value.op.computes() || plan.dims(value).count() == 0),
+    )?;
+    // The second slab shows what the first has spoilt.
+    for sliced in [false, true, true] {
+        let runs =
+            |step: &Value| step.is_step() && step.sliced == sliced && plan.dims(step).count() != 0;
+        for (id, step) in plan.values().filter(|(_, step)| runs(step)) {
+            // A chain is repeated for each block, so the step's own value is written throughout.
+            write(plan, id, size, &mut intact)?;
+            for (member, value) in plan.members(id, 0) {
+                for base in value.operands.map(|operand| plan.base_of(operand)) {
+                    let is_intact = intact.get(base as usize).is_none_or(|&intact| intact);
+                    debug_assert!(is_intact, "v{member} reads v{base}, which is not in place");
+                }
+                if member != id {
+                    debug_assert!(
+                        room.block >= (plan.domain(step).count() * size).min(BLOCK_BYTES)
+                    );
+                    write(plan, member, size, &mut intact)?;
                 }
             }
-            let life = if member == id { whole } else { Life { from: now, to: now } };
-            (*at_mut(lives, member)?, member) = (Some(life), value.next);
         }
     }
-    if let Some(result) = at_mut(lives, base_of(values, plan.output))? {
-        result.to = END;
-    }
+    debug_assert!(*at(&intact, plan.base_of(plan.core.output))?, "the result is not in place");
     Ok(())
 }
 
-/// The bytes of the scratch that running writes for `value`.
-fn bytes<C: Capacity>(plan: &Plan<C>, value: &Value<C>, size: usize) -> Option<Range<usize>> {
-    let all = value.dims().count() * size;
+fn write<C: Capacity>(
+    plan: Plan<'_, C>,
+    id: Id,
+    size: usize,
+    intact: &mut [bool],
+) -> Result<(), Error> {
+    let (value, room) = (at(&plan.core.values, id)?, plan.core.room);
+    let own = bytes(plan, value, size);
+    let end = if value.is_block() { room.stream } else { room.bytes - room.mask };
+    debug_assert!(own.end <= end, "v{id} leaves its part of the scratch");
+    for ((_, other), intact) in plan.values().zip(intact.iter_mut()) {
+        let other = bytes(plan, other, size);
+        *intact &= own.start.max(other.start) >= own.end.min(other.end);
+    }
+    *at_mut(intact, id)? = true;
+    Ok(())
+}
+
+fn bytes<C: Capacity>(plan: Plan<'_, C>, value: &Value, size: usize) -> Range<usize> {
+    let (all, slabs, block) =
+        (plan.dims(value).count() * size, plan.core.slabs, plan.core.room.block);
     let (start, len) = match value.home {
-        Home::Block(start) => (start, all.min(BLOCK_BYTES)),
-        Home::Scratch(start) if value.sliced => (start, all / plan.slabs.total * plan.slabs.rows),
-        Home::Scratch(start) => (start, all),
-        Home::Nowhere | Home::Output => return None,
+        Home::Block | Home::Remade => (value.place * block, block),
+        Home::Scratch if value.sliced => {
+            (value.place, all / slabs.total(plan.output_dims()) * slabs.rows)
+        }
+        Home::Scratch => (value.place, all),
+        Home::Nowhere | Home::Output => (0, 0),
     };
-    Some(start..start + len)
+    start..start + len
 }

@@ -3,27 +3,27 @@
 //! Loops are sorted and merged by [`nest`]'s own code. Two things differ from a map's plan. A
 //! [`Loop`](nest::Loop) holds the strides of a fixed number of operands, but a chain may have any
 //! number, so its loops name an axis and each operand looks its own stride up. And a map's blocks
-//! only suit the cache, while a chain's must fit [`BLOCK_BYTES`] of scratch.
+//! only suit the cache, while a chain's must fit a buffer.
 #![forbid(unsafe_code)]
-#![deny(clippy::arithmetic_side_effects, clippy::indexing_slicing)]
+
+use core::ops::Range;
 
 use super::frame::Part;
 use crate::Error;
 use crate::layout::Dims;
-use crate::nest::{self, SMALL_BLOCK, bring_forward, sort_by_key};
+use crate::nest::{self, sort_by_key};
 use crate::program::capacity::{AXES, Capacity, List};
-use crate::program::compile::plan::BLOCK_BYTES;
-use crate::simd::{HOSTED, LINE};
+use crate::program::kernel::job::{NARROW, WIDE};
 
 /// One loop over the axis, and over the outer axes that continue it in every operand.
 #[derive(Clone, Copy)]
-struct Level {
-    axis: usize,
-    len: usize,
-    /// The iterations in one block.
+pub struct Level {
+    pub axis: usize,
+    pub len: usize,
+    /// The iterations in a whole block.
     piece: usize,
     /// The first iteration of the current block.
-    at: usize,
+    pub at: usize,
 }
 
 impl nest::Level for Level {
@@ -38,103 +38,170 @@ impl nest::Level for Level {
     }
 }
 
-/// The blocks of a step, one of which is current. A block runs along the first loop, and its rows
-/// follow each other along the second.
+/// The blocks of a step, one of which is current.
+///
+/// A block's **row** runs through the first `joined` levels: all of each, but perhaps only a piece of the
+/// last. Its rows follow each other along the level `cross`, if there is one.
 pub struct Blocks<C: Capacity> {
-    /// Innermost first. Only the first `used` count.
-    levels: C::Local<Level>,
-    used: usize,
+    /// Innermost first.
+    pub levels: C::Local<Level>,
+    pub joined: usize,
+    pub cross: usize,
     rank: usize,
+    /// The elements in the levels of a row before its last.
+    inner: usize,
+    /// The fewest iterations of that last level in a block.
+    least: usize,
 }
 
 impl<C: Capacity> Blocks<C> {
-    /// Plans blocks of a part that is not empty, in the order of `dst`'s memory.
-    pub fn plan<'a, I: Iterator<Item = Dims<'a>>>(
+    /// Makes the levels of a part that is not empty, in the order of `lead`'s memory. Two become one if
+    /// they continue each other there and in all of `reads`, unless only the inner is an axis from `fence` on.
+    #[inline]
+    pub fn order<'a, I: Iterator<Item = Dims<'a>>>(
         &mut self,
         part: Part<'_>,
-        dst: Dims<'a>,
+        lead: Dims<'a>,
         reads: impl Fn() -> I,
-        size: usize,
+        fence: usize,
     ) -> Result<(), Error> {
         let rank = part.rank();
         let stride = |dims: Dims<'_>, level: &Level| dims.aligned_axis(rank, level.axis).1;
-        let distance = |dims: Dims<'_>, level: &Level| stride(dims, level).unsigned_abs();
         let axes = (0..rank).zip(part.shape()).filter(|&(_, len)| len > 1);
         self.levels.add_all(AXES, axes.map(|(axis, len)| Level { axis, len, piece: 1, at: 0 }))?;
-
-        sort_by_key(&mut self.levels, |level| distance(dst, level));
-
-        let continues = |inner: &Level, outer: &Level| {
-            let len = inner.len.cast_signed();
-            reads()
-                .chain([dst])
-                .all(|dims| stride(dims, inner).wrapping_mul(len) == stride(dims, outer))
-        };
-        let used = nest::merge(&mut self.levels, continues);
-        (self.used, self.rank) = (used, rank);
-
-        let Some([inner, rest @ ..]) = self.levels.get_mut(..used) else { return Ok(()) };
-        // An operand that skips memory along a row is crossed by its own finest loop, so that a
-        // block uses whole cache lines of it.
-        let fineness = |read, level: &Level| distance(read, level).wrapping_sub(1);
-        let crossing = reads().find(|&read| {
-            let along = distance(read, inner);
-            HOSTED && along > size && rest.iter().any(|level| fineness(read, level) < along)
-        });
-        if let Some(read) = crossing {
-            bring_forward(rest, |level| fineness(read, level));
-        } else if rest.first().is_some_and(|next| inner.len.saturating_mul(next.len) < SMALL_BLOCK)
-        {
-            bring_forward(rest, |level| !level.len);
-        }
-
-        let share =
-            |bytes: usize, of: usize| bytes.checked_div(of.saturating_mul(size)).unwrap_or(1);
-        let rows = rest.first().filter(|_| crossing.is_some()).map_or(1, |cross| cross.len);
-        inner.piece = share(BLOCK_BYTES, rows.min(share(2 * LINE, 1))).min(inner.len);
-        if let Some(cross) = rest.first_mut() {
-            cross.piece = share(BLOCK_BYTES, inner.piece);
+        self.rank = rank;
+        if self.levels.len() > 1 {
+            sort_by_key(&mut self.levels, |level| stride(lead, level).unsigned_abs());
+            let used = nest::merge(&mut self.levels, |inner, outer| {
+                let continues = |dims| {
+                    stride(dims, inner).wrapping_mul(inner.len.cast_signed()) == stride(dims, outer)
+                };
+                (inner.axis < fence || outer.axis >= fence)
+                    && continues(lead)
+                    && reads().all(continues)
+            });
+            self.levels.keep(used);
         }
         Ok(())
+    }
+
+    /// The bytes that `dims` moves in an iteration of a level, or 0 if there is no such level.
+    #[inline]
+    pub fn stride(&self, dims: Dims<'_>, level: usize) -> isize {
+        self.levels.get(level).map_or(0, |level| dims.aligned_axis(self.rank, level.axis).1)
+    }
+
+    /// The iterations of a level, or 1 if there is no such level.
+    #[inline]
+    pub fn len(&self, level: usize) -> usize {
+        self.levels.get(level).map_or(1, |level| level.len)
+    }
+
+    /// The elements in the levels of a row, were it not cut.
+    #[inline]
+    pub fn whole_row(&self) -> usize {
+        self.inner.wrapping_mul(self.len(self.joined.wrapping_sub(1)))
+    }
+
+    /// Has a row take in levels until it has `len` elements, or there are no more.
+    #[inline]
+    pub fn join(&mut self, len: usize) {
+        while self.whole_row() < len && self.joined < self.levels.len() {
+            if let Some(level) = self.levels.get_mut(self.joined.wrapping_sub(1)) {
+                level.piece = level.len;
+            }
+            (self.inner, self.joined) = (self.whole_row(), self.joined.wrapping_add(1));
+        }
+        self.cross = self.joined;
+    }
+
+    /// Gives a block rows of up to `longest` elements, and up to `most` in all. A row that is cut keeps
+    /// at least `width`, a power of two. Unless that is 1, `longest` is four times as much or more.
+    #[inline]
+    pub fn cut(&mut self, longest: usize, most: usize, width: usize) {
+        let (mut row, inner) = (self.whole_row(), self.inner);
+        if let Some(level) = self.levels.get_mut(self.joined.wrapping_sub(1)) {
+            level.piece = level.len;
+            if row > longest {
+                // A whole number of groups leaves nothing for the machine to make twice.
+                let unit = (WIDE.wrapping_mul(width).wrapping_shr(inner.trailing_zeros())).max(1);
+                let piece = longest.checked_div(inner).unwrap_or(1);
+                level.piece = if piece >= unit { piece & unit.wrapping_neg() } else { piece };
+                self.least =
+                    width.wrapping_add(inner).wrapping_sub(1).checked_div(inner).unwrap_or(0);
+                row = level.piece.wrapping_mul(inner);
+            }
+        }
+        if let Some(level) = self.levels.get_mut(self.cross) {
+            level.piece = level.len;
+            if level.len.wrapping_mul(row) > most {
+                let rows = most.checked_div(row).unwrap_or(1).max(1);
+                level.piece = if rows > NARROW { rows & !(NARROW - 1) } else { rows };
+            }
+        }
+    }
+
+    /// Gives each block all of the first two levels that it lacks, and returns their numbers.
+    #[inline]
+    pub fn take_planes(&mut self) -> [usize; 2] {
+        let past = |level: usize| level.wrapping_add((level == self.cross).into());
+        let levels = [past(self.joined), past(past(self.joined).wrapping_add(1))];
+        for number in levels {
+            self.levels.get_mut(number).into_iter().for_each(|level| level.piece = level.len);
+        }
+        levels
+    }
+
+    /// The iterations of a level in the current block.
+    #[inline]
+    pub fn side(&self, level: usize) -> usize {
+        let Some(&Level { len, piece, at, .. }) = self.levels.get(level) else { return 1 };
+        let left = len.wrapping_sub(at);
+        if left <= piece {
+            left
+        } else if level.wrapping_add(1) == self.joined && left.wrapping_sub(piece) < self.least {
+            left.wrapping_sub(self.least)
+        } else {
+            piece
+        }
     }
 
     /// The current block's length along a row, and its number of rows.
     #[inline]
     pub fn sides(&self) -> [usize; 2] {
-        let side = |level: &Level| level.piece.min(level.len.wrapping_sub(level.at));
-        [0, 1].map(|at| self.levels().get(at).map_or(1, side))
+        [self.inner.wrapping_mul(self.side(self.joined.wrapping_sub(1))), self.side(self.cross)]
     }
 
-    /// The bytes from the part's first element in `dims` to the current block's, and the bytes from
-    /// one element to the next along a row and across rows.
+    /// The bytes from the part's first element to the current block's, given the stride for each level.
     #[inline]
-    pub fn locate(&self, dims: Dims<'_>) -> (isize, [isize; 2]) {
-        let stride = |level: &Level| dims.aligned_axis(self.rank, level.axis).1;
-        let offset = self.levels().iter().fold(0isize, |offset, level| {
-            offset.wrapping_add(stride(level).wrapping_mul(level.at.cast_signed()))
-        });
-        (offset, [0, 1].map(|at| self.levels().get(at).map_or(0, stride)))
+    pub fn offset(&self, stride: impl Fn(usize) -> isize) -> isize {
+        self.levels.iter().enumerate().fold(0, |offset, (number, level)| {
+            offset.wrapping_add(stride(number).wrapping_mul(level.at.cast_signed()))
+        })
     }
 
-    /// Moves to the next block, if there is one.
+    /// Moves to the next block along these levels. After the last it returns `false`, back at the first.
     #[inline]
-    pub fn advance(&mut self) -> bool {
-        self.levels.iter_mut().take(self.used).any(|level| {
-            let next = level.at.wrapping_add(level.piece);
-            level.at = if next < level.len { next } else { 0 };
-            level.at != 0
+    pub fn advance(&mut self, mut levels: Range<usize>) -> bool {
+        levels.any(|number| {
+            let side = self.side(number);
+            self.levels.get_mut(number).is_some_and(|level| {
+                let next = level.at.wrapping_add(side);
+                level.at = if next < level.len { next } else { 0 };
+                level.at != 0
+            })
         })
     }
 
     #[inline]
-    fn levels(&self) -> &[Level] {
-        self.levels.get(..self.used).unwrap_or_default()
+    pub fn all(&self) -> Range<usize> {
+        0..self.levels.len()
     }
 }
 
 impl<C: Capacity> Default for Blocks<C> {
-    #[inline]
+    #[inline(always)]
     fn default() -> Self {
-        Self { levels: Default::default(), used: 0, rank: 0 }
+        Self { levels: Default::default(), joined: 1, cross: 1, rank: 0, inner: 1, least: 0 }
     }
 }

@@ -3,13 +3,20 @@
 mod frame;
 
 mod blocks;
+mod results;
 
-mod flat;
-mod pieces;
-mod strided;
+mod scalar;
+mod translate;
+
+mod routine;
 
 mod chain;
 
+mod dot;
+mod fold;
+mod reduce;
+mod softmax;
+
 mod steps;
 
-pub use frame::Frame;
+pub use frame::{Array, Frame, Slab};

@@ -1,109 +1,227 @@
 //! Making a program's steps in turn.
 
-use super::frame::Frame;
-use crate::layout::Dims;
-use crate::nest::{Loop, Output, bind};
-use crate::program::capacity::{AXES, Capacity, List};
-use crate::program::compile::plan::{Home, Slabs, Value, domain};
-use crate::program::float::Float;
-use crate::program::ir::{AxisSet, Id, Op, at, inconsistent};
-use crate::program::kernel::reducer::Erased;
-use crate::reduce::Plan;
-use crate::{Error, copy};
+use core::ops::Range;
 
-impl<T: Float, C: Capacity> Frame<'_, T, C> {
-    /// Makes every step, and leaves the value at `output` in the destination.
+use super::frame::{Array, Frame, Part, Slab, transfer};
+use crate::Error;
+use crate::layout::{Dims, check};
+use crate::nest::Loop;
+use crate::program::capacity::{AXES, Capacity, List};
+use crate::program::compile::in_place::{Held, is_first_input};
+use crate::program::compile::plan::{FOLDS, Home, Value, long_axes};
+use crate::program::float::Float;
+use crate::program::ir::{Id, NONE, Op, at, inconsistent};
+use crate::program::kernel::lanewise::Role;
+use crate::stage;
+
+impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
+    /// Makes every step, and leaves the output in the destination. If there are slabs, `make_rows` is given
+    /// their number of rows, and must [make](Self::make_rows) each once.
     ///
     /// Errors are those that planning has ruled out.
     ///
     /// # Safety
-    /// The frame contract. `slabs` and `output` are the program's.
+    /// The frame contract, with no slab and nothing lodged.
     #[inline]
-    pub unsafe fn make_all(mut self, slabs: Slabs, output: Id) -> Result<(), Error> {
-        let mut start = 0usize;
-        loop {
-            for step in self.values {
-                if step.is_step() && step.sliced == self.slab.is_some() {
-                    // SAFETY: passed on from the caller, and this is the planned order.
-                    unsafe { self.make_step(step) }?;
+    pub unsafe fn make_all(
+        &mut self,
+        make_rows: impl FnOnce(&Self, usize) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (core, output) = (self.plan.core, at(&self.plan.core.values, self.plan.core.output)?);
+        if stage::ENABLED
+            && let Some(softmax @ (x, ..)) = self.find_softmax(output)
+        {
+            let is_remade = at(&core.values, x)?.home == Home::Remade;
+            self.softmax = (!is_remade || self.lodge(x, output)?).then_some(softmax);
+        }
+        if let Some(&id) = core.remade.iter().take_while(|&&id| id != NONE).last()
+            && self.softmax.is_none()
+            && self
+                .plan
+                .members(id, 0)
+                .any(|(_, map)| matches!(map.op, Op::Map(formula) if formula.role == Role::Heavy))
+        {
+            self.lodge(id, output)?;
+        }
+        // SAFETY: passed on from the caller, and this is the planned order.
+        unsafe {
+            self.make_steps(false)?;
+            if output.sliced && self.softmax.is_none_or(|(_, sliced, _)| sliced) {
+                make_rows(self, core.slabs.total(self.plan.dims(output)))?;
+            }
+            if output.home == Home::Output && self.held != Some(Held::All) {
+                Ok(())
+            } else {
+                self.deliver(output)
+            }
+        }
+    }
+
+    /// Stores a value that would be remade in the destination, if the output then replaces it
+    /// element by element. Returns whether it does.
+    #[inline(never)]
+    fn lodge(&mut self, id: Id, output: &Value) -> Result<bool, Error> {
+        let (plan, value) = (self.plan, at(&self.plan.core.values, id)?);
+        let bit = 1u8.wrapping_shl(value.place as u32);
+        // In place, it takes the room of the first input. Nothing may read that afterwards, nor out of turn.
+        let is_spared = |(step, other): (Id, &Value)| {
+            let later =
+                (other.is_step() || step == id) && (other.sliced, step) >= (value.sliced, id);
+            let mut operands = plan.members(step, bit).flat_map(|(_, member)| member.operands);
+            !later
+                || operands.all(|read| {
+                    !is_first_input(plan, read) || step == id && plan.base_of(read) == read
+                })
+        };
+        if output.home == Home::Output
+            && matches!(output.op, Op::Map(_))
+            && plan.dims(value).shape == plan.dims(output).shape
+            && self.destination.conversion.is_none()
+            && self.destination.dims.is_row_major(size_of::<T>())
+            && self.held.is_none_or(|held| held == Held::Nothing && plan.values().all(is_spared))
+        {
+            self.lodged = bit;
+        }
+        Ok(self.lodged != 0)
+    }
+
+    /// Takes these rows through the sliced steps, a slab at a time.
+    ///
+    /// # Safety
+    /// The frame contract. The other steps have been made, and no other thread has these rows or `own`.
+    #[inline(never)] // A program with no slabs should not pay for its frame.
+    pub unsafe fn make_rows(&self, rows: Range<usize>) -> Result<(), Error> {
+        let (plan, slabs) = (self.plan, self.plan.core.slabs);
+        let (mut lens, mut starts) = (C::Local::default(), C::Local::default());
+        lens.add_all(AXES, long_axes(plan.output_dims()).take(slabs.depth).map(|(_, len, _)| len))?;
+        starts.add_all(AXES, lens.iter().map(|_| 0))?;
+        let mut made =
+            plan.values().take_while(|&(id, _)| self.softmax.is_none_or(|(x, ..)| id <= x));
+        let stores = made
+            .any(|(_, step)| step.sliced && (step.home == Home::Scratch || self.is_lodged(step)));
+        let most = if stores || self.held == Some(Held::Slab) { slabs.rows } else { usize::MAX };
+
+        let mut row = rows.start;
+        while row < rows.end {
+            let mut left = row;
+            for (start, &len) in starts.iter_mut().zip(lens.iter()).rev() {
+                (*start, left) =
+                    (left.checked_rem(len).unwrap_or(0), left.checked_div(len).unwrap_or(0));
+            }
+            let along =
+                lens.last().zip(starts.last()).map_or(1, |(len, start)| len.wrapping_sub(*start));
+            let slab =
+                Slab { starts: &starts, rows: most.min(along).min(rows.end.wrapping_sub(row)) };
+            let frame = Frame { slab, ..*self };
+            // SAFETY: passed on from the caller. The slab's results are all that is held.
+            unsafe {
+                frame.make_steps(true)?;
+                if self.held == Some(Held::Slab) {
+                    let part = frame.part(plan.output_dims());
+                    copy::<T, C>(
+                        part,
+                        frame.final_places(part),
+                        Array::own(self.after_room(self.own), plan.output_dims()),
+                    )?;
                 }
             }
-            let rows = slabs.rows.min(slabs.total.wrapping_sub(start));
-            if rows == 0 {
-                break;
-            }
-            (self.slab, start) = (Some((start, rows)), start.wrapping_add(rows));
+            row = row.wrapping_add(slab.rows);
         }
-        match at(self.values, output)? {
-            Value { home: Home::Output, .. } => Ok(()),
-            // SAFETY: the value has been made, with no slabs, and the destination has its shape.
-            result => unsafe { self.copy(result, self.output.0, Output::Strided(self.output.1)) },
+        Ok(())
+    }
+
+    /// # Safety
+    /// The frame contract. With `sliced` there is a slab, and the other steps have been made.
+    #[inline]
+    unsafe fn make_steps(&self, sliced: bool) -> Result<(), Error> {
+        let last = self.softmax.filter(|_| stage::ENABLED).map_or(NONE, |(x, ..)| x);
+        for (id, step) in self.plan.values().take_while(|&(id, _)| id <= last) {
+            if (step.is_step() || self.is_lodged(step)) && step.sliced == sliced {
+                // SAFETY: passed on from the caller, and this is the planned order.
+                unsafe { self.make_step(id, step) }?;
+            }
+        }
+        match self.softmax.filter(|softmax| stage::ENABLED && softmax.1 == sliced) {
+            // SAFETY: passed on from the caller. The maximum is sliced only by whole rows.
+            Some((x, _, kernel)) => unsafe { self.make_softmax(x, kernel) },
+            None => Ok(()),
         }
     }
 
     /// # Safety
     /// The frame contract, and the steps before this one have been made.
     #[inline]
-    unsafe fn make_step(&self, step: &Value<C>) -> Result<(), Error> {
-        let (len, [source, _]) = (step.dims().count(), step.expr.operands);
-        if len == 0 {
+    unsafe fn make_step(&self, id: Id, step: &'a Value) -> Result<(), Error> {
+        if self.plan.dims(step).count() == 0 {
             return Ok(());
         }
+        let source = at(&self.plan.core.values, step.operands[0])?;
         // SAFETY: passed on from the caller. A copy's room is that of all its elements.
         unsafe {
-            match step.expr.op {
-                Op::Map(_) => self.make_chain(step),
-                Op::Reduce(op, axes) => self.reduce(step, op, axes),
-                Op::Input(_) | Op::Scalar(_) | Op::View(_) => Err(inconsistent()),
-                Op::Copy => {
-                    let (first, _) = self.destination(step, self.part(step.dims()));
-                    self.copy(
-                        at(self.values, source)?,
-                        first,
-                        Output::Flat { len, size: size_of::<T>() },
-                    )
-                }
+            match step.op {
+                Op::Map(_) => self.make_chain(id, step),
+                Op::Reduce(method) if FOLDS && self.in_chain(source) => self.fold(id, step, method),
+                Op::Reduce(method) => self.reduce(step, method),
+                Op::Input(..) | Op::Scalar(_) | Op::View(..) => Err(inconsistent()),
+                Op::Copy => self.flatten(
+                    source,
+                    self.write(step, self.part(self.plan.dims(step))).first,
+                    false,
+                ),
             }
         }
     }
 
+    /// Copies an output that is not in the destination yet.
+    ///
     /// # Safety
-    /// As for [`make_step`](Self::make_step). The step is this reduction, and is not empty.
-    #[inline(never)] // Steps of other kinds should not pay for its frame.
-    unsafe fn reduce(&self, step: &Value<C>, op: Erased, axes: AxisSet) -> Result<(), Error> {
-        let (whole, [source, _]) = (domain(self.values, step), step.expr.operands);
-        let (read, written) = (self.part(whole), self.part(step.dims()));
-        let (dst, Dims { strides, .. }) = self.destination(step, written);
-
-        let (mut from, mut to) = (C::Local::default(), C::Local::default());
-        let (mut named, mut nest) = (C::Local::default(), C::Local::default());
-        from.add_all(AXES, read.shape())?;
-        to.add_all(AXES, written.shape())?;
-        named.add_all(AXES, axes.below(whole.rank()))?;
-        nest.add_all(AXES, read.shape().map(|_| Loop::ONCE))?;
-
-        let input = Dims { shape: &from, strides: whole.strides };
-        let output = Output::Strided(Dims { shape: &to, strides });
-        let first = [self.source(at(self.values, source)?, read), dst];
-        let mut plan = Plan::single(first, size_of::<T>());
-        if plan.rebuild(&mut nest, &output, input, Some(&named), op.method.kind)? {
-            // SAFETY: `rebuild` has checked that the plan reaches this part of the two values, and
-            // the method was made for `T`.
-            unsafe { (op.method.run)(op.parameter, &mut plan) };
+    /// The frame contract, with no slab, and every step has been made.
+    #[inline(never)] // Most programs have none.
+    unsafe fn deliver(&self, output: &'a Value) -> Result<(), Error> {
+        let (part, held) = (self.part(self.plan.dims(output)), self.after_room(self.shared));
+        // SAFETY: passed on from the caller. What is held is apart from both the input and the destination.
+        unsafe {
+            if self.held != Some(Held::All) {
+                return copy::<T, C>(part, self.destination, self.read(output, part));
+            } else if output.home != Home::Output {
+                self.flatten(output, held, false)?;
+            }
+            self.flatten(output, held, true)
         }
-        Ok(())
     }
 
+    /// Copies all of `value` to `flat` in row-major order, or `back` from there to the destination.
+    ///
     /// # Safety
-    /// The frame contract. All of `value` has been made, and is not empty. `first` and `to` are
-    /// distinct places for `T`s, apart from it.
-    #[inline(never)] // As above.
-    unsafe fn copy(&self, value: &Value<C>, first: *mut u8, to: Output<'_>) -> Result<(), Error> {
-        let (dims, mut nest) = (value.dims(), C::Local::default());
-        nest.add_all(AXES, dims.shape.iter().map(|_| Loop::ONCE))?;
-        bind::unary(&mut nest, to, dims)?;
-        // SAFETY: `bind` has checked that the nest pairs the elements of the two.
-        unsafe { copy::run::<T>(&mut nest, [first, self.source(value, self.part(dims))]) };
-        Ok(())
+    /// The frame contract, with no slab. The value is not empty, and the side that is read has been made.
+    /// `flat` has room for it, apart from the other side.
+    #[inline(never)] // Steps of other kinds should not pay for its frame.
+    unsafe fn flatten(&self, value: &'a Value, flat: *mut u8, back: bool) -> Result<(), Error> {
+        let (dims, mut strides) = (self.plan.dims(value), C::Local::default());
+        strides.add_all(AXES, dims.shape.iter().map(|_| 0))?;
+        check::row_major(dims.shape, &mut strides, size_of::<T>(), dims.count())?;
+        let (part, flat) = (self.part(dims), Array::own(flat, Dims { strides: &strides, ..dims }));
+        let (to, from) =
+            if back { (self.destination, flat) } else { (flat, self.read(value, part)) };
+        // SAFETY: passed on from the caller.
+        unsafe { copy::<T, C>(part, to, from) }
     }
+}
+
+/// # Safety
+/// The copy contract, for the positions of `part` in two arrays of its rank, of which at most one has a conversion.
+#[inline(never)]
+unsafe fn copy<T: Float, C: Capacity>(
+    part: Part<'_>,
+    to: Array<'_>,
+    from: Array<'_>,
+) -> Result<(), Error> {
+    let (mut nest, steps) = (C::Local::default(), to.dims.strides.iter().zip(from.dims.strides));
+    nest.add_all(
+        AXES,
+        part.shape().zip(steps).map(|(len, (&to, &from))| Loop::new(len, [to, from])),
+    )?;
+    // SAFETY: passed on from the caller.
+    unsafe { transfer::<T>(&mut nest, [to.first, from.first], to.conversion.or(from.conversion)) };
+    Ok(())
 }

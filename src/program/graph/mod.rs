@@ -3,6 +3,7 @@
 
 mod node;
 
+mod layers;
 mod operators;
 mod recorder;
 

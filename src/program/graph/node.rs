@@ -7,15 +7,15 @@ use core::marker::PhantomData;
 use crate::Error;
 use crate::layout::{Dims, Slice};
 use crate::program::float::{Constant, Float};
-use crate::program::ir::{AxisSet, Id, NONE, Op, Recorded};
+use crate::program::ir::{Id, NO_OPERANDS, NONE, Operands, Options, Recorded, only};
 use crate::program::kernel::formula::{self, Formula};
-use crate::program::kernel::reducer::{Erased, Reducer};
-use crate::program::kernel::rows::Lanewise;
+use crate::program::kernel::lanewise::Lanewise;
+use crate::program::kernel::reducer::{Method, Reducer};
 
 /// A graph with its capacity erased.
 pub(crate) trait Record {
     /// Adds an operation with its list of numbers, which need have no strides.
-    fn record(&self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error>;
+    fn record(&self, op: &Recorded, operands: Operands, list: Dims<'_>) -> Result<Id, Error>;
 }
 
 /// The list of an operation that has none.
@@ -49,7 +49,16 @@ macro_rules! functions {
     ($($(#[$doc:meta])* $name:ident: $formula:ident;)*) => {$(
         $(#[$doc])*
         pub fn $name(self) -> Self {
-            self.map::<formula::$formula>(Ok(NONE))
+            self.map::<formula::$formula>()
+        }
+    )*};
+}
+
+macro_rules! comparisons {
+    ($($name:ident $sign:literal: $formula:ident;)*) => {$(
+        #[doc = concat!("1 where `self ", $sign, " other`, and 0 elsewhere. A NaN is only ever unequal.")]
+        pub fn $name(self, other: impl Operand<T>) -> Self {
+            self.zip::<formula::$formula>(other)
         }
     )*};
 }
@@ -127,6 +136,25 @@ impl<'g, T: Float> Node<'g, T> {
         self.max(low).min(high)
     }
 
+    comparisons! {
+        lt "<": Less;
+        le "<=": AtMost;
+        gt ">": Greater;
+        ge ">=": AtLeast;
+        eq "==": Equal;
+        ne "!=": Unequal;
+    }
+
+    /// `then` where `self` is not zero, and elsewhere `otherwise`. All three broadcast, and nothing
+    /// shows of the one that is not chosen, be it NaN.
+    ///
+    /// `self` is a comparison or a `bool` input. Of two such masks, `min` is both and `max` is either.
+    pub fn select(self, then: impl Operand<T>, otherwise: impl Operand<T>) -> Self {
+        let (then, otherwise) = (then.beside(self), otherwise.beside(self));
+        let op = Recorded::Map(Formula::of::<T, formula::Select>());
+        self.then(|id| self.graph.record(&op, [id, then?, otherwise?], NO_LIST))
+    }
+
     /// Reorders the axes, as [`ViewOf::permute`](crate::ViewOf::permute) does.
     pub fn permute(self, axes: &[usize]) -> Self {
         self.with_list(Recorded::Permute, axes)
@@ -156,17 +184,17 @@ impl<'g, T: Float> Node<'g, T> {
 
     /// Reduces all the elements to one, of rank 0.
     pub fn reduce(self, op: impl Reducer<T>) -> Self {
-        self.reduced(Erased::new(op), Ok(AxisSet::ALL))
+        self.reduced_by(op, None, false)
     }
 
     /// Reduces along `axes`, which the result drops.
     pub fn reduce_axes(self, op: impl Reducer<T>, axes: &[usize]) -> Self {
-        self.reduced(Erased::new(op), AxisSet::new(axes, false))
+        self.reduced_by(op, Some(axes), false)
     }
 
     /// Reduces along `axes`, which the result keeps with length 1, so that it broadcasts to `self`.
     pub fn reduce_axes_keepdims(self, op: impl Reducer<T>, axes: &[usize]) -> Self {
-        self.reduced(Erased::new(op), AxisSet::new(axes, true))
+        self.reduced_by(op, Some(axes), true)
     }
 
     pub(super) fn new(graph: &'g dyn Record, id: Result<Id, Error>) -> Self {
@@ -180,28 +208,54 @@ impl<'g, T: Float> Node<'g, T> {
 
     /// A constant in the same graph.
     pub(super) fn scalar(self, value: T) -> Self {
-        let op = Recorded::Op(Op::Scalar(Constant::new(value)));
-        Self::new(self.graph, self.graph.record(op, [NONE; 2], NO_LIST))
+        let op = Recorded::Scalar(Constant::new(value));
+        Self::new(self.graph, self.graph.record(&op, NO_OPERANDS, NO_LIST))
     }
 
     pub(super) fn zip<F: Lanewise>(self, other: impl Operand<T>) -> Self {
-        self.map::<F>(other.beside(self))
+        let (op, other) = (Recorded::Map(Formula::of::<T, F>()), other.beside(self));
+        self.then(|id| self.graph.record(&op, [id, other?, NONE], NO_LIST))
     }
 
-    pub(super) fn map<F: Lanewise>(self, second: Result<Id, Error>) -> Self {
-        let op = Recorded::Op(Op::Map(Formula::of::<T, F>()));
-        self.then(|id| self.graph.record(op, [id, second?], NO_LIST))
+    pub(super) fn map<F: Lanewise>(self) -> Self {
+        self.with_list(Recorded::Map(Formula::of::<T, F>()), &[])
     }
 
-    fn reduced(self, op: Erased, axes: Result<AxisSet, Error>) -> Self {
-        self.then(|id| self.graph.record(Recorded::Op(Op::Reduce(op, axes?)), [id, NONE], NO_LIST))
+    fn reduced_by<Op: Reducer<T>>(self, op: Op, axes: Option<&[usize]>, kept: bool) -> Self {
+        self.reduced(Method::of::<T, Op>(), op.to_parameter(), axes, kept)
     }
 
-    fn with_list(self, op: Recorded, list: &[usize]) -> Self {
-        self.then(|id| self.graph.record(op, [id, NONE], Dims { shape: list, strides: &[] }))
+    /// With no `axes`, it reduces all.
+    pub(super) fn reduced(
+        self,
+        method: &'static Method,
+        parameter: Constant,
+        axes: Option<&[usize]>,
+        kept: bool,
+    ) -> Self {
+        self.then(|id| {
+            let (mut options, mut highest) =
+                (Options { axes: if axes.is_some() { 0 } else { u64::MAX }, parameter }, None);
+            for &axis in axes.unwrap_or_default() {
+                if options.reduces(axis) {
+                    return Err(Error::RepeatedAxis { axis });
+                }
+                (options.axes, highest) =
+                    (options.axes | Options::bit(axis), Some(axis).max(highest));
+            }
+            self.graph.record(
+                &Recorded::Reduce { method, options, highest, kept },
+                only(id),
+                NO_LIST,
+            )
+        })
     }
 
-    fn then(self, record: impl FnOnce(Id) -> Result<Id, Error>) -> Self {
+    pub(super) fn with_list(self, op: Recorded, list: &[usize]) -> Self {
+        self.then(|id| self.graph.record(&op, only(id), Dims { shape: list, strides: &[] }))
+    }
+
+    pub(super) fn then(self, record: impl FnOnce(Id) -> Result<Id, Error>) -> Self {
         Self::new(self.graph, self.id.and_then(record))
     }
 }

@@ -5,14 +5,13 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAss
 
 use super::node::{Node, Operand};
 use crate::program::float::Float;
-use crate::program::ir::NONE;
 use crate::program::kernel::formula;
 
 impl<T: Float> Neg for Node<'_, T> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.map::<formula::Neg>(Ok(NONE))
+        self.map::<formula::Neg>()
     }
 }
 

@@ -8,11 +8,14 @@ use core::marker::PhantomData;
 use super::node::{NO_LIST, Node, Record};
 use crate::Error;
 use crate::layout::Dims;
-use crate::program::capacity::{Bounded, Capacity, INPUTS, List, NODES};
+use crate::program::capacity::{Axes, Bounded, Capacity, INPUTS, List, NODES};
+use crate::program::compile::Plan;
 use crate::program::compiled::Program;
 use crate::program::float::{Constant, Float};
 use crate::program::input::{AsLayout, LayoutRef};
-use crate::program::ir::{Expr, Id, NONE, Op, OwnedDims, Recorded, at, inconsistent};
+use crate::program::ir::{
+    Expr, Id, NO_OPERANDS, NONE, Op, Operands, Options, Recorded, at, ids, inconsistent, only,
+};
 
 /// A record of operations on inputs whose layouts are not known yet.
 ///
@@ -37,15 +40,15 @@ use crate::program::ir::{Expr, Id, NONE, Op, OwnedDims, Recorded, at, inconsiste
 /// ```
 pub struct Graph<T, C: Capacity = Bounded> {
     // Never borrowed while a caller's code runs.
-    exprs: RefCell<C::Nodes<Expr<C, Recorded>>>,
+    exprs: RefCell<C::Nodes<Expr<C>>>,
     element: PhantomData<T>,
 }
 
 impl<T, C: Capacity> Record for Graph<T, C> {
-    fn record(&self, op: Recorded, operands: [Id; 2], list: Dims<'_>) -> Result<Id, Error> {
+    fn record(&self, op: &Recorded, operands: Operands, list: Dims<'_>) -> Result<Id, Error> {
         let mut exprs = self.exprs.try_borrow_mut().map_err(|_| inconsistent())?;
-        let id = exprs.len();
-        exprs.add(NODES, Expr { op, operands, layout: OwnedDims::copy_of(list)? })?;
+        let id = ids(&exprs).end;
+        exprs.add(NODES, Expr { op: *op, operands, list: Axes::copy_of(list)? })?;
         Ok(id)
     }
 }
@@ -66,20 +69,17 @@ impl<T: Float, C: Capacity> Default for Graph<T, C> {
 impl<T: Float, C: Capacity> Graph<T, C> {
     /// The input at `index` of the list that a program is compiled for and run on.
     pub fn input(&self, index: usize) -> Node<'_, T> {
-        Node::new(self, self.record(Recorded::Op(Op::Input(index)), [NONE; 2], NO_LIST))
+        Node::new(self, self.record(&Recorded::Input(index), NO_OPERANDS, NO_LIST))
     }
 
     /// A constant of rank 0. Operators also take a plain `T`.
     pub fn scalar(&self, value: T) -> Node<'_, T> {
-        Node::new(
-            self,
-            self.record(Recorded::Op(Op::Scalar(Constant::new(value))), [NONE; 2], NO_LIST),
-        )
+        Node::new(self, self.record(&Recorded::Scalar(Constant::new(value)), NO_OPERANDS, NO_LIST))
     }
 
     /// The result of `program` on `arguments`, with the bits that [`Program::run`] would give.
     ///
-    /// Compiling fails unless the arguments have the layouts that `program` was compiled for; one
+    /// Compiling fails unless the arguments have the layouts and types that `program` was compiled for; one
     /// that is computed counts as row-major. The program's operations are copied into this graph,
     /// where they fuse with their neighbours. Its operations and views take a node each here, as
     /// does each argument, and the call up to two more.
@@ -96,33 +96,39 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         program: &Program<T, P>,
         arguments: &[Node<'_, T>],
     ) -> Result<Id, Error> {
-        let (expected, actual) = (program.inputs().len(), arguments.len());
+        let plan = program.plan();
+        let (expected, actual) = (plan.core.inputs.len(), arguments.len());
         if expected != actual {
             return Err(Error::InputCount { expected, actual });
         }
         // The checks are consecutive nodes, each of which needs the one before.
         let (mut first, mut last) = (NONE, NONE);
-        for ((input, argument), layout) in (0..actual).zip(arguments).zip(program.inputs()) {
-            last =
-                self.record(Recorded::Expect(input), [argument.id_in(self)?, last], layout.dims())?;
+        for ((input, argument), layout) in (0..actual).zip(arguments).zip(program.input_layouts()) {
+            let operands = [argument.id_in(self)?, last, NONE];
+            last = self.record(&Recorded::Expect(input, layout.stored), operands, layout.dims())?;
             first = first.min(last);
         }
-        let mut ids = P::Nodes::<Id>::default();
-        for Expr { op, operands, layout } in program.exprs() {
-            let operands = operands.map(|id| ids.get(id).copied().unwrap_or(NONE));
-            let id = if let Op::Input(input) = *op {
-                first.wrapping_add(input)
+        let mut nodes = P::Nodes::<Id>::default();
+        for (_, value) in plan.values() {
+            let operands = value.operands.map(|id| nodes.get(id as usize).copied().unwrap_or(NONE));
+            let id = if let Op::Input(input, _) = value.op {
+                first.wrapping_add(input as Id)
             } else {
-                self.record(Recorded::Op(*op), operands, layout.dims())?
+                let options =
+                    if let Op::Reduce(_) = value.op { plan.options(value) } else { Options::NONE };
+                self.record(&Recorded::Planned(value.op, options), operands, plan.dims(value))?
             };
-            ids.add(NODES, id)?;
+            nodes.add(NODES, id)?;
         }
-        let (output, expr) = program.output()?;
-        let mut result = *at(&ids, output)?;
-        if !expr.op.computes() {
-            result = self.record(Recorded::Op(Op::Copy), [result, NONE], expr.layout.dims())?;
+        let mut result = *at(&nodes, plan.core.output)?;
+        if !at(&plan.core.values, plan.core.output)?.op.computes() {
+            result = self.record(
+                &Recorded::Planned(Op::Copy, Options::NONE),
+                only(result),
+                plan.output_dims(),
+            )?;
         }
-        self.record(Recorded::After, [result, last], NO_LIST)
+        self.record(&Recorded::After, [result, last, NONE], NO_LIST)
     }
 
     /// Plans the work for `output`, on inputs that have exactly `layouts`.
@@ -144,7 +150,7 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         layouts: &[impl AsLayout],
     ) -> Result<Program<T, C>, Error> {
         let mut program = Program::unplanned();
-        self.compile_into(&mut program, output, layouts)?;
+        self.compile_into(&mut program, output, layouts, None)?;
         Ok(program)
     }
 
@@ -153,22 +159,25 @@ impl<T: Float, C: Capacity> Graph<T, C> {
         program: &mut Program<T, C>,
         output: Node<'_, T>,
         layouts: &[impl AsLayout],
+        model: Option<Plan<'_, C>>,
     ) -> Result<(), Error> {
         let exprs = self.exprs.try_borrow().map_err(|_| inconsistent())?;
-        program.plan(&exprs, output.id_in(self)?, layouts)
+        program.compile(&exprs, output.id_in(self)?, layouts, model)
     }
 
     /// Has `build` describe a program for `inputs` in a new graph, and plans an unplanned `program` as that.
+    /// A `model` that differs only in lengths makes that quicker.
     #[inline(never)] // The graph is gone before the program runs.
     pub(crate) fn build(
         program: &mut Program<T, C>,
-        inputs: &[impl AsLayout],
+        inputs: &mut dyn Iterator<Item = LayoutRef<'_>>,
+        model: Option<Plan<'_, C>>,
         build: impl for<'g> FnOnce(&'g Self, &[LayoutRef<'_>]) -> Result<Node<'g, T>, Error>,
     ) -> Result<(), Error> {
         let mut layouts = C::Inputs::default();
-        layouts.add_all(INPUTS, inputs.iter().map(AsLayout::as_layout))?;
+        layouts.add_all(INPUTS, inputs)?;
         let graph = Self::default();
-        graph.compile_into(program, build(&graph, &layouts)?, &layouts)
+        graph.compile_into(program, build(&graph, &layouts)?, &layouts, model)
     }
 }
 

@@ -1,27 +1,21 @@
 //! The elementwise operations. A graph holds a pointer to each one's kernel, so firmware links only
 //! those that it uses.
 
-use core::hash::{Hash, Hasher};
-
-use super::rows::{self, Lanewise, Role};
-use super::select::{Vectors, select};
+use super::job::{Code, Job, choose, relu};
+use super::lanewise::{self, Kernels, Lanewise, OPERANDS, Role};
 use crate::element::{Real, math};
 use crate::nest::Block;
 use crate::program::float::Float;
-use crate::simd::HAS_VECTORS;
-
-/// A shorter row does not repay selecting a kernel.
-const FEWEST_FOR_VECTORS: usize = 8;
 
 /// An elementwise operation on one [`Float`] type. Its name identifies it.
 pub struct Formula {
     /// A word, or the sign of a binary operator.
     pub name: &'static str,
     pub role: Role,
-    /// [`rows::scalars`] for the operation and the type.
-    pub scalars: unsafe fn(&Block<3>),
-    /// [`select`] for them.
-    pub select: fn([isize; 3]) -> Vectors,
+    /// [`lanewise::scalars`] for the operation and the type.
+    pub scalars: unsafe fn(&Block<4>),
+    /// [`lanewise::kernels`] for them.
+    pub kernels: unsafe fn(usize) -> Kernels,
 }
 
 impl Formula {
@@ -31,28 +25,8 @@ impl Formula {
             &Self {
                 name: F::NAME,
                 role: F::ROLE,
-                scalars: rows::scalars::<T, F>,
-                select: select::<T, F>,
-            }
-        }
-    }
-
-    /// Applies the operation to a block, with vectors if its steps allow.
-    ///
-    /// # Safety
-    /// As for [`rows::scalars`], with the formula's type.
-    #[inline]
-    pub unsafe fn apply_to(&self, block: &Block<3>) {
-        let Block { first, inner, cross } = *block;
-        let vectors = HAS_VECTORS && inner.len >= FEWEST_FOR_VECTORS;
-        // SAFETY: passed on from the caller, and the row kernel was selected for these steps.
-        unsafe {
-            let Some(row) = vectors.then(|| (self.select)(inner.step).row).flatten() else {
-                return (self.scalars)(block);
-            };
-            for index in 0..cross.len {
-                let [result, a, b] = cross.moved(first, index);
-                row(result, a, b, inner.len);
+                scalars: lanewise::scalars::<T, F>,
+                kernels: lanewise::kernels::<T, F>,
             }
         }
     }
@@ -64,25 +38,30 @@ impl PartialEq for Formula {
     }
 }
 
-impl Eq for Formula {}
-
-impl Hash for Formula {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
-    }
-}
-
 macro_rules! formulas {
-    ($($type:ident $name:literal $role:ident |$a:ident $(, $b:ident)?| $result:expr;)*) => {$(
+    ($($type:ident $name:literal $role:ident $(($code:ident))? |$($operand:ident),+| $result:expr;)*) => {$(
         pub enum $type {}
 
         impl Lanewise for $type {
             const NAME: &str = $name;
-            const ROLE: Role = Role::$role;
-            const BINARY: bool = !concat!($(stringify!($b))?).is_empty();
+            const ROLE: Role = Role::$role $((Code::$code))?;
+            const ARITY: usize = [$(stringify!($operand)),+].len();
+            const WIDEST: Kernels = {
+                #[inline(never)]
+                unsafe fn function(slot: *mut u8, len: usize) {
+                    // SAFETY: passed on from the caller.
+                    unsafe { lanewise::widest::<$type>(slot, len) }
+                }
+                #[inline(never)]
+                unsafe fn alone(job: &Job<'_>) {
+                    // SAFETY: passed on from the caller.
+                    unsafe { lanewise::widest_alone::<$type>(job) }
+                }
+                Kernels { function, alone: if lanewise::runs_alone::<$type>() { Some(alone) } else { None } }
+            };
 
             #[inline(always)]
-            fn apply<V: Real>([$a, $($b,)? ..]: [V; 2]) -> V {
+            fn apply<V: Real>([$($operand,)+ ..]: [V; OPERANDS]) -> V {
                 $result
             }
         }
@@ -90,36 +69,44 @@ macro_rules! formulas {
 }
 
 formulas! {
-    Add "+" Sum |a, b| a.plus(b);
-    Sub "-" Sum |a, b| a.minus(b);
-    Mul "*" Product |a, b| a.times(b);
-    Div "/" Other |a, b| a.over(b);
-    Min "min" Other |a, b| a.lesser(b);
-    Max "max" Other |a, b| a.greater(b);
-    Neg "neg" Other |x| x.reversed();
-    Abs "abs" Other |x| x.magnitude();
-    Relu "relu" Other |x| x.greater(x.filled(0.0));
-    Sqrt "sqrt" Other |x| x.root();
-    Recip "recip" Other |x| math::recip(x);
-    Exp "exp" Other |x| math::exp(x);
-    Ln "ln" Other |x| math::ln(x);
-    Log2 "log2" Other |x| math::log2(x);
-    Tanh "tanh" Other |x| math::tanh(x);
-    Sigmoid "sigmoid" Other |x| math::sigmoid(x);
-    Rsqrt "rsqrt" Other |x| math::rsqrt(x);
-    ExpM1 "exp_m1" Other |x| math::exp_m1(x);
-    Ln1p "ln_1p" Other |x| math::ln_1p(x);
-    Sin "sin" Other |x| math::sin(x);
-    Cos "cos" Other |x| math::cos(x);
-    Erf "erf" Other |x| math::erf(x);
-    Gelu "gelu" Other |x| math::gelu(x);
-    GeluTanh "gelu_tanh" Other |x| math::gelu_tanh(x);
-    Silu "silu" Other |x| math::silu(x);
-    Softplus "softplus" Other |x| math::softplus(x);
-    Floor "floor" Other |x| math::floor(x);
-    Ceil "ceil" Other |x| math::ceil(x);
-    Round "round" Other |x| math::round(x);
-    Sign "sign" Other |x| math::sign(x);
-    ExpOfNegative "exp_of_negative" Other |x| math::exp_of_negative(x);
-    Pow "pow" Other |a, b| math::pow(a, b);
+    Cast "cast" Own(Load) |x| x;
+    Add "+" Own(Add) |a, b| a.plus(b);
+    Sub "-" Own(Subtract) |a, b| a.minus(b);
+    Mul "*" Own(Multiply) |a, b| a.times(b);
+    Div "/" Own(Divide) |a, b| a.over(b);
+    Select "select" Own(Replace) |condition, then, otherwise| choose(condition, then, otherwise);
+    Relu "relu" Own(Relu) |x| relu(x);
+    Less "lt" Light |a, b| a.where_below(b, a.filled(1.0), a.filled(0.0));
+    AtMost "le" Light |a, b| a.where_at_most(b, a.filled(1.0), a.filled(0.0));
+    Greater "gt" Light |a, b| b.where_below(a, a.filled(1.0), a.filled(0.0));
+    AtLeast "ge" Light |a, b| b.where_at_most(a, a.filled(1.0), a.filled(0.0));
+    Equal "eq" Light |a, b| a.where_equal(b, a.filled(1.0), a.filled(0.0));
+    Unequal "ne" Light |a, b| a.where_equal(b, a.filled(0.0), a.filled(1.0));
+    Min "min" Light |a, b| a.lesser(b);
+    Max "max" Light |a, b| a.greater(b);
+    Neg "neg" Light |x| x.reversed();
+    Abs "abs" Light |x| x.magnitude();
+    Sqrt "sqrt" Heavy |x| x.root();
+    Recip "recip" Heavy |x| math::recip(x);
+    Exp "exp" Heavy |x| math::exp(x);
+    Ln "ln" Heavy |x| math::ln(x);
+    Log2 "log2" Heavy |x| math::log2(x);
+    Tanh "tanh" Heavy |x| math::tanh(x);
+    Sigmoid "sigmoid" Heavy |x| math::sigmoid(x);
+    Rsqrt "rsqrt" Heavy |x| math::rsqrt(x);
+    ExpM1 "exp_m1" Heavy |x| math::exp_m1(x);
+    Ln1p "ln_1p" Heavy |x| math::ln_1p(x);
+    Sin "sin" Heavy |x| math::sin(x);
+    Cos "cos" Heavy |x| math::cos(x);
+    Erf "erf" Heavy |x| math::erf(x);
+    Gelu "gelu" Heavy |x| math::gelu(x);
+    GeluTanh "gelu_tanh" Heavy |x| math::gelu_tanh(x);
+    Silu "silu" Heavy |x| math::silu(x);
+    Softplus "softplus" Heavy |x| math::softplus(x);
+    Floor "floor" Light |x| math::floor(x);
+    Ceil "ceil" Light |x| math::ceil(x);
+    Round "round" Light |x| math::round(x);
+    Sign "sign" Light |x| math::sign(x);
+    ExpOfNegative "exp_of_negative" Heavy |x| math::exp_of_negative(x);
+    Pow "pow" Heavy |a, b| math::pow(a, b);
 }

@@ -1,10 +1,8 @@
 //! Reductions as steps of a program. A graph holds a pointer to each one's kernels, so only those
 //! that are used get compiled.
 
-use core::hash::{Hash, Hasher};
-
 use crate::program::float::{Constant, Float};
-use crate::reduce::{self, Executor, Initial, Kind, Plan, Reduction, SkipNan, Std, Var};
+use crate::reduce::{self, Executor, Initial, Kind, Plan, Reduction, SkipNan, Std, Summation, Var};
 
 /// A [`Reduction`] from `T` to `T`, which is every one of floats but `MinMax` and the searches for a
 /// position. This trait is sealed.
@@ -13,62 +11,85 @@ pub trait Reducer<T>: Reduction<T, Output = T> + Describe {}
 
 impl<T, Op: Reduction<T, Output = T> + Describe> Reducer<T> for Op {}
 
-/// The private half of [`Reducer`]. A name, `SKIPS_NAN` and a parameter identify a reduction.
+/// The private half of [`Reducer`].
 pub(crate) trait Describe {
     const NAME: &str;
     const SKIPS_NAN: bool = false;
+    const PARAMETER: Parameter = Parameter::None;
+    const PIECEWISE: Option<Piecewise> = None;
 
-    fn to_parameter(self) -> Parameter;
-    fn from_parameter(parameter: Parameter) -> Self;
+    fn to_parameter(self) -> Constant;
+    fn from_parameter(parameter: Constant) -> Self;
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// What a reduction's constant means.
+#[derive(Clone, Copy, PartialEq)]
 pub enum Parameter {
     None,
-    Ddof(usize),
-    Initial(Constant),
+    Ddof,
+    Initial,
+    Epsilon,
+}
+
+/// How a long row is reduced a piece at a time.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Piecewise {
+    Sum(Summation),
+    Least,
+    Greatest,
 }
 
 macro_rules! describe {
-    ($($op:ident $name:literal)*; $($moment:ident $moment_name:literal)*) => {
+    ($($op:ident $name:literal $piecewise:expr,)*; $($moment:ident $moment_name:literal)*) => {
         $(impl Describe for reduce::$op {
             const NAME: &str = $name;
+            const PIECEWISE: Option<Piecewise> = $piecewise;
 
-            fn to_parameter(self) -> Parameter {
-                Parameter::None
+            fn to_parameter(self) -> Constant {
+                Constant::NONE
             }
-            fn from_parameter(_: Parameter) -> Self {
+            fn from_parameter(_: Constant) -> Self {
                 Self
             }
         })*
 
         $(impl Describe for $moment {
             const NAME: &str = $moment_name;
+            const PARAMETER: Parameter = Parameter::Ddof;
 
-            fn to_parameter(self) -> Parameter {
-                Parameter::Ddof(self.ddof)
+            fn to_parameter(self) -> Constant {
+                Constant::new(self.ddof)
             }
-            fn from_parameter(parameter: Parameter) -> Self {
-                Self { ddof: if let Parameter::Ddof(ddof) = parameter { ddof } else { 0 } }
+            fn from_parameter(parameter: Constant) -> Self {
+                Self { ddof: parameter.get() }
             }
         })*
     };
 }
 
 describe! {
-    Min "min" Max "max" Sum "sum" Prod "prod" Mean "mean" SumSquares "sum_squares"
-    MeanSquares "mean_squares" L1 "l1" L2 "l2" LogSumExp "log_sum_exp";
+    Min "min" Some(Piecewise::Least),
+    Max "max" Some(Piecewise::Greatest),
+    Sum "sum" Some(Piecewise::Sum(Summation::Sum)),
+    Mean "mean" Some(Piecewise::Sum(Summation::Mean)),
+    SumSquares "sum_squares" Some(Piecewise::Sum(Summation::SumSquares)),
+    MeanSquares "mean_squares" Some(Piecewise::Sum(Summation::MeanSquares)),
+    Prod "prod" None,
+    L1 "l1" None,
+    L2 "l2" None,
+    LogSumExp "log_sum_exp" None,;
     Var "var" Std "std"
 }
 
 impl<Op: Describe> Describe for SkipNan<Op> {
     const NAME: &str = Op::NAME;
     const SKIPS_NAN: bool = true;
+    const PARAMETER: Parameter = Op::PARAMETER;
 
-    fn to_parameter(self) -> Parameter {
+    fn to_parameter(self) -> Constant {
         self.0.to_parameter()
     }
-    fn from_parameter(parameter: Parameter) -> Self {
+    fn from_parameter(parameter: Constant) -> Self {
         Self(Op::from_parameter(parameter))
     }
 }
@@ -77,57 +98,59 @@ impl<Op: Describe> Describe for SkipNan<Op> {
 impl<Op: Describe, T: Float> Describe for Initial<Op, T> {
     const NAME: &str = Op::NAME;
     const SKIPS_NAN: bool = Op::SKIPS_NAN;
+    const PARAMETER: Parameter = Parameter::Initial;
 
-    fn to_parameter(self) -> Parameter {
-        Parameter::Initial(Constant::new(self.1))
+    fn to_parameter(self) -> Constant {
+        Constant::new(self.1)
     }
-    fn from_parameter(parameter: Parameter) -> Self {
-        let value =
-            if let Parameter::Initial(value) = parameter { value.get() } else { T::zeroed() };
-        Self(Op::from_parameter(Parameter::None), value)
+    fn from_parameter(parameter: Constant) -> Self {
+        Self(Op::from_parameter(Constant::NONE), parameter.get())
     }
 }
 
-/// A [`Reducer`] of one [`Float`] type, as a value.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Erased {
-    pub method: &'static Method,
-    pub parameter: Parameter,
-}
-
+/// A reduction of one [`Float`] type, as a value. Its first three fields identify it.
 pub struct Method {
     pub name: &'static str,
     pub skips_nan: bool,
+    pub parameter: Parameter,
     pub kind: Kind,
-    /// Needs what a reduction's `make_passes` does, with elements and outputs of the type.
-    pub run: unsafe fn(Parameter, &mut Plan<'_>),
+    pub piecewise: Option<Piecewise>,
+    /// The numbers in each output. If several, there is one reduced axis, along which they lie.
+    pub planes: usize,
+    /// Takes the parameter, a plan, and the bytes between planes. It needs what a reduction's
+    /// `make_passes` does, with elements and outputs of the type, and a place in each plane.
+    pub run: unsafe fn(Constant, &mut Plan<'_>, isize),
 }
 
-impl Erased {
-    pub fn new<T: Float, Op: Reducer<T>>(op: Op) -> Self {
+impl Method {
+    pub fn of<T: Float, Op: Reducer<T>>() -> &'static Self {
         /// # Safety
         /// As [`Method::run`] states.
-        unsafe fn run<T: Float, Op: Reducer<T>>(parameter: Parameter, plan: &mut Plan<'_>) {
+        unsafe fn run<T: Float, Op: Reducer<T>>(
+            parameter: Constant,
+            plan: &mut Plan<'_>,
+            _: isize,
+        ) {
             // SAFETY: passed on from the caller.
             unsafe { Op::from_parameter(parameter).make_passes(plan, Executor::SERIAL) }
         }
-        let method = const {
-            &Method { name: Op::NAME, skips_nan: Op::SKIPS_NAN, kind: Op::KIND, run: run::<T, Op> }
-        };
-        Self { method, parameter: op.to_parameter() }
+        const {
+            &Self {
+                name: Op::NAME,
+                skips_nan: Op::SKIPS_NAN,
+                parameter: Op::PARAMETER,
+                kind: Op::KIND,
+                piecewise: Op::PIECEWISE,
+                planes: 1,
+                run: run::<T, Op>,
+            }
+        }
     }
 }
 
 impl PartialEq for Method {
     fn eq(&self, other: &Self) -> bool {
-        (self.name, self.skips_nan) == (other.name, other.skips_nan)
-    }
-}
-
-impl Eq for Method {}
-
-impl Hash for Method {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.name.hash(state);
+        (self.name, self.skips_nan, self.parameter)
+            == (other.name, other.skips_nan, other.parameter)
     }
 }

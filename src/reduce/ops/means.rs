@@ -13,6 +13,7 @@ use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Checked, Finish, Fold, Formula, Joined, put_by_lanes};
 use crate::reduce::ratio;
 use crate::reduce::redo::scaled::{self, Scaled};
+use crate::reduce::redo::tally::Walk;
 
 reductions! {
     Mean => T::Real, Total, |_, plan, on| {
@@ -21,7 +22,7 @@ reductions! {
         }
         on.fold::<Summed<T>, 1>(average::<T>(plan), plan);
         if const { T::Wide::IS_FLOAT } && plan.doubtful {
-            scaled::redo::<T>(plan, false, mean);
+            scaled::redo::<T>(plan, false, |elements| scaled_mean(elements));
         }
     };
 }
@@ -31,12 +32,12 @@ reductions! {
     SkipNan<Mean> => T::Real, Total, |_, plan, on| Mean, {
         on.fold::<Counted<T>, 2>(Checked(CountedAverage::<T::Real>(PhantomData)), plan);
         if plan.doubtful {
-            scaled::redo::<T>(plan, true, mean);
+            scaled::redo::<T>(plan, true, |elements| scaled_mean(elements));
         }
     };
 }
 
-fn mean<T: Element>(elements: &mut Scaled<'_, '_, T>) -> T::Real {
+pub fn scaled_mean<T: Element>(elements: &mut Scaled<'_, '_, T, impl Walk>) -> T::Real {
     elements.leave_room_for_a_sum();
     let mean = elements.mean_from(Ieee::ZERO);
     // Rounding must not take it past the largest element, which may be the largest number.

@@ -16,3 +16,5 @@ mod rounded;
 mod stats;
 mod totals;
 mod variance;
+
+pub mod summation;

@@ -14,6 +14,7 @@ use crate::element::{
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Checked, Finish, Fold, Formula};
 use crate::reduce::redo::scaled::{self, Scaled};
+use crate::reduce::redo::tally::Walk;
 use crate::simd::HOSTED;
 
 reductions! {
@@ -29,20 +30,14 @@ reductions! {
             update_outputs(plan, |sum: T::Real| unless_vanished::<T::Real, _>(sum, count, sum));
             plan.doubtful = true;
         }
-        redo::<T>(plan, |elements| {
-            let squares = elements.squares();
-            elements.restore(squares, 2)
-        });
+        redo::<T>(plan, |elements| scaled_sum_squares(elements));
     };
     MeanSquares => T::Real, Total, |_, plan, on| {
         if const { is_narrow_integer::<T>() } {
             return exact::mean_squares::<T>(plan, on);
         }
         on.fold::<Squares<T>, 1>(Checked(Per::<T::Real>(plan.count, PhantomData)), plan);
-        redo::<T>(plan, |elements| {
-            let mean = elements.squares().per(elements.count);
-            elements.restore(mean, 2)
-        });
+        redo::<T>(plan, |elements| scaled_mean_squares(elements));
     };
     L2 => T::Real, Total, |_, plan, on| {
         if const { is_narrow_integer::<T>() } {
@@ -67,6 +62,18 @@ reductions! {
     };
 }
 
+#[inline(always)]
+pub fn scaled_sum_squares<T: Element>(elements: &mut Scaled<'_, '_, T, impl Walk>) -> T::Real {
+    let squares = elements.squares();
+    elements.restore(squares, 2)
+}
+
+#[inline(always)]
+pub fn scaled_mean_squares<T: Element>(elements: &mut Scaled<'_, '_, T, impl Walk>) -> T::Real {
+    let mean = elements.squares().per(elements.count);
+    elements.restore(mean, 2)
+}
+
 /// The sums of integers, and of their squares, always stay in range.
 ///
 /// # Safety
@@ -84,7 +91,7 @@ unsafe fn redo<T: Element>(
 
 /// [`SumSquares`] raises its terms by this power of two, and lowers their sum again. Underflow then
 /// costs that many terms together no more than it would cost one.
-const RAISE: i32 = 32;
+pub const RAISE: i32 = 32;
 
 /// `result`, or NaN if `squares` is not [-0](marked_square) and underflow in so many `terms` may have cost it
 /// more than one rounding.

@@ -26,6 +26,7 @@ use crate::reduce::moments::{Floating, Running, Summary, peak};
 use crate::reduce::order::FEW;
 use crate::reduce::redo::scaled::{Scaled, Term};
 use crate::reduce::redo::tally::Elements;
+use crate::reduce::redo::tally::Walk;
 use crate::simd::HOSTED;
 use crate::view::{Destination, Target, ViewOf};
 

@@ -11,7 +11,8 @@ use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Checked, Finish, Formula, Joined, put_by_lanes};
 use crate::reduce::kernel::outputs::store_cast;
 use crate::reduce::redo::product;
-use crate::reduce::redo::scaled::{self, Term};
+use crate::reduce::redo::scaled::{self, Scaled, Term};
+use crate::reduce::redo::tally::Walk;
 use crate::simd::{HOSTED, barrier};
 
 reductions! {
@@ -59,13 +60,19 @@ unsafe fn sum<T: Element, M: Monoid>(initial: T::Sum, plan: &mut Plan<'_>, on: E
             on.fold::<Joined<T, M, T::Partial, T::Sum>, 1>(Add(initial), plan);
         }
         if const { T::Wide::IS_FLOAT } && plan.doubtful {
-            scaled::redo::<T>(plan, M::SKIPS, |elements| {
-                elements.leave_room_for_a_sum();
-                let sum = elements.sum(elements.scale(initial.cast_to()), Ieee::ZERO, Term::Itself);
-                elements.restore(sum, 1)
-            });
+            scaled::redo::<T>(plan, M::SKIPS, |elements| scaled_sum(elements, initial.cast_to()));
         }
     }
+}
+
+#[inline(always)]
+pub fn scaled_sum<T: Element>(
+    elements: &mut Scaled<'_, '_, T, impl Walk>,
+    initial: T::Real,
+) -> T::Real {
+    elements.leave_room_for_a_sum();
+    let sum = elements.sum(elements.scale(initial), Ieee::ZERO, Term::Itself);
+    elements.restore(sum, 1)
 }
 
 /// # Safety

@@ -5,7 +5,7 @@
 
 use core::marker::PhantomData;
 
-use super::tally::{self, Elements, FREE_LANES, Tally, free_lane};
+use super::tally::{self, Elements, FREE_LANES, Tally, Walk, free_lane};
 use crate::element::math::split;
 use crate::element::{Arith, Element, Ieee, Number, Real, Vector, integer_parts, is_wide_integer};
 use crate::reduce::drive::plan::Plan;
@@ -54,9 +54,7 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
     let mend = |peaks: &Peaks<T::Real>, lane: usize, elements: &mut Elements<'_>, old: T::Real| {
         let [high, low]: [T::Real; 2] = peaks.0.map(|side| side[free_lane(lane)]);
         let (peak, are_equal) = (high.greater(low), T::Wide::IS_FLOAT && high == low.reversed());
-        // A NaN was right if an element is one, or all were skipped. So was an infinity beside an
-        // infinite element, since it has met none of the other sign.
-        if !peak.is_bounded() && (peak != Number::GREATEST || !old.is_unordered()) {
+        if was_right(old, peak) {
             return old;
         }
         // SAFETY: the caller vouches for the elements.
@@ -64,6 +62,15 @@ unsafe fn redo_with<T: Element>(plan: &mut Plan<'_>, skips: bool, formula: &dyn 
     };
     // SAFETY: passed on from the caller.
     unsafe { tally::each_doubtful::<T, _>(plan, skips, mend) }
+}
+
+/// Whether an `output` that is not finite stands, given the largest magnitude of its elements.
+///
+/// A NaN was right if an element is one, or all were skipped. So was an infinity beside an infinite
+/// element, since it has met none of the other sign.
+#[inline(always)]
+pub fn was_right<N: Ieee>(output: N, peak: N) -> bool {
+    !peak.is_bounded() && (peak != Number::GREATEST || !output.is_unordered())
 }
 
 /// That of the power of two nearest to `peak`, within the normal numbers.
@@ -114,8 +121,8 @@ impl<N: Ieee> Tally<N> for Peaks<N> {
 }
 
 /// One output's elements, which are readable `T`s, over a power of two.
-pub struct Scaled<'a, 'b, T: Element> {
-    elements: &'a mut Elements<'b>,
+pub(crate) struct Scaled<'a, 'b, T: Element, W = Elements<'b>> {
+    elements: &'a mut W,
     /// The number of elements, which after a sum leaves out the skipped ones.
     pub count: usize,
     /// The largest magnitude.
@@ -124,14 +131,14 @@ pub struct Scaled<'a, 'b, T: Element> {
     pub are_equal: bool,
     /// That of the power of two. At first it brings the peak between 2⁻⁵² and 4.
     pub exponent: i32,
-    element: PhantomData<T>,
+    element: PhantomData<&'b T>,
 }
 
-impl<'a, 'b, T: Element> Scaled<'a, 'b, T> {
+impl<'a, T: Element, W: Walk> Scaled<'a, '_, T, W> {
     /// # Safety
     /// The elements must be readable `T`s.
     #[inline(always)]
-    pub unsafe fn new(elements: &'a mut Elements<'b>, count: usize, peak: T::Real) -> Self {
+    pub unsafe fn new(elements: &'a mut W, count: usize, peak: T::Real) -> Self {
         let exponent = exponent_of(peak);
         Self { elements, count, peak, are_equal: false, exponent, element: PhantomData }
     }
@@ -154,11 +161,11 @@ impl<'a, 'b, T: Element> Scaled<'a, 'b, T> {
     /// `initial`, and then the `term` of each scaled element less `centre`, added up.
     #[inline(never)]
     pub fn sum(&mut self, initial: T::Real, centre: T::Real, term: Term<T::Real>) -> T::Real {
-        if self.peak == Ieee::ZERO && !self.elements.skips {
+        if self.peak == Ieee::ZERO && !self.elements.skips() {
             // Every term here is then 0.
             return initial;
         }
-        let (scale, skips) = (self.scale(Ieee::ONE), self.elements.skips);
+        let (scale, skips) = (self.scale(Ieee::ONE), self.elements.skips());
         let mut total = Compensated::new(initial);
         self.elements.each(|at| {
             // SAFETY: `new` has been promised readable `T`s.

@@ -74,10 +74,24 @@ impl<'a> Elements<'a> {
     pub fn new(first: *mut u8, run: &'a Loop<2>, outer: &'a mut [Loop<2>]) -> Self {
         Self { first, run, outer, skips: false }
     }
+}
 
+/// Elements that can be visited any number of times, always in the same order.
+pub(crate) trait Walk {
+    /// Whether those that are NaN are left out.
+    fn skips(&self) -> bool;
     /// Calls `visit` with the address of each.
+    fn each(&mut self, visit: impl FnMut(*const u8));
+}
+
+impl Walk for Elements<'_> {
     #[inline(always)]
-    pub fn each(&mut self, mut visit: impl FnMut(*const u8)) {
+    fn skips(&self) -> bool {
+        self.skips
+    }
+
+    #[inline(always)]
+    fn each(&mut self, mut visit: impl FnMut(*const u8)) {
         let run = self.run;
         nest::each(self.outer, [self.first; 2], |start| {
             (0..run.len).for_each(|step| visit(run.moved(start, step)[0]));

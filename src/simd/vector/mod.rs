@@ -2,6 +2,8 @@
 
 #[cfg(target_feature = "sse2")]
 mod avx512;
+#[cfg(target_feature = "sse2")]
+mod avx512_floats;
 mod choice;
 #[cfg(target_feature = "sse2")]
 mod f16c;

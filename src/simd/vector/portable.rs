@@ -300,6 +300,14 @@ macro_rules! real {
                 self.0.simd_lt(limit.0).all_true()
             }
             #[inline(always)]
+            fn where_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
+                Self(self.0.simd_le(limit.0).select(then.0, otherwise.0))
+            }
+            #[inline(always)]
+            fn where_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
+                Self(self.0.simd_eq(other.0).select(then.0, otherwise.0))
+            }
+            #[inline(always)]
             fn over(self, divisor: Self) -> Self {
                 Self(self.0 / divisor.0)
             }

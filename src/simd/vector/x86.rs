@@ -8,6 +8,7 @@ use core::arch::x86_64::*;
 use fearless_simd::{Avx2, Simd as _, SimdInto, Sse2, f32x4, f32x8, f64x2, f64x4, u8x16};
 
 use super::avx512::{self, Widest};
+pub use super::avx512_floats::WidestFloats;
 pub use super::choice::{active, force};
 use super::f16c;
 use super::portable::{Float, OneBlock, Set};
