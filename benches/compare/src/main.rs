@@ -45,11 +45,19 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     if options.avx2 && !Isa::Avx2.force() {
         return Err("--avx2 needs a CPU that has it".into());
     }
-    let families: Vec<Family> =
+    let mut families: Vec<Family> =
         options.groups.iter().flat_map(|&group| groups::families(group, options.seed)).collect();
+    families.retain(|family| options.selects_family(&family.name));
+    if families.is_empty() {
+        return Err("no family in these groups matches --family".into());
+    }
     let mut all_cases = families.iter().flat_map(|family| &family.cases);
     if !all_cases.any(|case| options.selects(&case.name)) {
         return Err("no case in these groups matches --only".into());
+    }
+    if let Some(python) = &options.pytorch {
+        peers::inference::pytorch::start(python)
+            .map_err(|error| format!("cannot start PyTorch with {python}: {error}"))?;
     }
 
     let mut standings = Vec::new();

@@ -22,12 +22,15 @@ Groups (the default is the first three):
   extension           dynamic ranks, owned tensors, two threads, f16 and casts
   dlpack              building and dropping a managed tensor, in exactly one allocation
   program             cached expressions, against candela and ndarray
+  inference           softmax, normalisation, activations and short chains, as programs
   managed             allocating, borrowing and moving managed arrays, against a Vec
 
 Options:
   --check             exit with 1 if a target is missed
   --verify            check every contender's results, and time nothing
   --only TEXT         run only the cases whose name holds TEXT; may be repeated
+  --family TEXT       run only the families whose name holds TEXT; may be repeated
+  --pytorch PYTHON    race PyTorch too in inference, with this interpreter
   --all               print every contender's time
   --no-peers          time only stridekit and the memory limit
   --baseline          keep stridekit and the plain loops to SSE2, on x86
@@ -55,6 +58,7 @@ pub enum Group {
     Extension,
     Dlpack,
     Program,
+    Inference,
     Managed,
 }
 
@@ -76,6 +80,7 @@ impl Group {
             "extension" => Self::Extension,
             "dlpack" => Self::Dlpack,
             "program" => Self::Program,
+            "inference" => Self::Inference,
             "managed" => Self::Managed,
             _ => return None,
         })
@@ -88,6 +93,8 @@ pub struct Options {
     pub check: bool,
     pub verify: bool,
     pub only: Vec<String>,
+    pub families: Vec<String>,
+    pub pytorch: Option<String>,
     pub all: bool,
     pub no_peers: bool,
     pub baseline: bool,
@@ -109,6 +116,8 @@ impl Options {
                 "--check" => options.check = true,
                 "--verify" => options.verify = true,
                 "--only" => options.only.push(value()?),
+                "--family" => options.families.push(value()?),
+                "--pytorch" => options.pytorch = Some(value()?),
                 "--all" => options.all = true,
                 "--no-peers" => options.no_peers = true,
                 "--baseline" => options.baseline = true,
@@ -143,6 +152,15 @@ impl Options {
     }
 
     pub fn selects(&self, case: &str) -> bool {
-        self.only.is_empty() || self.only.iter().any(|text| case.contains(text))
+        passes(&self.only, case)
     }
+
+    pub fn selects_family(&self, family: &str) -> bool {
+        passes(&self.families, family)
+    }
+}
+
+/// An empty filter lets every name pass.
+fn passes(filter: &[String], name: &str) -> bool {
+    filter.is_empty() || filter.iter().any(|text| name.contains(text))
 }

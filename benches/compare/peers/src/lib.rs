@@ -7,6 +7,7 @@ mod contender;
 pub mod copy;
 pub mod dlpack;
 pub mod image;
+pub mod inference;
 mod layout;
 pub mod libyuv;
 pub mod limit;
@@ -30,6 +31,7 @@ pub const ALL: bool = cfg!(feature = "all");
 pub fn names() -> Vec<&'static str> {
     let mut names = vec![
         "rten-tensor",
+        "rten-vecmath",
         "ndarray",
         "transpose",
         "fast_transpose",
@@ -45,6 +47,7 @@ pub fn names() -> Vec<&'static str> {
     }
     names.extend(cfg!(feature = "libyuv").then_some("libyuv"));
     names.extend(cfg!(feature = "opencv").then_some("OpenCV"));
+    names.extend(inference::pytorch::is_started().then_some("PyTorch"));
     names.push("a plain loop");
     names
 }

@@ -5,6 +5,7 @@ mod copy;
 mod dlpack;
 mod extension;
 mod image;
+mod inference;
 mod label;
 mod managed;
 mod program;
@@ -38,6 +39,7 @@ pub fn families(group: Group, seed: u64) -> Vec<Family> {
         Group::Extension => extension::families(),
         Group::Dlpack => dlpack::families(),
         Group::Program => program::families(),
+        Group::Inference => inference::families(),
         Group::Managed => managed::families(),
     }
 }

@@ -10,6 +10,7 @@ pub mod dlpack;
 pub mod dynamic;
 pub mod fused;
 pub mod image;
+pub mod inference;
 pub mod managed;
 pub mod map;
 pub mod program;
