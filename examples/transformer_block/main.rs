@@ -6,6 +6,7 @@
 //!
 //! `matrixmultiply` makes the matrix products, and stridekit all else: see `decoder.rs`. Each step's logits are
 //! checked against plain loops in `f64`, and nothing but the products may allocate.
+#![cfg_attr(target_os = "none", no_std, no_main)]
 #![cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), not(tests_only)))]
 
 mod decoder;

@@ -39,7 +39,7 @@ pub fn scratch_len<T, C: Capacity>(plan: Plan<'_, C>, held: Option<Held>) -> usi
 }
 
 impl<'a, T: Float, I: Input<T>> Call<'a, T, I> {
-    #[inline]
+    #[inline(always)]
     pub fn new<U: OutputElement<T> + 'a>(
         inputs: &'a [I],
         dst: &'a mut (impl Destination<U> + ?Sized),
@@ -108,6 +108,7 @@ impl<'a, T: Float, I: Input<T>> Call<'a, T, I> {
     }
 
     /// Requires the inputs to have the layouts that were compiled for.
+    #[cfg(feature = "std")]
     #[inline]
     pub fn accepted_by<C: Capacity>(&self, core: &Core<C>) -> Result<(), Error> {
         if self.suits(core) { Ok(()) } else { self.refusal(core) }
@@ -126,14 +127,16 @@ impl<'a, T: Float, I: Input<T>> Call<'a, T, I> {
         plan: Plan<'_, C>,
         scratch: &mut [T],
     ) -> Option<Result<(), Error>> {
+        if !self.suits(plan.core) {
+            return None;
+        }
         // SAFETY: the inputs suit, and the scratch is an exclusive borrow.
-        self.suits(plan.core)
-            .then(|| unsafe { self.run_unchecked(plan, self.held(plan), scratch, None) })
+        Some(unsafe { self.run_unchecked(plan, self.held(plan), scratch, None) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn held<C: Capacity>(&self, plan: Plan<'_, C>) -> Option<Held> {
-        self.own.is_some().then(|| Held::of(plan))
+        if self.own.is_some() { Some(Held::of(plan)) } else { None }
     }
 
     /// After `Ok`, every element of the destination has been written.

@@ -92,7 +92,11 @@ impl<X: Clone, const N: usize> List<X> for heapless::Vec<X, N> {
 
     #[inline]
     fn append(&mut self, what: &'static str, items: &[X]) -> Result<(), Error> {
-        self.extend_from_slice(items).map_err(|_| Error::Capacity { what, capacity: N })
+        if items.len() > N.wrapping_sub(self.len()) {
+            return Err(Error::Capacity { what, capacity: N });
+        }
+        // `extend_from_slice` would link a panic where overflow is checked.
+        self.add_all(what, items.iter().cloned())
     }
 
     #[inline]
@@ -117,7 +121,7 @@ pub(crate) trait Axes: Item {
     #[inline]
     fn copy_of(dims: Dims<'_>) -> Result<Self, Error> {
         let mut new = Self::zeroed(dims.rank())?;
-        for (axis, (len, stride)) in new.dims_mut().axes().enumerate() {
+        for (axis, (len, stride)) in (0..dims.rank()).zip(new.dims_mut().axes()) {
             *len = dims.shape.get(axis).copied().unwrap_or(0);
             *stride = dims.strides.get(axis).copied().unwrap_or(0);
         }

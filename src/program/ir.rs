@@ -5,7 +5,7 @@ use super::capacity::Capacity;
 use super::float::Constant;
 use super::input::LayoutRef;
 use super::kernel::formula::Formula;
-use super::kernel::lanewise::OPERANDS;
+use super::kernel::job::OPERANDS;
 use super::kernel::reducer::Method;
 use super::stored::Stored;
 use crate::error::{Error, Mismatch};

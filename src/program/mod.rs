@@ -8,7 +8,7 @@
 //! use stridekit::View;
 //! use stridekit::program::ProgramCache;
 //!
-//! let mut cache = ProgramCache::new(|g, _layouts| Ok(g.input(0) * g.input(1) + 2.0));
+//! let mut cache: ProgramCache<f32> = ProgramCache::new(|g, _layouts| Ok(g.input(0) * g.input(1) + 2.0));
 //!
 //! let (a, b) = (View::new(&[1f32, 2.0, 3.0], [3])?, View::new(&[4.0, 5.0, 6.0], [3])?);
 //! let (mut dst, mut scratch) = ([0.0; 3], [0.0; 16]);
@@ -22,8 +22,8 @@
 //! # Same bits
 //!
 //! A program gives the bits of its steps done one at a time, on every target; any NaN counts as the
-//! same as any other. Nothing is reassociated or folded, and `+ 0.0` is not dropped. An input, or a
-//! view of one, is reduced as that view, and a computed value as if it lay in row-major order.
+//! same as any other. Nothing is reassociated or folded, and `+ 0.0` is not dropped. An input of the
+//! program's type, or a view of one, is reduced as that view, and any other value as if it lay in row-major order.
 
 // So that a new kind of operation has to be considered at every match.
 #![deny(clippy::wildcard_enum_match_arm)]

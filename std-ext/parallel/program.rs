@@ -55,8 +55,10 @@ impl<T: Float, C: Capacity> Program<T, C> {
 /// A frame whose inputs are looked up in a list of addresses, and so by no code of the caller's.
 struct Shared<'a, T, C: Capacity>(Frame<'a, T, C>);
 
-// SAFETY: threads only read the plan, the list and the inputs, which are numbers. Each writes a room
-// of its own, and its own rows of the destination or of the results that are held.
+// SAFETY: the arrays are numbers. No thread writes the plan, the list or the shared room, but for its own
+// rows of the results that are held there. Each writes a room of its own, and its own rows of the destination.
+// Where the destination is also read, as an input or as a lodged value, `Held::of` and `lodge` have made sure
+// that each row reads only itself.
 unsafe impl<T, C: Capacity> Sync for Shared<'_, T, C> {}
 
 /// # Safety
@@ -70,13 +72,15 @@ unsafe fn share_rows<T: Float, C: Capacity>(
     let visited =
         steps.fold(0usize, |sum, (_, step)| sum.saturating_add(plan.domain(step).count()));
     let parts = super::parts(visited.saturating_mul(size_of::<T>())).min(rows);
-    if parts == 1 {
+    // Only the pages that sliced steps use are touched.
+    let len = scratch_len::<T, C>(plan, frame.held.filter(|&held| held == Held::Slab));
+    let rooms = (parts > 1)
+        .then(|| (0..parts).map(|_| room_for::<T>(len).ok()).collect::<Option<Vec<_>>>());
+    // It is too late to fail for want of memory, since the destination may hold a lodged value.
+    let Some(mut rooms) = rooms.flatten() else {
         // SAFETY: passed on from the caller.
         return unsafe { frame.make_rows(0..rows) };
-    }
-    // All are allocated before a result is written. Only the pages that sliced steps use are touched.
-    let len = scratch_len::<T, C>(plan, frame.held.filter(|&held| held == Held::Slab));
-    let mut rooms = (0..parts).map(|_| room_for::<T>(len)).collect::<Result<Vec<_>, _>>()?;
+    };
     let addresses: SmallVec<[Address; 8]> = (0..plan.core.inputs.len()).map(frame.inputs).collect();
     let shared = &Shared(Frame { inputs: &|index| addresses[index], ..*frame });
     let start = |part: usize| (rows as u128 * part as u128 / parts as u128) as usize;

@@ -363,10 +363,15 @@ pub fn selections() -> Vec<Job> {
 
 pub fn programs() -> Vec<Job> {
     type Build = for<'g> fn(Node<'g, f32>, Node<'g, f32>) -> Node<'g, f32>;
-    let graphs: [Build; 4] = [
+    let graphs: [Build; 9] = [
         |a, b| a - b,
         |a, b| (b - a).exp() / a,
         |a, b| a * b + a * 0.5,
+        |a, _| a.softmax(1),
+        |a, b| b.gt(a).select(a, b).softmax(1),
+        |a, b| a.layer_norm(1, 1e-5) * b + a.rms_norm(0, 1e-5),
+        |a, b| a + (a * b).reduce_axes_keepdims(Sum, &[1]),
+        |a, _| a.gelu(),
         |a, b| {
             let e = (a - a.reduce_axes_keepdims(Max, &[1])).exp();
             e / e.reduce_axes_keepdims(Sum, &[1]) - b
@@ -384,7 +389,7 @@ pub fn programs() -> Vec<Job> {
                 let program = graph.compile(build(graph.input(0), graph.input(1)), &inputs)?;
                 SIDES.into_iter().try_for_each(|side| {
                     let mut scratch = Fenced::new(4 * program.scratch_len(), side);
-                    program.run(&inputs, &mut dst.view_mut(), scratch.elements())
+                    program.run(&inputs, &mut dst.view_mut::<f32>(), scratch.elements())
                 })
             }));
         }

@@ -25,6 +25,7 @@ fn record<'g>(g: &'g Graph<f32>, layouts: &[LayoutRef<'_>], which: usize) -> Nod
         7 => x.reduce_axes(Var { ddof: len % 2 }, &[2]),
         8 => x.slice(&s![.., .., ..;-1]) - y,
         9 => [x.tanh(), x.exp(), x * y][len % 3] + [x, y][len % 2],
+        10 => x * len as f32 / (x * 3.0).reduce(Sum),
         _ => x.reduce_axes(Sum, [&[][..], &[64]][len % 2]),
     }
 }
@@ -33,7 +34,7 @@ fn record<'g>(g: &'g Graph<f32>, layouts: &[LayoutRef<'_>], which: usize) -> Nod
 fn a_program_for_new_lengths_is_the_one_that_compiling_gives() -> Outcome {
     let (data, rng, which) = (noise::<f32>(scaled(120_000, 400)), &mut Rng(5), Cell::new(0));
     let mut cache = ProgramCache::new(|g, layouts| Ok(record(g, layouts, which.get())));
-    for round in 0..scaled(2200, 22) {
+    for round in 0..scaled(2400, 24) {
         if round % scaled(200, 2) == 0 {
             cache.clear();
             which.set(round / scaled(200, 2));

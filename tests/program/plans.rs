@@ -85,7 +85,8 @@ fn scratch_does_not_grow_with_the_data<T: Number>() -> Outcome {
         let x = x - x.reduce_axes_keepdims(Mean, &[axis]);
         x / (x.reduce_axes_keepdims(MeanSquares, &[axis]) + T::of(1e-5)).sqrt()
     }
-    let graphs: [for<'g> fn(Node<'g, T>, Node<'g, T>, usize) -> Node<'g, T>; 12] = [
+    type Record<T> = for<'g> fn(Node<'g, T>, Node<'g, T>, usize) -> Node<'g, T>;
+    let graphs: [Record<T>; 12] = [
         |x, _, axis| x.softmax(axis),
         |x, _, axis| x.log_softmax(axis),
         |x, _, axis| softmax(x, axis),
@@ -124,5 +125,26 @@ fn scratch_does_not_grow_with_the_data<T: Number>() -> Outcome {
             * size_of::<T>();
         assert!(bytes <= 256 << 10, "graph {number} of {shape:?} takes {bytes}:\n{program}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_large_value_is_made_again_only_a_few_times() -> Outcome {
+    let makings = |readers: usize| {
+        let program = compile::<f32>([1, 30_000], |x| {
+            (0..readers).map(|k| (x.tanh() * k as f32).reduce(Sum)).reduce(|a, b| a + b).unwrap()
+        });
+        program.to_string().matches("tanh").count()
+    };
+    assert_eq!([makings(2), makings(9)], [2, 1]);
+    Ok(())
+}
+
+#[test]
+fn a_huge_input_of_bytes_can_be_sliced() -> Outcome {
+    let (huge, g) =
+        ([View::new(&[3u8], [1])?.broadcast([isize::MAX as usize / 2])?], Graph::<f64>::new());
+    let program = g.compile(g.input(0).slice(&stridekit::s![..2]) * 2.0, &huge)?;
+    assert_eq!(program.run_to_tensor(&huge)?.as_slice(), [6.0; 2]);
     Ok(())
 }

@@ -98,7 +98,8 @@ fn unary<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pa
 
 /// A softmax or a normalisation, against the same on its own. The tests of layers cover that.
 fn layer<'g, T: Number>(rng: &mut Rng, (node, value): &Pair<'g, T>) -> Result<Pair<'g, T>, Error> {
-    let layers: [fn(Node<'_, T>, usize) -> Node<'_, T>; 5] = [
+    type Layer<T> = fn(Node<'_, T>, usize) -> Node<'_, T>;
+    let layers: [Layer<T>; 5] = [
         |x, axis| x.softmax(axis),
         |x, axis| x.log_softmax(axis),
         |x, axis| x.layer_norm(axis, T::of(1e-5)),

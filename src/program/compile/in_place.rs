@@ -14,6 +14,7 @@ pub enum Held {
 }
 
 impl Held {
+    #[inline(never)] // A call that is not in place should not pay for its frame.
     pub fn of<C: Capacity>(plan: Plan<'_, C>) -> Self {
         let Some(output) = plan.get(plan.core.output) else { return Self::All };
         if output.home != Home::Output {

@@ -326,6 +326,12 @@ pub fn long_axes(dims: Dims<'_>) -> impl Iterator<Item = (usize, usize, isize)> 
     dims.axes().filter(|&(_, len, _)| len != 1)
 }
 
+/// Their number. `Iterator::count` would link a panic where overflow is checked.
+#[inline]
+pub fn long_rank(dims: Dims<'_>) -> usize {
+    long_axes(dims).fold(0, |rank, _| rank.wrapping_add(1))
+}
+
 /// The scratch that a program needs: its blocks, the stream of its folds, and then its steps.
 #[derive(Clone, Copy)]
 pub struct Room {

@@ -10,6 +10,9 @@ use crate::layout::{DimsMut, check};
 use crate::program::capacity::{Axes, Capacity, List, NODES};
 use crate::program::ir::{Expr, Id, NONE, Op, Recorded, at, at_mut};
 
+/// A node that repeats another is found by a search, which in a longer graph would cost more than compiling.
+const MOST_NODES: usize = 128;
+
 /// Fills a `core` that has only its inputs, and empty `layouts`, as the first two passes would. Returns the
 /// most bytes that a step visits; or `None`, with the two in any state, if `model` is of no use.
 ///
@@ -21,9 +24,9 @@ pub fn refit<C: Capacity>(
     model: Plan<'_, C>,
     size: usize,
 ) -> Result<Option<usize>, Error> {
-    let Some(graph) =
-        graph.get(..=output as usize).filter(|_| differ_only_in_lengths(model.core, core, size))
-    else {
+    let Some(graph) = graph.get(..=output as usize).filter(|graph| {
+        graph.len() <= MOST_NODES && differ_only_in_lengths(model.core, core, size)
+    }) else {
         return Ok(None);
     };
     core.values.assign(NODES, &model.core.values)?;
@@ -45,7 +48,12 @@ pub fn refit<C: Capacity>(
                 value.operands == known && is_recorded_as(model, value, *id, op)
             })
         };
-        let mut found = (0..=next).rev().find(is_it);
+        // Scalars may have become equal, and are then one value.
+        let mut found = if let Recorded::Scalar(_) = op {
+            (0..=next).find(is_it)
+        } else {
+            (0..=next).rev().find(is_it)
+        };
         if let (None, &Recorded::Scalar(new), Some(Value { op: Op::Scalar(old), .. })) =
             (found, op, core.values.get_mut(next as usize))
         {

@@ -7,11 +7,14 @@ use super::fuse::can_fold;
 use super::plan::{Core, FOLDS, Home, Layout, MOST_REMADE, Plan, Value};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
-use crate::program::ir::{Id, Op, at, at_mut, ids};
+use crate::program::ir::{Id, NONE, Op, at, at_mut, ids};
 use crate::program::kernel::lanewise::Role;
 
 /// Two values of this size, and the blocks, fit 256 KiB.
 const MOST_STORED_BYTES: usize = 96 * 1024;
+
+/// The most times that a value is made; twice as many if its chain has no heavy function.
+const MOST_MAKINGS: u8 = 4;
 
 /// What the readers of a value allow.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
@@ -58,27 +61,43 @@ pub fn choose<C: Capacity>(
         }
     }
 
-    let mut count = 0;
-    for id in ids(&core.values) {
+    // From the last step to the first, since a value is made again for each making of what reads it.
+    let (mut makings, mut count) = (C::Nodes::<(u8, Id)>::default(), 0);
+    makings.add_all(NODES, plan.values().map(|_| (0, NONE)))?;
+    for id in ids(&core.values).rev() {
         let (plan, value) = (core.plan(layouts), at(&core.values, id)?);
         if !value.is_step() {
             continue;
         }
-        let remade = remade_operands(plan, id);
-        at_mut(&mut core.values, id)?.remade = remade;
-        let (plan, value) = (core.plan(layouts), at(&core.values, id)?);
         let is_heavy = |(_, member): (_, &Value)| matches!(member.op, Op::Map(formula) if formula.role == Role::Heavy);
-        if count < MOST_REMADE
+        let (is_light, times) = (!plan.members(id, 0).any(is_heavy), at(&makings, id)?.0);
+        let remakes = count < MOST_REMADE
             && is_large(plan, value)
-            && match at(&readers, id)? {
-                Readers::Alike => true,
-                Readers::Broadcasting => !plan.members(id, 0).any(is_heavy),
-                Readers::Storing => false,
+            && times <= if is_light { 2 * MOST_MAKINGS } else { MOST_MAKINGS }
+            && *at(&readers, id)? <= if is_light { Readers::Broadcasting } else { Readers::Alike };
+        for (operand, _) in plan.reads(id) {
+            // A step makes it once, however many of its members read it.
+            let (sum, last) = at_mut(&mut makings, operand)?;
+            if core::mem::replace(last, id) != id {
+                *sum = sum.saturating_add(if remakes { times } else { 1 });
             }
-        {
-            *at_mut(&mut core.remade, count as Id)? = id;
-            let value = at_mut(&mut core.values, id)?;
-            (value.home, value.place, count) = (Home::Remade, count, count.wrapping_add(1));
+        }
+        if remakes {
+            (at_mut(&mut core.values, id)?.home, count) = (Home::Remade, count.wrapping_add(1));
+        }
+    }
+
+    let mut number = 0;
+    for id in ids(&core.values) {
+        if matches!(at(&core.values, id)?.home, Home::Nowhere | Home::Block) {
+            continue;
+        }
+        let remade = remade_operands(core.plan(layouts), id);
+        let value = at_mut(&mut core.values, id)?;
+        value.remade = remade;
+        if value.home == Home::Remade {
+            (value.place, *at_mut(&mut core.remade, number)?) = (number as usize, id);
+            number = number.wrapping_add(1);
         }
     }
     Ok(())

@@ -181,7 +181,7 @@ impl<C: Capacity> Resolver<'_, C> {
                 if options.reduces(axis) { kept.then_some(method.planes) } else { Some(len) }
             })
         };
-        let mut axes = C::Axes::zeroed(lens().count())?;
+        let mut axes = C::Axes::zeroed(lens().fold(0, |rank: usize, _| rank.wrapping_add(1)))?;
         axes.dims_mut().shape.iter_mut().zip(lens()).for_each(|(own, len)| *own = len);
         self.computed(Op::Reduce(method), only(source), &mut axes, options)
     }

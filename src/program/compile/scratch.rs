@@ -5,7 +5,7 @@
 
 use core::iter::repeat_n;
 
-use super::plan::{BLOCK_BYTES, Core, FOLDS, Home, Layout, Plan, STREAM_LEN, long_axes};
+use super::plan::{BLOCK_BYTES, Core, FOLDS, Home, Layout, Plan, STREAM_LEN, long_rank};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
 use crate::program::ir::{Id, NONE, Op, at, at_mut, ids};
@@ -40,7 +40,7 @@ pub fn share<C: Capacity>(core: &mut Core<C>, layouts: &[Layout<C>]) -> Result<(
             if step.home != Home::Scratch || step.sliced != sliced {
                 continue;
             }
-            let kind = Some(long_axes(core.plan(layouts).dims(step)).count() as u8);
+            let kind = Some(long_rank(core.plan(layouts).dims(step)) as u8);
             let mut free =
                 (0..u8::MAX).zip(&mut kinds).filter(|(berth, _)| busy & bit(*berth) == 0);
             let berth = free.find(|(_, own)| **own == kind || own.is_none()).map_or(

@@ -5,13 +5,16 @@
 //! keeps them small and in cache. It changes no bits, since the order of a reduction's operations
 //! does not depend on the axes that it keeps. Slabs are also what threads share out.
 
-use super::plan::{Core, Home, Layout, Plan, SLAB_BYTES, Slabs, Value, long_axes};
+use super::plan::{Core, Home, Layout, Plan, SLAB_BYTES, Slabs, Value, long_axes, long_rank};
 use crate::Error;
 use crate::layout::Dims;
 use crate::program::capacity::Capacity;
 use crate::program::ir::{Id, Op, at, at_mut, ids};
 use crate::program::kernel::job::NARROW;
 use crate::simd::HOSTED;
+
+/// So many rows are enough to share out among threads, where more would each fetch the same cache lines.
+const SHARED_ROWS: usize = 16;
 
 /// Sets the slabs, and `sliced`. Afterwards a sliced step is read only by others that are, and row
 /// `i` of such a reader lies within its row `i`.
@@ -23,7 +26,7 @@ pub fn choose<C: Capacity>(
     size: usize,
 ) -> Result<(), Error> {
     let (mut best, mut least) = (0, usize::MAX);
-    for depth in 1..=long_axes(core.plan(layouts).output_dims()).count() {
+    for depth in 1..long_rank(core.plan(layouts).output_dims()).saturating_add(1) {
         let widest = cut(core, layouts, depth, size)?;
         if !at(&core.values, core.output)?.sliced {
             break;
@@ -35,7 +38,10 @@ pub fn choose<C: Capacity>(
         if bytes <= least.max(SLAB_BYTES) {
             (best, least) = (depth, bytes);
         }
-        if widest <= SLAB_BYTES {
+        let is_scattered = || !reads_rows_together(plan, core.output, plan.output_dims());
+        if widest <= SLAB_BYTES
+            || core.slabs.total(plan.output_dims()) >= SHARED_ROWS && is_scattered()
+        {
             break;
         }
     }
@@ -63,13 +69,9 @@ fn cut<C: Capacity>(
             continue;
         }
         let (domain, is_output) = (plan.domain(&step), id == core.output);
-        let last = long_axes(domain).nth(depth.wrapping_sub(1)).map_or(0, |(axis, ..)| axis);
-        let divides = step.sliced && divides(plan, &step, last);
-        let together = divides
-            && plan
-                .reads(id)
-                .all(|(_, read)| keeps_rows_together(plan.dims(read), domain.rank(), last));
-        // By itself, the output is cut only for threads, whose shares are large.
+        let divides = step.sliced && divides(plan, &step);
+        let together = divides && reads_rows_together(plan, id, domain);
+        // By itself, the output is cut only for threads and in place.
         let sliced = together || divides && is_output;
         if sliced {
             widest =
@@ -102,13 +104,16 @@ fn cut<C: Capacity>(
     Ok(widest)
 }
 
-/// Whether the step has the output's rows, which end with its axis `last`, and makes each by itself.
-fn divides<C: Capacity>(plan: Plan<'_, C>, step: &Value, last: usize) -> bool {
+/// Whether the step has the output's rows, and makes each by itself.
+fn divides<C: Capacity>(plan: Plan<'_, C>, step: &Value) -> bool {
     let lens = |dims| long_axes(dims).take(plan.core.slabs.depth).map(|(_, len, _)| len);
     plan.domain(step).count() != 0
         && lens(plan.domain(step)).eq(lens(plan.output_dims()))
         && match step.op {
-            Op::Reduce(_) => plan.options(step).axes.trailing_zeros() as usize > last,
+            Op::Reduce(_) => {
+                plan.options(step).axes.trailing_zeros() as usize
+                    > last_cut(plan, plan.domain(step))
+            }
             Op::Map(_) => true,
             Op::Copy | Op::Input(..) | Op::Scalar(_) | Op::View(..) => false,
         }
@@ -130,9 +135,18 @@ fn stays_in_its_row<C: Capacity>(
     Ok(stepped.eq(long_axes(base).take(depth).map(|(.., stride)| stride)))
 }
 
-/// Whether a few rows are a few pieces of memory. If not, slabs would fetch each cache line often.
-fn keeps_rows_together(read: Dims<'_>, rank: usize, last: usize) -> bool {
-    let distance = |axis| read.aligned_axis(rank, axis).1.unsigned_abs();
-    let finest = (last.wrapping_add(1)..rank).map(distance).filter(|&bytes| bytes != 0).min();
-    !HOSTED || distance(last) == 0 || finest.is_none_or(|finest| finest <= distance(last))
+/// Whether a few rows of what a step reads are a few pieces of memory. If not, slabs would fetch each cache line often.
+fn reads_rows_together<C: Capacity>(plan: Plan<'_, C>, step: Id, domain: Dims<'_>) -> bool {
+    let (rank, last) = (domain.rank(), last_cut(plan, domain));
+    !HOSTED
+        || plan.reads(step).all(|(_, read)| {
+            let distance = |axis| plan.dims(read).aligned_axis(rank, axis).1.unsigned_abs();
+            let finest =
+                (last.wrapping_add(1)..rank).map(distance).filter(|&bytes| bytes != 0).min();
+            distance(last) == 0 || finest.is_none_or(|finest| finest <= distance(last))
+        })
+}
+
+fn last_cut<C: Capacity>(plan: Plan<'_, C>, domain: Dims<'_>) -> usize {
+    long_axes(domain).nth(plan.core.slabs.depth.wrapping_sub(1)).map_or(0, |(axis, ..)| axis)
 }

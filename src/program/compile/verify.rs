@@ -39,7 +39,8 @@ pub fn scratch<C: Capacity>(plan: Plan<'_, C>, size: usize) -> Result<(), Error>
                 }
                 if member != id {
                     debug_assert!(
-                        room.block >= (plan.domain(step).count() * size).min(BLOCK_BYTES)
+                        room.block
+                            >= plan.domain(step).count().saturating_mul(size).min(BLOCK_BYTES)
                     );
                     write(plan, member, size, &mut intact)?;
                 }
@@ -70,7 +71,7 @@ fn write<C: Capacity>(
 
 fn bytes<C: Capacity>(plan: Plan<'_, C>, value: &Value, size: usize) -> Range<usize> {
     let (all, slabs, block) =
-        (plan.dims(value).count() * size, plan.core.slabs, plan.core.room.block);
+        (plan.dims(value).count().saturating_mul(size), plan.core.slabs, plan.core.room.block);
     let (start, len) = match value.home {
         Home::Block | Home::Remade => (value.place * block, block),
         Home::Scratch if value.sliced => {

@@ -180,6 +180,14 @@ impl<C: Capacity> Blocks<C> {
         })
     }
 
+    /// Moves to the block that follows so many elements. The blocks must be consecutive in the levels' order.
+    #[inline]
+    pub fn seek(&mut self, mut elements: usize) {
+        for level in self.levels.iter_mut() {
+            (level.at, elements) = (elements % level.len, elements / level.len);
+        }
+    }
+
     /// Moves to the next block along these levels. After the last it returns `false`, back at the first.
     #[inline]
     pub fn advance(&mut self, mut levels: Range<usize>) -> bool {

@@ -5,17 +5,18 @@ use core::mem::MaybeUninit;
 
 use super::blocks::Blocks;
 use super::frame::{Array, Frame, Part};
-use super::routine::{Buffers, Routine};
+use super::routine::Routine;
 use crate::Error;
+use crate::element::{Scalar, Token};
 use crate::program::capacity::Capacity;
 use crate::program::compile::in_place::Held;
 use crate::program::compile::plan::{BLOCK_BYTES, Home, SLAB_BYTES, Value};
 use crate::program::float::Float;
 use crate::program::ir::{Id, Op};
-use crate::program::kernel::job::{MOST_WIDTH, NARROW};
-use crate::program::kernel::lanewise::OPERANDS;
+use crate::program::kernel::job::{Buffers, MOST_WIDTH, NARROW, OPERANDS};
 use crate::program::kernel::machine::Machine;
 use crate::program::kernel::sums::LEAF;
+use crate::simd::HOSTED;
 use crate::stage;
 
 /// Up to so many elements take less time as scalars than preparing a routine does.
@@ -25,7 +26,7 @@ const CROSSED_ROWS: usize = 32;
 /// The elements that stay in cache while the levels between a row and the one across take their turns.
 const REVISITED: usize = 4096;
 
-/// A row that is [tiled](repays_tiling) is shorter than this, which no stage for so few operands is.
+/// A row that is [tiled](repays_tiling) is shorter than this.
 const TILED_BELOW: usize = 192;
 /// The elements that repay filling a stage.
 const TILED_FROM: usize = 16 * 1024;
@@ -55,6 +56,8 @@ pub struct Chain<'a, 'b, T, C: Capacity> {
     target: Target<'a>,
 }
 
+type Body<'a, 'b, T, C> = &'b mut dyn FnMut(&mut Chain<'a, '_, T, C>) -> Result<(), Error>;
+
 impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     /// # Safety
     /// The frame contract. The step is a map that is not empty, and those before it have been made.
@@ -64,39 +67,47 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         let (dst, len) = (self.write(step, part), part.count());
         // SAFETY: passed on from the caller, and each way's condition is tested before it.
         unsafe {
+            // On a small stack, its frame must not lie under those of the other ways.
+            let at_once = || self.chain_at_once(id, part, dst.first, len);
             if stage::ENABLED && len > FEW {
-                self.with_chain(id, step, part, Target::Array(dst), &mut |chain| {
-                    while {
-                        chain.make_block(core::ptr::null_mut());
-                        chain.blocks.advance(chain.blocks.all())
-                    } {}
-                    Ok(())
-                })
+                self.with_chain(
+                    Machine::for_count::<T>(len),
+                    (id, step),
+                    part,
+                    Target::Array(dst),
+                    &mut |chain| {
+                        while {
+                            chain.make_block(core::ptr::null_mut());
+                            chain.blocks.advance(chain.blocks.all())
+                        } {}
+                        Ok(())
+                    },
+                )
             } else if len <= BLOCK_BYTES / size_of::<T>()
                 && dst.conversion.is_none()
                 && dst.dims.is_row_major(size_of::<T>())
-                && self.chain_at_once(id, part, dst.first, len)
+                && if HOSTED { at_once() } else { Scalar.enter(at_once) }
             {
                 Ok(())
             } else {
-                self.chain_in_scalars(id, part, dst)
+                self.chain_in_scalars(id, part, &dst)
             }
         }
     }
 
-    /// Prepares the maps of a step for a `part` that is not empty, and calls `body` at the first block.
+    /// Prepares the maps of a step for a `part` that is not empty, and calls `body` at the first block. The
+    /// machine is one for no more elements than the part has, or than a stream has between its fences.
     #[inline(never)] // Its buffers are on the stack only while they are used.
     pub fn with_chain(
         &self,
-        step: Id,
-        value: &'a Value,
+        machine: Machine,
+        (step, value): (Id, &'a Value),
         part: Part<'a>,
         target: Target<'a>,
-        body: &mut dyn FnMut(&mut Chain<'a, '_, T, C>) -> Result<(), Error>,
+        body: Body<'a, '_, T, C>,
     ) -> Result<(), Error> {
         let mut buffers = MaybeUninit::<Buffers>::uninit();
-        let (machine, buffers, mut blocks) =
-            (Machine::for_count::<T>(part.count()), buffers.as_mut_ptr(), Blocks::<C>::default());
+        let (buffers, mut blocks) = (buffers.as_mut_ptr(), Blocks::<C>::default());
         let (lead, fence, in_order, room) = match target {
             Target::Array(dst) => (dst, 0, false, usize::MAX),
             Target::Stream(fence) => {
@@ -115,7 +126,10 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
             blocks.order(part, lead.dims, || self.layouts_read(step), fence)?;
         }
         blocks.join(machine.width);
-        if fits && repays_tiling(&blocks, lead, routine.reads()) {
+        if fits
+            && blocks.len(0) <= Routine::<T>::ROOM_ALONE
+            && repays_tiling(&blocks, lead, routine.reads())
+        {
             blocks.join(blocks.len(0) + 1);
         }
         let most = routine.classify(&blocks).filter(|_| fits);
@@ -130,7 +144,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
             }
         } else if let Some(level) = routine.crossing(&blocks) {
             (blocks.cross, longest) =
-                (level, (most / CROSSED_ROWS.min(blocks.len(level))).max(4 * MOST_WIDTH));
+                (level, (most / CROSSED_ROWS.min(blocks.len(level))).max(4 * MOST_WIDTH).min(most));
         } else if blocks.whole_row() < REVISITED / NARROW
             && let Some(level) =
                 (blocks.joined..blocks.levels.len()).find(|&level| blocks.len(level) >= NARROW)

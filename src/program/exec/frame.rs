@@ -208,7 +208,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     }
 
     /// Where `part` of `step` is written.
-    #[inline]
+    #[inline(always)] // As above.
     pub fn write(&self, step: &Value, part: Part<'_>) -> Array<'a> {
         match (step.home, self.held) {
             (Home::Scratch, _) => Array::own(self.stored(step), self.plan.dims(step)),
@@ -218,6 +218,12 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
                 Array::own(self.after_room(self.shared), self.plan.dims(step)).part(part)
             }
         }
+    }
+
+    /// Whether [`write`](Self::write) gives the destination for `step`.
+    #[inline]
+    pub fn goes_straight_out(&self, step: &Value) -> bool {
+        step.home != Home::Scratch && self.held.is_none_or(|held| held == Held::Nothing)
     }
 
     /// The destination's own places for `part` of the output.
@@ -231,8 +237,9 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         start.wrapping_add(self.plan.core.room.bytes.wrapping_sub(self.plan.core.room.mask))
     }
 
+    /// Where a step in the scratch lies.
     #[inline]
-    fn stored(&self, step: &Value) -> *mut u8 {
+    pub fn stored(&self, step: &Value) -> *mut u8 {
         if step.sliced { self.own } else { self.shared }.wrapping_add(step.place)
     }
 }

@@ -24,13 +24,39 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     /// been made, its operand among them.
     #[inline(never)] // Steps of other kinds should not pay for its frame.
     pub unsafe fn reduce(&self, step: &'a Value, method: &Method) -> Result<(), Error> {
+        let (mut nest, mut plan) =
+            (C::Local::default(), Plan::single([core::ptr::null_mut(); 2], size_of::<T>()));
+        let Some(plane) = self.plan_reduction(step, method, &mut nest, &mut plan)? else {
+            return Ok(());
+        };
+        let parameter = self.plan.options(step).parameter;
+        let conversion = self.destination.conversion.filter(|_| self.goes_straight_out(step));
+        // SAFETY: the plan reaches this part of the two values, and the method was made for `T`. Planes
+        // lie only in the scratch, which needs no conversion.
+        unsafe {
+            match conversion {
+                None => (method.run)(parameter, &mut plan, plane),
+                Some(convert) => reduce_converting::<T>(method, parameter, &mut plan, convert),
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a single `plan` that of the step's part. If that has outputs, returns the bytes between their planes.
+    #[inline(never)] // Its frame is gone before a kernel's is needed.
+    fn plan_reduction<'n>(
+        &self,
+        step: &'a Value,
+        method: &Method,
+        nest: &'n mut C::Local<Loop<2>>,
+        plan: &mut Plan<'n>,
+    ) -> Result<Option<isize>, Error> {
         let (whole, options) = (self.plan.domain(step), self.plan.options(step));
         let (read, written) = (self.part(whole), self.part(self.plan.dims(step)));
-        let Array { first: dst, dims: Dims { strides, .. }, conversion } =
-            self.write(step, written);
+        let Array { first: dst, dims: Dims { strides, .. }, .. } = self.write(step, written);
 
-        let (mut from, mut to) = (C::Local::default(), C::Local::default());
-        let (mut named, mut nest) = (C::Local::default(), C::Local::default());
+        let (mut from, mut to, mut named) =
+            (C::Local::default(), C::Local::default(), C::Local::default());
         from.add_all(AXES, read.shape())?;
         to.add_all(AXES, written.shape())?;
         named.add_all(AXES, options.axes_below(whole.rank()))?;
@@ -45,21 +71,8 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
 
         let input = Dims { shape: &from, strides: whole.strides };
         let output = Output::Strided(Dims { shape: &to, strides });
-        let source = self.read(at(&self.plan.core.values, step.operands[0])?, read);
-        let mut plan = Plan::single([source.first, dst], size_of::<T>());
-        if plan.rebuild(&mut nest, &output, input, Some(&named), method.kind)? {
-            // SAFETY: `rebuild` has checked that the plan reaches this part of the two values, and the
-            // method was made for `T`. Planes lie only in the scratch, which needs no conversion.
-            unsafe {
-                match conversion {
-                    None => (method.run)(options.parameter, &mut plan, plane),
-                    Some(convert) => {
-                        reduce_converting::<T>(method, options.parameter, &mut plan, convert)
-                    }
-                }
-            }
-        }
-        Ok(())
+        plan.first = [self.read(at(&self.plan.core.values, step.operands[0])?, read).first, dst];
+        Ok(plan.rebuild(nest, &output, input, Some(&named), method.kind)?.then_some(plane))
     }
 }
 

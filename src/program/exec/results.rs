@@ -10,7 +10,7 @@ use crate::program::float::Float;
 use crate::program::stored::Conversion;
 
 /// The outputs that are made at a time.
-pub const BATCH: usize = 256;
+pub const BATCH: usize = 128;
 
 /// The places that are still to be written.
 pub struct Results<T, C: Capacity> {
@@ -21,17 +21,18 @@ pub struct Results<T, C: Capacity> {
 }
 
 impl<T: Float, C: Capacity> Results<T, C> {
+    /// Gives it the places of a part. Filling it where it lies spares the stack a copy.
     #[inline]
-    pub fn new(dst: Array<'_>, part: Part<'_>) -> Result<Self, Error> {
-        let mut nest = C::Local::default();
-        nest.add_all(
+    pub fn begin(&mut self, dst: Array<'_>, part: Part<'_>) -> Result<(), Error> {
+        self.nest.add_all(
             AXES,
             part.shape().zip(dst.dims.strides).map(|(len, &step)| Loop::new(len, [step])),
         )?;
-        nest.reverse();
-        let used = nest::join(&mut nest).len();
-        nest.keep(used);
-        Ok(Self { nest, next: [dst.first], conversion: dst.conversion, element: PhantomData })
+        self.nest.reverse();
+        let used = nest::join(&mut self.nest).len();
+        self.nest.keep(used);
+        (self.next, self.conversion) = ([dst.first], dst.conversion);
+        Ok(())
     }
 
     /// # Safety
@@ -57,6 +58,18 @@ impl<T: Float, C: Capacity> Results<T, C> {
             }
             nest::skip(&mut self.nest, &mut self.next, now.len());
             outputs = later;
+        }
+    }
+}
+
+impl<T, C: Capacity> Default for Results<T, C> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            nest: Default::default(),
+            next: [core::ptr::null_mut()],
+            conversion: None,
+            element: PhantomData,
         }
     }
 }

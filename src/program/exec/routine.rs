@@ -1,7 +1,6 @@
 //! Maps that the machine does together, with their operands, ready for any block of a step.
 
 use core::marker::PhantomData;
-use core::mem::MaybeUninit;
 
 use super::blocks::Blocks;
 use super::frame::{Array, Frame, Part, transfer};
@@ -11,31 +10,21 @@ use crate::program::capacity::Capacity;
 use crate::program::compile::plan::Value;
 use crate::program::float::Float;
 use crate::program::ir::{Id, NONE, Op};
-use crate::program::kernel::job::{Code, Cover, Job, Place, SLOT_BYTES};
-use crate::program::kernel::lanewise::OPERANDS;
+use crate::program::kernel::job::{
+    Buffers, Code, Cover, Job, MOST_SLOTS, OPERANDS, Place, SLOT_BYTES, STAGE_BYTES,
+};
 use crate::program::kernel::machine::Machine;
 use crate::simd::LINE;
 
-/// The room for the blocks of all the operands that the machine cannot read or write where they lie.
-const STAGE_BYTES: usize = if cfg!(target_family = "wasm") { 8 << 10 } else { 12 << 10 };
-/// The most operands that share it.
+/// The most operands that share the stage.
 const MOST_STAGED: usize = 8;
-const MOST_OPERANDS: usize = 20;
-/// The most values of a chain that are alive at once.
-const MOST_SLOTS: usize = 8;
+const MOST_OPERANDS: usize = 16;
 const PLACES: usize = OPERANDS + MOST_OPERANDS + MOST_SLOTS;
 const _: () = assert!(PLACES <= MOST_PLACES);
 /// The levels for which an operand keeps its strides at hand.
 const NEAR: usize = 4;
 /// The levels in a row, each of which at least doubles it, and the one across.
 const MOST_LOOPS: usize = 12;
-
-/// The memory that a routine works in.
-#[repr(C, align(64))]
-pub struct Buffers {
-    slots: MaybeUninit<[[u8; SLOT_BYTES]; OPERANDS + MOST_SLOTS]>,
-    stage: MaybeUninit<[u8; STAGE_BYTES]>,
-}
 
 /// How an operand lies along a row.
 #[derive(Clone, Copy, PartialEq)]
@@ -155,7 +144,7 @@ impl<'a, T: Float> Routine<'a, T> {
     /// The most elements in a block that any single map can stage.
     pub const ROOM_ALONE: usize = (STAGE_BYTES / (OPERANDS + 1) - LINE) / size_of::<T>();
 
-    /// A result with no `array` is written to a dense block that each run is given.
+    /// A result that `is_block` is written to a dense block that each run is given.
     #[inline(always)]
     pub fn new(
         machine: Machine,

@@ -25,7 +25,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     /// # Safety
     /// The frame contract. The step is a map, and those before it have been made. `part` is its part in
     /// this slab, of `len` elements: at least one, and no more than a block holds. `dst` starts it in row-major order.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn chain_at_once(&self, step: Id, part: Part<'_>, dst: *mut u8, len: usize) -> bool {
         let size = size_of::<T>().cast_signed();
         for (id, value) in self.members(step) {
@@ -65,19 +65,14 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         &self,
         step: Id,
         part: Part<'_>,
-        dst: Array<'a>,
+        dst: &Array<'a>,
     ) -> Result<(), Error> {
         let mut blocks = Blocks::<C>::default();
-        blocks.order(part, dst.dims, || self.layouts_read(step), 0)?;
-        if blocks.len(0).saturating_mul(blocks.len(1)) < SMALL_BLOCK {
-            bring_forward(blocks.levels.get_mut(1..).unwrap_or_default(), |level| !level.len);
-        }
-        let most = BLOCK_BYTES / size_of::<T>();
-        blocks.cut(most, most, 1);
+        self.plan_scalar_blocks(&mut blocks, step, part, dst)?;
         loop {
             for (id, value) in self.members(step) {
                 // SAFETY: passed on from the caller, and the members before this one have made the block.
-                unsafe { self.apply(&blocks, value, part, (id == step).then_some(&dst)) };
+                unsafe { self.apply(&blocks, value, part, (id == step).then_some(dst)) };
             }
             if !blocks.advance(blocks.all()) {
                 return Ok(());
@@ -85,11 +80,28 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         }
     }
 
+    #[inline(never)] // Its frame would lie under the kernels'.
+    fn plan_scalar_blocks(
+        &self,
+        blocks: &mut Blocks<C>,
+        step: Id,
+        part: Part<'_>,
+        dst: &Array<'a>,
+    ) -> Result<(), Error> {
+        blocks.order(part, dst.dims, || self.layouts_read(step), 0)?;
+        if blocks.len(0).saturating_mul(blocks.len(1)) < SMALL_BLOCK {
+            bring_forward(blocks.levels.get_mut(1..).unwrap_or_default(), |level| !level.len);
+        }
+        let most = BLOCK_BYTES / size_of::<T>();
+        blocks.cut(most, most, 1);
+        Ok(())
+    }
+
     /// Makes the current block of a member, in `dst` or else in its own room.
     ///
     /// # Safety
     /// As for [`chain_in_scalars`](Self::chain_in_scalars), and the member's operands are in place.
-    #[inline]
+    #[inline(never)] // Its frame would lie under that of the planning.
     unsafe fn apply(
         &self,
         blocks: &Blocks<C>,
@@ -103,25 +115,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
             (Loop::new(len, [size; 4]), Loop::new(rows, [size.wrapping_mul(len.cast_signed()); 4]));
         let (mut block, mut conversions) =
             (Block { first: [self.block(value); 4], inner, cross }, [None; 4]);
-        for at in 0..4 {
-            let array =
-                match value.operands.get(usize::wrapping_sub(at, 1)).map(|&id| self.plan.get(id)) {
-                    None => dst.copied(),
-                    Some(None) => None,
-                    Some(Some(read)) if self.in_chain(read) => {
-                        block.first[at] = self.block(read);
-                        None
-                    }
-                    Some(Some(read)) => Some(self.read(read, part)),
-                };
-            if let Some(Array { first, dims, conversion }) = array {
-                block.first[at] =
-                    first.wrapping_offset(blocks.offset(|level| blocks.stride(dims, level)));
-                (block.inner.step[at], block.cross.step[at]) =
-                    (blocks.stride(dims, 0), blocks.stride(dims, 1));
-                conversions[at] = conversion;
-            }
-        }
+        self.locate(blocks, (value, part, dst), &mut block, &mut conversions);
         // SAFETY: `blocks` keeps each operand within its part, and a block within `BLOCK_BYTES`. Its room
         // holds that or the whole step.
         unsafe {
@@ -129,6 +123,35 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
                 (formula.scalars)(&block);
             } else {
                 apply_converting::<T>(formula, &block, &conversions);
+            }
+        }
+    }
+
+    /// Points a dense `block` in the member's own room at where its result and its operands lie.
+    #[inline(never)] // Its frame would lie under the kernels'.
+    fn locate(
+        &self,
+        blocks: &Blocks<C>,
+        (value, part, dst): (&'a Value, Part<'_>, Option<&Array<'a>>),
+        block: &mut Block<4>,
+        conversions: &mut [Option<Conversion>; 4],
+    ) {
+        for (at, own_conversion) in conversions.iter_mut().enumerate() {
+            let array = match value.operands.get(at.wrapping_sub(1)).map(|&id| self.plan.get(id)) {
+                None => dst.copied(),
+                Some(None) => None,
+                Some(Some(read)) if self.in_chain(read) => {
+                    block.first[at] = self.block(read);
+                    None
+                }
+                Some(Some(read)) => Some(self.read(read, part)),
+            };
+            if let Some(Array { first, dims, conversion }) = array {
+                block.first[at] =
+                    first.wrapping_offset(blocks.offset(|level| blocks.stride(dims, level)));
+                (block.inner.step[at], block.cross.step[at]) =
+                    (blocks.stride(dims, 0), blocks.stride(dims, 1));
+                *own_conversion = conversion;
             }
         }
     }

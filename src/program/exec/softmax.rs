@@ -4,7 +4,7 @@ use super::frame::Frame;
 use crate::Error;
 use crate::nest::{self, Loop};
 use crate::program::capacity::{AXES, Capacity, List};
-use crate::program::compile::in_place::{Held, is_first_input};
+use crate::program::compile::in_place::is_first_input;
 use crate::program::compile::plan::{Home, Value};
 use crate::program::float::Float;
 use crate::program::ir::{Id, Op, at};
@@ -22,8 +22,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     pub fn find_softmax(&self, output: &Value) -> Option<(Id, bool, softmax::Kernel)> {
         let (plan, size, dst) = (self.plan, size_of::<T>(), self.destination.dims);
         let (&len, &step) = dst.shape.last().zip(dst.strides.last())?;
-        let is_direct = self.destination.conversion.is_none()
-            && self.held.is_none_or(|held| held == Held::Nothing);
+        let is_direct = self.destination.conversion.is_none() && self.goes_straight_out(output);
         if size != size_of::<f32>() || len < SHORTEST || step != size.cast_signed() || !is_direct {
             return None;
         }

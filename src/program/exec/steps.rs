@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::frame::{Array, Frame, Part, Slab, transfer};
 use crate::Error;
+use crate::element::{Scalar, Token};
 use crate::layout::{Dims, check};
 use crate::nest::Loop;
 use crate::program::capacity::{AXES, Capacity, List};
@@ -12,6 +13,7 @@ use crate::program::compile::plan::{FOLDS, Home, Value, long_axes};
 use crate::program::float::Float;
 use crate::program::ir::{Id, NONE, Op, at, inconsistent};
 use crate::program::kernel::lanewise::Role;
+use crate::simd::HOSTED;
 use crate::stage;
 
 impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
@@ -89,45 +91,62 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
     ///
     /// # Safety
     /// The frame contract. The other steps have been made, and no other thread has these rows or `own`.
-    #[inline(never)] // A program with no slabs should not pay for its frame.
+    #[inline(always)] // A small stack has no room for another frame.
     pub unsafe fn make_rows(&self, rows: Range<usize>) -> Result<(), Error> {
-        let (plan, slabs) = (self.plan, self.plan.core.slabs);
-        let (mut lens, mut starts) = (C::Local::default(), C::Local::default());
-        lens.add_all(AXES, long_axes(plan.output_dims()).take(slabs.depth).map(|(_, len, _)| len))?;
-        starts.add_all(AXES, lens.iter().map(|_| 0))?;
-        let mut made =
-            plan.values().take_while(|&(id, _)| self.softmax.is_none_or(|(x, ..)| id <= x));
-        let stores = made
-            .any(|(_, step)| step.sliced && (step.home == Home::Scratch || self.is_lodged(step)));
-        let most = if stores || self.held == Some(Held::Slab) { slabs.rows } else { usize::MAX };
-
-        let mut row = rows.start;
+        let most = self.rows_in_a_slab();
+        let (mut row, mut starts) = (rows.start, C::Local::default());
         while row < rows.end {
-            let mut left = row;
-            for (start, &len) in starts.iter_mut().zip(lens.iter()).rev() {
-                (*start, left) =
-                    (left.checked_rem(len).unwrap_or(0), left.checked_div(len).unwrap_or(0));
-            }
-            let along =
-                lens.last().zip(starts.last()).map_or(1, |(len, start)| len.wrapping_sub(*start));
-            let slab =
-                Slab { starts: &starts, rows: most.min(along).min(rows.end.wrapping_sub(row)) };
-            let frame = Frame { slab, ..*self };
-            // SAFETY: passed on from the caller. The slab's results are all that is held.
+            let count = self.locate_slab(row..rows.end, most, &mut starts);
+            // SAFETY: passed on from the caller. With no starts, no step that is made has only a slab's room.
             unsafe {
-                frame.make_steps(true)?;
-                if self.held == Some(Held::Slab) {
-                    let part = frame.part(plan.output_dims());
-                    copy::<T, C>(
-                        part,
-                        frame.final_places(part),
-                        Array::own(self.after_room(self.own), plan.output_dims()),
-                    )?;
-                }
-            }
-            row = row.wrapping_add(slab.rows);
+                Frame { slab: Slab { starts: &starts, rows: count }, ..*self }.make_steps(true)
+            }?;
+            row = row.wrapping_add(count);
         }
         Ok(())
+    }
+
+    /// There is no limit if the output is all that is sliced, and is not held.
+    #[inline(never)]
+    fn rows_in_a_slab(&self) -> usize {
+        let mut made =
+            self.plan.values().take_while(|&(id, _)| self.softmax.is_none_or(|(x, ..)| id <= x));
+        let stores = made
+            .any(|(_, step)| step.sliced && (step.home == Home::Scratch || self.is_lodged(step)));
+        if stores || self.held == Some(Held::Slab) { self.plan.core.slabs.rows } else { usize::MAX }
+    }
+
+    /// Sets the starts of the first slab of these rows, and returns its rows. If it may be all there are, it has no starts.
+    #[inline(never)] // Its frame would lie under the steps'.
+    fn locate_slab(&self, rows: Range<usize>, most: usize, starts: &mut C::Local<usize>) -> usize {
+        let (dims, slabs, mut row) = (self.plan.output_dims(), self.plan.core.slabs, rows.start);
+        starts.keep(0);
+        if most == usize::MAX && rows == (0..slabs.total(dims)) {
+            return rows.end;
+        }
+        let has_room =
+            starts.add_all(AXES, long_axes(dims).take(slabs.depth).map(|(_, len, _)| len));
+        debug_assert!(has_room.is_ok());
+        let last = starts.last().copied().unwrap_or(1);
+        for len in starts.iter_mut().rev() {
+            (*len, row) = (row.checked_rem(*len).unwrap_or(0), row.checked_div(*len).unwrap_or(0));
+        }
+        last.wrapping_sub(starts.last().copied().unwrap_or(0)).min(most).min(rows.len())
+    }
+
+    /// # Safety
+    /// The frame contract. The results of this slab are held, and have been made.
+    #[inline(never)] // As above.
+    unsafe fn deliver_slab(&self) -> Result<(), Error> {
+        let (dims, held) = (self.plan.output_dims(), self.after_room(self.own));
+        // SAFETY: passed on from the caller.
+        unsafe {
+            copy::<T, C>(
+                self.part(dims),
+                self.final_places(self.part(dims)),
+                Array::own(held, dims),
+            )
+        }
     }
 
     /// # Safety
@@ -144,6 +163,8 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         match self.softmax.filter(|softmax| stage::ENABLED && softmax.1 == sliced) {
             // SAFETY: passed on from the caller. The maximum is sliced only by whole rows.
             Some((x, _, kernel)) => unsafe { self.make_softmax(x, kernel) },
+            // SAFETY: passed on from the caller, and the slab has been made.
+            None if sliced && self.held == Some(Held::Slab) => unsafe { self.deliver_slab() },
             None => Ok(()),
         }
     }
@@ -159,15 +180,13 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         // SAFETY: passed on from the caller. A copy's room is that of all its elements.
         unsafe {
             match step.op {
-                Op::Map(_) => self.make_chain(id, step),
+                Op::Map(_) if HOSTED => self.make_chain(id, step),
+                // Its frame would lie under a reduction's.
+                Op::Map(_) => Scalar.enter(move || self.make_chain(id, step)),
                 Op::Reduce(method) if FOLDS && self.in_chain(source) => self.fold(id, step, method),
                 Op::Reduce(method) => self.reduce(step, method),
                 Op::Input(..) | Op::Scalar(_) | Op::View(..) => Err(inconsistent()),
-                Op::Copy => self.flatten(
-                    source,
-                    self.write(step, self.part(self.plan.dims(step))).first,
-                    false,
-                ),
+                Op::Copy => self.flatten(source, self.stored(step), false),
             }
         }
     }

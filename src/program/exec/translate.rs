@@ -2,12 +2,12 @@
 
 use crate::program::ir::{Id, NONE, Operands};
 use crate::program::kernel::formula::Formula;
-use crate::program::kernel::job::{Code, Function, Instruction, Run};
-use crate::program::kernel::lanewise::{OPERANDS, Role};
+use crate::program::kernel::job::{Code, Function, Instruction, OPERANDS, Run};
+use crate::program::kernel::lanewise::Role;
 use crate::program::kernel::shortcuts;
 
 /// The most maps in one piece of code.
-pub const MOST_MAPS: usize = 48;
+pub const MOST_MAPS: usize = 40;
 /// The most instructions for one map.
 const LONGEST_MAP: usize = 7;
 /// The most places, so that a set of them is one word.
@@ -130,8 +130,8 @@ impl Listing {
             {
                 Some((self.alone?, false))
             }
-            // SAFETY: passed on from the caller.
             code if size_of::<T>() == size_of::<f32>() => {
+                // SAFETY: passed on from the caller.
                 Some((unsafe { shortcuts::find(code, width) }?, true))
             }
             _ => None,

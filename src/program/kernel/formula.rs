@@ -1,8 +1,8 @@
 //! The elementwise operations. A graph holds a pointer to each one's kernel, so firmware links only
 //! those that it uses.
 
-use super::job::{Code, Job, choose, relu};
-use super::lanewise::{self, Kernels, Lanewise, OPERANDS, Role};
+use super::job::{Code, Job, OPERANDS, choose, relu};
+use super::lanewise::{self, Kernels, Lanewise, Role};
 use crate::element::{Real, math};
 use crate::nest::Block;
 use crate::program::float::Float;

@@ -4,6 +4,8 @@
 //! So arithmetic costs no pass over memory, and all the inputs stream at once. Other functions are calls,
 //! on a group that lies in a **slot**.
 
+use core::mem::MaybeUninit;
+
 use crate::element::{Floats, Real};
 use crate::simd::WidestFloats;
 
@@ -16,6 +18,20 @@ pub const MOST_WIDTH: usize = 16;
 /// The room for a group.
 pub const SLOT_BYTES: usize =
     WIDE * if WidestFloats::WIDTH > 1 { size_of::<WidestFloats>() } else { 16 };
+
+/// The most operands of a function.
+pub const OPERANDS: usize = 3;
+/// The most values of a chain that are alive at once.
+pub const MOST_SLOTS: usize = 6;
+/// The room for the blocks of all the operands that a job cannot read or write where they lie.
+pub const STAGE_BYTES: usize = if cfg!(target_family = "wasm") { 4 << 10 } else { 8 << 10 };
+
+/// The memory that jobs work in.
+#[repr(C, align(64))]
+pub struct Buffers {
+    slots: MaybeUninit<[[u8; SLOT_BYTES]; OPERANDS + MOST_SLOTS]>,
+    pub stage: MaybeUninit<[u8; STAGE_BYTES]>,
+}
 
 /// What an [`Instruction`] does with the accumulator `x`, its place `p` and its other place `q`.
 ///

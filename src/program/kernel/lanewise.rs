@@ -2,15 +2,14 @@
 
 use core::marker::PhantomData;
 
-use super::job::{Code, Cover, Function, Job, NARROW, Place, Read, Run, SLOT_BYTES, Shape};
+use super::job::{
+    Code, Cover, Function, Job, NARROW, OPERANDS, Place, Read, Run, SLOT_BYTES, Shape,
+};
 use super::select::{self, Family};
 use crate::element::{Arith, Floats, Four, Ieee, Real, Registers, Token};
 use crate::nest::{Block, Loop};
 use crate::program::float::Float;
 use crate::simd::{HAS_VECTORS, WidestFloats};
-
-/// The most operands of an operation.
-pub const OPERANDS: usize = 3;
 
 /// How the machine does an operation.
 #[derive(Clone, Copy, PartialEq)]
@@ -106,7 +105,8 @@ impl<T: Float, F: Lanewise> Family<T> for Functions<F> {
 /// # Safety
 /// As a [`Function`] needs.
 unsafe fn one_by_one<T: Float, F: Lanewise>(slot: *mut u8, len: usize) {
-    let first = [0, 0, 1, 2].map(|number| slot.wrapping_add(number * SLOT_BYTES));
+    let first =
+        [0, 0, SLOT_BYTES, const { 2 * SLOT_BYTES }].map(|offset| slot.wrapping_add(offset));
     let inner = Loop::new(len, [size_of::<T>().cast_signed(); 4]);
     // SAFETY: passed on from the caller.
     unsafe { scalars::<T, F>(&Block { first, inner, cross: Loop::ONCE }) }
@@ -142,8 +142,8 @@ unsafe fn vectors<V: Floats, F: Lanewise>(slot: *mut u8, len: usize) {
                 }
                 let Four(results): Four<V> =
                     F::apply([read!(0: 0 1 2 3), read!(1: 0 1 2 3), read!(2: 0 1 2 3)]);
-                for vector in 0..NARROW {
-                    results[vector].write(at);
+                for vector in &results {
+                    vector.write(at);
                     at = at.add(V::WIDTH);
                 }
             }

@@ -3,8 +3,8 @@
 use core::marker::PhantomData;
 
 use super::formula::{Exp, ExpOfNegative};
-use super::job::{MOST_WIDTH, NARROW};
-use super::lanewise::{Lanewise, OPERANDS};
+use super::job::{MOST_WIDTH, NARROW, OPERANDS};
+use super::lanewise::Lanewise;
 use super::select::{self, Family};
 use super::sums::{LEAF, Leaves, Term, Total};
 use crate::element::{Arith, Floats, Four, Registers, Token};
@@ -151,9 +151,9 @@ unsafe fn read<V: Floats<Float = f32>>(set: V::Set, row: *const f32, at: usize) 
 /// A group of places from `at` is writable.
 #[inline(always)]
 unsafe fn write<V: Floats<Float = f32>>(Four(group): Four<V>, row: *mut f32, at: usize) {
-    for number in 0..NARROW {
+    for (number, vector) in group.iter().enumerate() {
         // SAFETY: passed on from the caller.
-        unsafe { group[number].write(row.add(at + number * V::WIDTH)) };
+        unsafe { vector.write(row.add(at + number * V::WIDTH)) };
     }
 }
 

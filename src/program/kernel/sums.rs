@@ -122,18 +122,18 @@ unsafe fn sum_each<T: Float, S: Registers, const FIXED: bool>(job: &Leaves<T>, m
                 }
                 let (mut sums, mut at) = ([T::Reals::<S>::splat(set, T::PLUS_IDENTITY); LANES], 0);
                 while at + GROUP * LANES <= len {
-                    for vector in 0..vectors {
+                    for (vector, sum) in sums[..vectors].iter_mut().enumerate() {
                         let mut group = term!(at + vector * width);
                         for step in 1..GROUP {
                             group = Plus::join(group, term!(at + vector * width + step * LANES));
                         }
-                        sums[vector] = Plus::join(sums[vector], group);
+                        *sum = Plus::join(*sum, group);
                     }
                     at += GROUP * LANES;
                 }
                 while at + LANES <= len {
-                    for vector in 0..vectors {
-                        sums[vector] = Plus::join(sums[vector], term!(at + vector * width));
+                    for (vector, sum) in sums[..vectors].iter_mut().enumerate() {
+                        *sum = Plus::join(*sum, term!(at + vector * width));
                     }
                     at += LANES;
                 }

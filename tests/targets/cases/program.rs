@@ -1,6 +1,6 @@
 //! Programs with no heap, and results that hash to one value on every target and instruction set.
 
-use stridekit::program::{Bounded, Float, Graph, Node, ProgramCache};
+use stridekit::program::{AsLayout, Bounded, Float, Graph, Node, ProgramCache};
 use stridekit::reduce::{Max, Sum};
 use stridekit::{Error, View, ViewMut};
 
@@ -9,6 +9,7 @@ use crate::support::{Fnv, expect, noise};
 
 cases![
     a_cached_softmax_in_two_layouts,
+    layers_of_masked_integers_in_place,
     #[cfg_attr(miri, ignore = "too large")]
     functions_of_f32,
     #[cfg_attr(miri, ignore = "too large")]
@@ -46,6 +47,33 @@ fn a_cached_softmax_in_two_layouts() -> Outcome {
     expect([hash.0], [0xD946_2FD0])
 }
 
+fn layers_of_masked_integers_in_place() -> Outcome {
+    type Layer = fn(Node<'_, f32>, usize) -> Node<'_, f32>;
+    let layers: [Layer; 5] = [
+        |x, axis| x.softmax(axis),
+        |x, axis| x.log_softmax(axis),
+        |x, axis| x.layer_norm(axis, 1e-5),
+        |x, axis| x.rms_norm(axis, 1e-5),
+        |x, axis| (x * x).reduce_axes_keepdims(Sum, &[axis]) - x,
+    ];
+    let shape = [3, 2 * COLUMNS];
+    let codes: [i16; ROWS * COLUMNS] = core::array::from_fn(|i| (noise(i) >> 22) as i16);
+    let mask: [bool; 2 * COLUMNS] = core::array::from_fn(|i| i % 5 != 0);
+    let (codes, mask) = (View::new(&codes, shape)?, View::new(&mask, [2 * COLUMNS])?);
+    let (mut hash, mut scratch) =
+        (Fnv::new(), [0.0; if cfg!(target_os = "none") { 400 } else { 1200 }]);
+    for (layer, axis) in layers.into_iter().flat_map(|layer| [(layer, 0), (layer, 1)]) {
+        let mut data = [0.01f32; ROWS * COLUMNS];
+        let (mut x, g) =
+            (ViewMut::new(&mut data, shape)?, Graph::<f32, Bounded<3, 13, 2>>::default());
+        let output = layer(g.input(2).select(g.input(0) * g.input(1), -3.0), axis);
+        let program = g.compile(output, &[&x as &dyn AsLayout, &codes, &mask])?;
+        program.run_in_place(&mut x, &[&codes, &mask], &mut scratch)?;
+        hash.add(&data);
+    }
+    expect([hash.0], [0xF942_559E])
+}
+
 fn any_f32(i: usize) -> f32 {
     f32::from_bits(noise(i) % 0x7F80_0000)
 }
@@ -67,7 +95,7 @@ fn further_functions_of_f32() -> Outcome {
     let spread = |i| (noise(i).cast_signed() >> (i % 10)) as f32 / 2e7;
     expect(
         further_functions(spread, any_f32)?,
-        [0xFA77_BFBC, 0x4302_60AF, 0x7B5B_A68D, 0x0AC0_9BEF],
+        [0xFA77_BFBC, 0x577D_CD0D, 0x7B5B_A68D, 0x0AC0_9BEF],
     )
 }
 
@@ -75,7 +103,7 @@ fn further_functions_of_f64() -> Outcome {
     let spread = |i| f64::from(noise(i).cast_signed() >> (i % 13)) / 2.8e6;
     expect(
         further_functions(spread, any_f64)?,
-        [0xDD93_F256, 0x6C7D_B22D, 0x6F87_DF36, 0x541C_3AFC],
+        [0xDD93_F256, 0x07B0_C59C, 0x6F87_DF36, 0x541C_3AFC],
     )
 }
 

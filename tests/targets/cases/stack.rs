@@ -6,7 +6,7 @@
 use std::hint::black_box;
 
 use stridekit::image::{self, Colour, Format, Frame, Normalize, Orientation, Resize};
-use stridekit::program::{Float, Graph, Node, ProgramCache, ProgramRef};
+use stridekit::program::{Build, Float, Graph, Input, Node, ProgramCache, ProgramRef};
 use stridekit::reduce::{
     ArgMax, ArgMinMax, L2, Last, LogSumExp, Max, Mean, MinMax, Reduction, SkipNan, Stats, Sum,
     Summary, Var,
@@ -224,8 +224,10 @@ fn softmax<T: Float>(x: Node<'_, T>) -> Node<'_, T> {
 /// With the default capacities, whose graphs and programs are several KiB each.
 fn programs() -> Outcome {
     let (data, mut out, mut scratch) = (vec![1f32; LEN], vec![0.0; LEN], vec![0.0; 2 * LEN]);
-    let mut cache = ProgramCache::new(|g, _| Ok(softmax(g.input(0))));
-    for (shape, strides) in ROUTES {
+    let (mut cache, mask) = (ProgramCache::new(|g, _| Ok(softmax(g.input(0)))), vec![true; LEN]);
+    // The last are large enough to be folded, in rows that take each route.
+    let folded = [3, 7, 23, 90].map(|len| ([LEN / len, len], [len.cast_signed(), 1]));
+    for (shape, strides) in ROUTES.into_iter().chain(folded) {
         let inputs = [View::<f32, 2>::strided(&data, shape, strides, 0)?];
         let out = &mut out[..inputs[0].len()];
         check("cache, a miss", &mut || cache.run(&inputs, out, &mut scratch))?;
@@ -248,6 +250,24 @@ fn programs() -> Outcome {
         {
             let shared = stridekit::program::SharedCache::lru(1, |g, _| Ok(softmax(g.input(0))));
             check("shared cache", &mut || shared.run_to_tensor(&inputs).map(drop))?;
+        }
+        // Each of these has a reduction or a conversion under the buffers of a chain.
+        let builds: [Build<f32>; 4] = [
+            |g, _| Ok((g.input(0).exp() + g.input(1)).reduce_axes(Var { ddof: 0 }, &[1])),
+            |g, _| Ok((g.input(0) * g.input(1) + 3e38).reduce(Sum)),
+            |g, _| Ok(g.input(1).select(g.input(0), 0.0).reduce_axes(Max, &[1])),
+            |g, _| Ok((g.input(0) * g.input(1)).layer_norm(1, 0.0)),
+        ];
+        let mask = View::strided(&mask, shape, strides, 0)?;
+        let inputs: [&dyn Input<f32>; 2] = [&inputs[0], &mask];
+        for build in builds {
+            let g = Graph::new();
+            let program = g.compile(build(&g, &[])?, &inputs)?;
+            let out = &mut out[..program.output_shape().iter().product()];
+            let inputs = (View::<f32, 2>::strided(&data, shape, strides, 0)?, mask);
+            check("a fold", &mut || {
+                program.run(&[&inputs.0 as &dyn Input<f32>, &inputs.1], out, &mut scratch)
+            })?;
         }
     }
     Ok(())

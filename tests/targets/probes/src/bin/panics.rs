@@ -315,11 +315,19 @@ fn reduce<T, Op: Reduction<T> + Copy>(op: Op) -> Result<(), Error> {
 }
 
 fn programs<T: Float>() -> Result<(), Error> {
-    let mut cache = ProgramCache::<T, 2, Bounded<2, 48, 3>>::with_build(|g, layouts| {
+    let mut cache = ProgramCache::<T, 2, Bounded<2, 80, 3>>::with_build(|g, layouts| {
         let (x, y) = (g.input(unknown()), g.scalar(black_box(T::zeroed())));
         let x = (-x * y / y - y + y).abs().sqrt().recip().relu().clamp(y, x);
         let x = x.rsqrt().exp_m1().ln_1p().sin().cos().erf().pow(x).floor().ceil().round().sign();
         let x = x.gelu().gelu_tanh().silu().softplus();
+        let x = x
+            .lt(y)
+            .select(x.le(y).gt(y), x.ge(y).eq(y).ne(y))
+            .softmax(unknown())
+            .log_softmax(unknown());
+        let x = x
+            .layer_norm(unknown(), black_box(T::zeroed()))
+            .rms_norm(unknown(), black_box(T::zeroed()));
         let x = x.exp().ln().log2().tanh().sigmoid().reduce_axes(Sum, unknown());
         let x = x.permute(unknown()).slice(unknown()).reshape(unknown()).broadcast(unknown());
         Ok(g.call(&g.compile(x, layouts)?, black_box(&[x][..])))
@@ -327,6 +335,8 @@ fn programs<T: Float>() -> Result<(), Error> {
     let inputs = [source::<T, 3>()?; 2];
     let (cache, inputs) = black_box((&mut cache, &inputs[..]));
     keep(cache.run(inputs, &mut destination::<T, 3>()?, unknown()));
+    let (mask, codes) = (View::new(black_box(&[true][..]), [1])?, source::<i16, 3>()?);
+    keep(cache.run_in_place(&mut destination::<T, 3>()?, black_box(&[&mask, &codes]), unknown()));
     keep(cache.program(inputs).map(|program| program.scratch_len()));
     keep((cache.contains(inputs), cache.remove(inputs)));
     Ok(())
