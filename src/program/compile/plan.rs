@@ -19,7 +19,7 @@ pub const FOLDS: bool = stage::ENABLED;
 /// The most elements that wait for such a reduction: what fills no leaf, and a new block.
 pub const STREAM_LEN: usize = 2 * LEAF;
 /// The most values that are [remade](Home::Remade).
-pub const MOST_REMADE: usize = if FOLDS { u8::BITS as usize } else { 0 };
+const MOST_REMADE: usize = if FOLDS { u8::BITS as usize } else { 0 };
 
 /// A program, but for the layouts of its values. A cache keeps those of all its programs in one list.
 #[derive(Clone)]

@@ -4,7 +4,7 @@
 //! needs no room for the row.
 
 use super::fuse::can_fold;
-use super::plan::{Core, FOLDS, Home, Layout, MOST_REMADE, Plan, Value};
+use super::plan::{Core, FOLDS, Home, Layout, Plan, Value};
 use crate::Error;
 use crate::program::capacity::{Capacity, List, NODES};
 use crate::program::ir::{Id, NONE, Op, at, at_mut, ids};
@@ -71,7 +71,7 @@ pub fn choose<C: Capacity>(
         }
         let is_heavy = |(_, member): (_, &Value)| matches!(member.op, Op::Map(formula) if formula.role == Role::Heavy);
         let (is_light, times) = (!plan.members(id, 0).any(is_heavy), at(&makings, id)?.0);
-        let remakes = count < MOST_REMADE
+        let remakes = count < plan.core.remade.len()
             && is_large(plan, value)
             && times <= if is_light { 2 * MOST_MAKINGS } else { MOST_MAKINGS }
             && *at(&readers, id)? <= if is_light { Readers::Broadcasting } else { Readers::Alike };

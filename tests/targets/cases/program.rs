@@ -61,7 +61,7 @@ fn layers_of_masked_integers_in_place() -> Outcome {
     let mask: [bool; 2 * COLUMNS] = core::array::from_fn(|i| i % 5 != 0);
     let (codes, mask) = (View::new(&codes, shape)?, View::new(&mask, [2 * COLUMNS])?);
     let (mut hash, mut scratch) =
-        (Fnv::new(), [0.0; if cfg!(target_os = "none") { 400 } else { 1200 }]);
+        (Fnv::new(), [0.0; if cfg!(target_os = "none") { 700 } else { 1200 }]);
     for (layer, axis) in layers.into_iter().flat_map(|layer| [(layer, 0), (layer, 1)]) {
         let mut data = [0.01f32; ROWS * COLUMNS];
         let (mut x, g) =
