@@ -12,8 +12,10 @@ fn main() {
 
     println!("cargo::rustc-link-search={}", out.display());
     println!("cargo::rerun-if-changed=memory");
-    println!("cargo::rustc-check-cfg=cfg(microbit)");
-    if target == "thumbv6m-none-eabi" {
-        println!("cargo::rustc-cfg=microbit");
+    println!("cargo::rustc-check-cfg=cfg(microbit, an547)");
+    match target.as_str() {
+        "thumbv6m-none-eabi" => println!("cargo::rustc-cfg=microbit"),
+        "thumbv8m.main-none-eabihf" => println!("cargo::rustc-cfg=an547"),
+        _ => {}
     }
 }

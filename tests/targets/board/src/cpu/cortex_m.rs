@@ -1,4 +1,4 @@
-//! The Cortex-M0 and M4, where SysTick counts instructions.
+//! The Cortex-M0, M4 and M55, where SysTick counts instructions.
 
 use core::arch::asm;
 
@@ -8,8 +8,14 @@ const CURRENT: *mut u32 = 0xE000_E018_usize as _;
 const ENABLE_ON_CORE_CLOCK: u32 = 0b101;
 const WRAPPED: u32 = 1 << 16;
 
-/// Under `-icount shift=7` an instruction takes 128 ns, of a 16 or 25 MHz clock.
-const TICKS_PER_1000_INSTRUCTIONS: u64 = 128 * if cfg!(microbit) { 16 } else { 25 };
+/// The nanoseconds that `emulate` gives an instruction, times the clock in MHz.
+const TICKS_PER_1000_INSTRUCTIONS: u64 = if cfg!(microbit) {
+    128 * 16
+} else if cfg!(an547) {
+    64 * 32
+} else {
+    128 * 25
+};
 
 #[inline(never)]
 pub fn instructions(work: &mut dyn FnMut()) -> u32 {
