@@ -21,10 +21,13 @@ fn main() {
 
     let core = values("target-cpu=").next_back();
     let mut helium = core.is_some_and(|core| HELIUM_CORES.contains(&core));
+    // Helium's cores are taken to have an FPU of double precision, unless some part of them is turned off.
+    let mut double = helium;
     let mut dsp = helium
         || target.starts_with("thumbv7em")
         || core.is_some_and(|core| DSP_CORES.contains(&core));
     for feature in values("target-feature=").flat_map(|list| list.split(',')) {
+        double &= !feature.starts_with('-');
         match feature {
             "+mve" | "+mve.fp" => (dsp, helium) = (true, true),
             "-mve" => helium = false,
@@ -33,7 +36,7 @@ fn main() {
             _ => {}
         }
     }
-    for (name, present) in [("dsp", dsp), ("helium", helium)] {
+    for (name, present) in [("dsp", dsp), ("helium", helium), ("double", double)] {
         if present {
             println!("cargo::rustc-cfg=stridekit_{name}");
         }

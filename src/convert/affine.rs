@@ -1,15 +1,25 @@
 //! The arithmetic of quantisation, and the loops that bring each element its parameters.
 
-use crate::element::Number;
+use super::simple;
+use crate::element::{Arith, Number};
 use crate::error::{Error, ParameterList};
 use crate::layout::{Dims, Rank};
 use crate::map::{self, In, Out};
 use crate::nest::{Loop, Pointers, bind};
+use crate::simd::ARM_FPU;
 use crate::view::{Destination, ViewOf};
+
+/// Floats near this count in ones, so adding it rounds to even and leaves an integer in the bits.
+const ROUNDER: f32 = (3 << 22) as f32;
 
 #[inline(always)]
 pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
-    let code = whole_steps(x, scale).wrapping_add(zero_point.cast_to());
+    let code = if const { ARM_FPU } {
+        // There `as` is one instruction, which saturates and gives 0 for NaN. Steps too many to round stay too many.
+        ((x / scale).plus(ROUNDER).minus(ROUNDER) as i32).saturating_add(zero_point.cast_to())
+    } else {
+        whole_steps(x, scale).wrapping_add(zero_point.cast_to())
+    };
     code.max(Q::LEAST.cast_to()).min(Q::GREATEST.cast_to()).cast_to()
 }
 
@@ -18,8 +28,6 @@ pub fn quantize<Q: Number>(x: f32, scale: f32, zero_point: Q) -> Q {
 pub const fn whole_steps(x: f32, scale: f32) -> i32 {
     /// This many steps saturate from any zero point.
     const FAR: f32 = 65536.0;
-    /// Floats near this count in ones, so adding it rounds to even and leaves an integer in the bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
 
     let steps = x / scale;
     let steps = if steps.is_nan() { 0.0 } else { steps };
@@ -30,20 +38,28 @@ pub const fn whole_steps(x: f32, scale: f32) -> i32 {
 
 #[inline(always)]
 pub fn dequantize<Q: Number>(code: Q, scale: f32, zero_point: Q) -> f32 {
-    code.cast_to::<i32>().wrapping_sub(zero_point.cast_to()) as f32 * scale
+    (code.cast_to::<i32>().wrapping_sub(zero_point.cast_to()) as f32).times(scale)
 }
 
 /// Writes `f` of each element and the two parameters.
-#[inline]
+#[inline(always)]
 pub fn whole<T: Copy, U: Number, Q: Copy, R: Rank>(
     view: &ViewOf<'_, T, R>,
     dst: &mut (impl Destination<U> + ?Sized),
     scale: f32,
     zero_point: Q,
-    f: impl Fn(T, f32, Q) -> U,
+    f: impl Fn(T, f32, Q) -> U + Copy,
 ) -> Result<(), Error> {
     check_scales::<U>(&[scale])?;
-    view.map_into(dst, move |&x| f(x, scale, zero_point))
+    // SAFETY: the view's elements are `T`s, and a destination's `U`s.
+    unsafe {
+        simple::map(
+            view,
+            dst.target(),
+            #[inline(always)]
+            move |x| f(x, scale, zero_point),
+        )
+    }
 }
 
 /// Writes `f` of each element and the parameters at its position on `axis`.

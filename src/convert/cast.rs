@@ -1,11 +1,12 @@
 //! Casting every element of a view.
 
 use super::number::Castable;
+use super::simple;
 use crate::Error;
 use crate::element::{Element, Number, Stored};
 use crate::layout::Rank;
 use crate::map::{self, In, Out};
-use crate::nest::{self, Block, Loop, Pointers, bind};
+use crate::nest::{self, Block, Loop, Pointers};
 use crate::simd::{self, BINARY16_LANES, HAS_VECTORS};
 use crate::view::{Destination, ViewOf};
 
@@ -71,14 +72,13 @@ impl<T: Castable, R: Rank> ViewOf<'_, T, R> {
         &self,
         dst: &mut (impl Destination<U> + ?Sized),
     ) -> Result<(), Error> {
-        let (dst, mut nest) = (dst.target(), R::store(self.rank(), Loop::ONCE));
-        if bind::unary(nest.as_mut(), dst.layout, self.dims())? != 0 {
-            // SAFETY: `bind` has checked that the nest pairs the elements of the two, and `dst`'s
-            // exclusive borrow keeps them apart. With any elements, no loop has length 0. A `T` may be
-            // read as its number.
-            unsafe { run::<T::Number, U, WRAPS>(nest.as_mut(), [dst.first, self.address()]) };
+        // SAFETY: a `T` may be read as its number, and a destination's elements are `U`s. The nest pairs the elements
+        // of the two, which are apart, and has no loop of length 0.
+        unsafe {
+            simple::write(self, dst.target(), U::converted::<T::Number, WRAPS>, |nest, first| {
+                run::<T::Number, U, WRAPS>(nest, first)
+            })
         }
-        Ok(())
     }
 }
 

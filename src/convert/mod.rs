@@ -6,6 +6,7 @@ mod cast;
 mod number;
 mod quantize;
 pub mod requantize;
+mod simple;
 
 pub(crate) use cast::run_unstaged;
 pub use number::Castable;

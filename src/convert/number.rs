@@ -36,7 +36,13 @@ impl Convert for bool {
 
     #[inline(always)]
     fn converted<T: Element, const WRAPS: bool>(x: T) -> bool {
-        x.to_wide() != T::Wide::PLUS_IDENTITY
+        let x = x.to_wide();
+        // As bits, since Helium would take a subnormal for zero.
+        if const { T::Wide::IS_FLOAT && size_of::<T::Wide>() == size_of::<f32>() } {
+            x.cast_to::<f32>().abs().to_bits() != 0
+        } else {
+            x != T::Wide::PLUS_IDENTITY
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Copying with no vector unit. The element type is a compile-time choice, so that firmware links
 //! only the widths that it uses, and moves them only as wide as they are aligned.
 
-use crate::nest::{self, Block, Loop, Pointers};
-use crate::simd::CACHED;
+use crate::nest::{self, Block, Loop, Pointers, unrolled};
+use crate::simd::{CACHED, each_of, hidden, packed, rolled};
 
 /// A shorter run is cheaper to move element by element than through a call to `memcpy`.
 const RUN_BYTES: usize = 16;
@@ -46,22 +46,65 @@ pub unsafe fn unplanned<T: Copy>(nest: &mut [Loop<2>], first: Pointers<2>) {
 
 /// # Safety
 /// The copy contract.
-unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
+unsafe fn rows<T: Copy>(block: &Block<2>) {
+    let Block { first, inner, cross } = *block;
     let bytes = inner.len.wrapping_mul(size_of::<T>());
     let size = size_of::<T>().cast_signed();
-    let is_run = inner.step == [size; 2] && bytes >= RUN_BYTES;
-    for row in 0..cross.len {
-        let [dst, src] = cross.moved(first, row);
-        // SAFETY: this is one row of the caller's block. In a run, its elements are adjacent.
-        unsafe {
-            if is_run {
-                dst.copy_from_nonoverlapping(src, bytes);
+    let (mut at, mut left) = (first, cross.len);
+    macro_rules! each_row {
+        ($copy:expr) => {
+            while left != 0 {
+                $copy;
+                (at, left) = (cross.moved(at, 1), left.wrapping_sub(1));
+            }
+        };
+    }
+    // SAFETY: these are the rows of the caller's block. In a run, their elements are adjacent.
+    unsafe {
+        if inner.step[0] == size && inner.step[1] == size && bytes >= RUN_BYTES {
+            each_row!(packed::copy_run(at, bytes));
+        } else if !packed::copy::<T>(block) {
+            if inner.step[0] == size && size_of::<T>() <= 4 && !CACHED {
+                gather::<T>(block);
             } else if inner.step[0] == size {
-                strided::<T, 8>([dst, src], Loop::new(inner.len, [size, inner.step[1]]));
+                each_row!(strided::<T, 8>(at, Loop::new(inner.len, [size, inner.step[1]])));
             } else {
-                strided::<T, 4>([dst, src], inner);
+                each_row!(strided::<T, 4>(at, inner));
             }
         }
+    }
+}
+
+/// Rows of adjacent destinations. With the offsets of four sources in registers, an element costs little more than
+/// its load and its store.
+///
+/// # Safety
+/// The copy contract, for such a block.
+#[inline(never)] // Its loop needs every register.
+unsafe fn gather<T: Copy>(&Block { mut first, inner, cross }: &Block<2>) {
+    let step = inner.step[1].cast_unsigned();
+    let offsets = [0, step, hidden(step << 1), hidden(step.wrapping_mul(3))];
+    let mut rows = cross.len;
+    while rows != 0 {
+        let (mut dst, mut src, mut left) = (first[0].cast::<T>(), first[1], inner.len / 4);
+        // SAFETY: these are the row's fours, and then the elements after them.
+        unsafe {
+            while left != 0 {
+                unrolled::<4>(
+                    #[inline(always)]
+                    |i| dst.add(i).write(src.wrapping_add(offsets[i]).cast::<T>().read()),
+                );
+                (dst, src, left) =
+                    (hidden(dst.add(4)), hidden(src.wrapping_add(step << 2)), left.wrapping_sub(1));
+            }
+            left = inner.len % 4;
+            while left != 0 {
+                dst.write(src.cast::<T>().read());
+                (dst, src, left) = (dst.add(1), src.wrapping_add(step), left.wrapping_sub(1));
+                rolled();
+            }
+        }
+        (first, rows) = (cross.moved(first, 1), rows.wrapping_sub(1));
     }
 }
 
@@ -71,23 +114,35 @@ unsafe fn rows<T: Copy>(&Block { first, inner, cross }: &Block<2>) {
 /// The copy contract.
 #[inline(always)]
 pub unsafe fn strided<T: Copy, const UNROLL: usize>([mut dst, mut src]: Pointers<2>, row: Loop<2>) {
-    let mut step = || {
-        // SAFETY: this is called `row.len` times, so both are elements of the row, and distinct.
-        unsafe {
-            if const { size_of::<T>() > VALUE_BYTES } {
-                dst.cast::<T>().copy_from_nonoverlapping(src.cast(), 1);
-            } else {
-                dst.cast::<T>().write(src.cast::<T>().read());
+    macro_rules! step {
+        () => {{
+            // SAFETY: this is done `row.len` times, so both are elements of the row, and distinct.
+            unsafe {
+                if const { size_of::<T>() > VALUE_BYTES } {
+                    dst.cast::<T>().copy_from_nonoverlapping(src.cast(), 1);
+                } else {
+                    dst.cast::<T>().write(src.cast::<T>().read());
+                }
             }
-        }
-        (dst, src) = (dst.wrapping_offset(row.step[0]), src.wrapping_offset(row.step[1]));
-    };
-    for _ in 0..row.len / UNROLL {
-        (0..UNROLL).for_each(|_| step());
-        if !CACHED {
-            // This stops the compiler unrolling further, with an offset on the stack for each element.
-            core::hint::black_box(());
-        }
+            (dst, src) = (
+                hidden(dst.wrapping_offset(row.step[0])),
+                hidden(src.wrapping_offset(row.step[1])),
+            );
+        }};
     }
-    (0..row.len % UNROLL).for_each(|_| step());
+    let mut left = row.len / UNROLL;
+    while left != 0 {
+        each_of::<UNROLL>(
+            #[inline(always)]
+            |_| step!(),
+        );
+        left = left.wrapping_sub(1);
+        rolled();
+    }
+    left = row.len % UNROLL;
+    while left != 0 {
+        step!();
+        left = left.wrapping_sub(1);
+        rolled();
+    }
 }

@@ -1,5 +1,7 @@
 //! Arithmetic that is written once and means the same on scalars and on vectors.
 
+use super::unflushed::unflushed;
+
 /// Lane-wise arithmetic. Integers wrap, and floats round once for each operation.
 ///
 /// The names differ from `core::ops`'s because a `T: Element` bound brings them into scope.
@@ -233,20 +235,20 @@ macro_rules! floats {
         impl Arith for $float {
             #[inline(always)]
             fn plus(self, other: Self) -> Self {
-                self + other
+                unflushed(self + other)
             }
             #[inline(always)]
             fn minus(self, other: Self) -> Self {
-                self - other
+                unflushed(self - other)
             }
             #[inline(always)]
             fn times(self, other: Self) -> Self {
-                self * other
+                unflushed(self * other)
             }
             /// Compared as bits, since comparing floats may be a library call.
             #[inline(always)]
             fn times_in_range(self, other: Self) -> Self {
-                let (product, size) = (self * other, |x: Self| x.abs().to_bits());
+                let (product, size) = (self.times(other), |x: Self| x.abs().to_bits());
                 let factor = size(self).min(size(other));
                 let lost = (factor != 0) & (factor.min(size(product)) < size(Self::MIN_POSITIVE));
                 if lost { Self::NAN } else { product }
@@ -255,8 +257,8 @@ macro_rules! floats {
             /// gives -0 or a NaN, with no branch.
             #[inline(always)]
             fn lesser(self, other: Self) -> Self {
-                let a = if self < other { self } else { other };
-                let b = if other < self { other } else { self };
+                let a = self.where_below(other, self, other);
+                let b = other.where_below(self, other, self);
                 Self::from_bits(a.to_bits() | b.to_bits())
             }
             #[inline(always)]
@@ -273,11 +275,11 @@ macro_rules! floats {
             }
             #[inline(always)]
             fn where_nan(self, then: Self, otherwise: Self) -> Self {
-                if self.is_nan() { then } else { otherwise }
+                unflushed(if self.is_nan() { then } else { otherwise })
             }
             #[inline(always)]
             fn where_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
-                if self < limit { then } else { otherwise }
+                unflushed(if self < limit { then } else { otherwise })
             }
             #[inline(always)]
             fn filled<N: Number>(self, value: N) -> Self {

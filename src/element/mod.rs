@@ -8,6 +8,7 @@ mod ieee;
 pub(crate) mod math;
 mod monoid;
 mod real;
+mod unflushed;
 mod vector;
 mod wide;
 

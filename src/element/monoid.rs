@@ -6,6 +6,8 @@ use super::{Arith, Number};
 pub(crate) trait Monoid: Copy + Send + Sync + 'static {
     /// Whether the result is always one of the operands. Order and repeats then do not matter.
     const SELECTS: bool;
+    /// Whether it is plain addition.
+    const ADDS: bool = false;
     /// Whether a NaN element is left out.
     const SKIPS: bool = false;
     /// The leading running values that are minima, whatever the others are. With none, all are joined alike.
@@ -106,12 +108,13 @@ impl<M: Monoid> Monoid for Loose<M> {
 }
 
 macro_rules! monoids {
-    ($($name:ident: $join:ident, $identity:ident, $selects:literal;)*) => {$(
+    ($($name:ident: $join:ident, $identity:ident, $selects:literal, $adds:literal;)*) => {$(
         #[derive(Clone, Copy)]
         pub struct $name;
 
         impl Monoid for $name {
             const SELECTS: bool = $selects;
+            const ADDS: bool = $adds;
 
             #[inline(always)]
             fn identity<N: Number>() -> N {
@@ -126,8 +129,8 @@ macro_rules! monoids {
 }
 
 monoids! {
-    Plus: plus, PLUS_IDENTITY, false;
-    Times: times_in_range, TIMES_IDENTITY, false;
-    Least: lesser, GREATEST, true;
-    Greatest: greater, LEAST, true;
+    Plus: plus, PLUS_IDENTITY, false, true;
+    Times: times_in_range, TIMES_IDENTITY, false, false;
+    Least: lesser, GREATEST, true, false;
+    Greatest: greater, LEAST, true, false;
 }

@@ -1,5 +1,6 @@
 //! The operations that only floats have, on scalars and on vectors.
 
+use super::unflushed::unflushed;
 use super::{Arith, Number};
 
 /// One or several floats. Every operation is exact or rounds correctly, so all targets agree.
@@ -114,11 +115,11 @@ macro_rules! reals {
             }
             #[inline(always)]
             fn where_at_most(self, limit: Self, then: Self, otherwise: Self) -> Self {
-                if self <= limit { then } else { otherwise }
+                unflushed(if self <= limit { then } else { otherwise })
             }
             #[inline(always)]
             fn where_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
-                if self == other { then } else { otherwise }
+                unflushed(if self == other { then } else { otherwise })
             }
             #[inline(always)]
             fn over(self, divisor: Self) -> Self {
@@ -140,7 +141,7 @@ macro_rules! reals {
                 // This carries into the exponent exactly if the mantissa is at least √2.
                 let bits = self.to_bits().wrapping_add(const { $float::to_bits(1.0) - LOWEST });
                 let mantissa = (bits & const { UNIT - 1 }).wrapping_add(LOWEST);
-                [Self::from_bits(mantissa), Self::from_bits(bits >> SHIFT | WHOLE.to_bits()) - BIAS]
+                [Self::from_bits(mantissa), Self::from_bits(bits >> SHIFT | WHOLE.to_bits()).minus(BIAS)]
             }
         }
     )*};

@@ -21,6 +21,12 @@ impl<'a> Dims<'a> {
         self.shape.iter().fold(1, |count, &len| count.wrapping_mul(len))
     }
 
+    /// The first axis of length 0.
+    #[inline(always)]
+    pub fn empty_axis(self) -> Option<usize> {
+        self.shape.iter().position(|&len| len == 0)
+    }
+
     /// Each axis's number, length and stride.
     #[inline]
     pub fn axes(self) -> impl DoubleEndedIterator<Item = (usize, usize, isize)> + use<'a> {
@@ -93,8 +99,11 @@ impl<'a> Dims<'a> {
     }
 
     /// Whether elements of `size` bytes follow each other in row-major order with no gaps.
-    #[inline]
+    #[inline(always)]
     pub fn is_row_major(self, size: usize) -> bool {
+        if let ([len], [stride]) = (self.shape, self.strides) {
+            return *len <= 1 || *stride == size.cast_signed();
+        }
         let mut next = size;
         let dense = self.axes().rev().all(|(_, len, stride)| {
             let fits = len == 1 || stride == next.cast_signed();

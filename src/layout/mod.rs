@@ -44,12 +44,20 @@ pub struct LayoutOf<R: Rank> {
 
 impl<const N: usize> LayoutOf<Fixed<N>> {
     /// The layout of exactly `len` elements of `size` bytes, in row-major order.
-    #[inline]
+    #[inline(always)]
     pub(crate) const fn row_major(
         shape: [usize; N],
         size: usize,
         len: usize,
     ) -> Result<Self, Error> {
+        // All of a slice needs no other check, and even a build for size then sees that it is dense.
+        if let [count] = shape.as_slice()
+            && *count == len
+            && size != 0
+            && len <= isize::MAX.cast_unsigned().div_euclid(size)
+        {
+            return Ok(Self { shape, strides: [if len > 1 { size.cast_signed() } else { 0 }; N] });
+        }
         let mut strides = [0; N];
         match check::row_major(&shape, &mut strides, size, len) {
             Ok(()) => Ok(Self { shape, strides }),

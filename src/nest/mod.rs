@@ -154,3 +154,17 @@ pub fn each<const K: usize>(
         }
     }
 }
+
+/// Calls `body` with each number below `N`, in straight code even where the compiler optimises for size.
+#[inline(always)]
+pub fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
+    macro_rules! calls {
+        ($($i:literal)*) => {$(
+            if const { $i < N } {
+                body($i);
+            }
+        )*};
+    }
+    const { assert!(N <= 8) };
+    calls!(0 1 2 3 4 5 6 7);
+}

@@ -52,6 +52,7 @@ pub(crate) use redo::tally::Walk;
 use crate::Error;
 use crate::layout::{Dims, Rank};
 use crate::nest::Loop;
+use crate::simd::CACHED;
 use crate::view::{Destination, Target, ViewOf};
 
 impl<T, R: Rank> ViewOf<'_, T, R> {
@@ -74,8 +75,22 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
     /// assert_eq!(view.reduce(ArgMax)?, 2);
     /// # Ok::<(), stridekit::Error>(())
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn reduce<Op: Reduction<T>>(&self, op: Op) -> Result<Op::Output, Error> {
+        // Where the compiler can see that this holds, firmware links nothing for other layouts.
+        let dims = self.dims();
+        if const { !CACHED } && dims.is_row_major(size_of::<T>()) {
+            if let Some(axis) = dims.empty_axis().filter(|_| Op::KIND != Kind::Total) {
+                return Err(Error::EmptyAxis { axis });
+            }
+            // SAFETY: the view's elements are adjacent, and there are some if `op` needs any.
+            return unsafe { reduce_vector(self.as_ptr(), dims.count(), dims.rank() != 0, op) };
+        }
+        self.reduce_strided(op)
+    }
+
+    #[inline]
+    fn reduce_strided<Op: Reduction<T>>(&self, op: Op) -> Result<Op::Output, Error> {
         let mut result = MaybeUninit::uninit();
         // SAFETY: `result` is a place for the one output, and after `Ok` that has been written.
         unsafe {
@@ -144,12 +159,9 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         let source =
             Source { first: self.as_ptr().cast(), size: size_of::<T>(), dims: self.dims() };
         let mut body = |plan: &mut Plan<'_>| {
-            if plan.count.saturating_sub(1) > Op::LAST_POSITION {
-                return Err(Error::IndexOverflow { count: plan.count, max: Op::LAST_POSITION });
-            }
             // SAFETY: `rebuild` has checked that the plan reaches this view's elements and each of
             // `dst`'s, whose exclusive borrow keeps the two apart.
-            unsafe { Op::check(plan) }?;
+            unsafe { check::<T, Op>(plan) }?;
             make_passes(op, plan);
             Ok(())
         };
@@ -159,6 +171,37 @@ impl<T, R: Rank> ViewOf<'_, T, R> {
         } else {
             source.with_plan::<R>(&dst, axes, Op::KIND, &mut body)
         }
+    }
+}
+
+/// # Safety
+/// The reduction contract, for elements of `T` and outputs of `Op`'s, with a plan of its kind.
+#[inline(always)]
+unsafe fn check<T, Op: Reduction<T>>(plan: &mut Plan<'_>) -> Result<(), Error> {
+    if plan.count.saturating_sub(1) > Op::LAST_POSITION {
+        return Err(Error::IndexOverflow { count: plan.count, max: Op::LAST_POSITION });
+    }
+    // SAFETY: passed on from the caller.
+    unsafe { Op::check(plan) }
+}
+
+/// # Safety
+/// `count` adjacent elements must be readable at `first`, and at least one unless `op` is a total.
+#[inline]
+unsafe fn reduce_vector<T, Op: Reduction<T>>(
+    first: *const T,
+    count: usize,
+    reduces: bool,
+    op: Op,
+) -> Result<Op::Output, Error> {
+    let mut result = MaybeUninit::<Op::Output>::uninit();
+    let first = [first.cast_mut().cast(), result.as_mut_ptr().cast()];
+    let plan = &mut Plan::vector(first, size_of::<T>(), count, reduces);
+    // SAFETY: the plan reaches those elements and `result`, which the passes write.
+    unsafe {
+        check::<T, Op>(plan)?;
+        op.passes(plan, Executor::for_vector());
+        Ok(result.assume_init())
     }
 }
 

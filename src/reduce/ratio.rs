@@ -1,13 +1,19 @@
 //! Quotients of exact sums, rounded once.
 #![forbid(unsafe_code)]
 
+use core::num::NonZeroU32;
+
 use crate::element::{Ieee, Number};
 use crate::simd::HOSTED;
 
-/// The float nearest to `sum / count`.
+/// The float nearest to `sum / count`, of the elements of one view.
 #[inline]
 pub fn mean<R: Ieee>(sum: i128, count: u64) -> R {
-    let size: R = nearest(sum.unsigned_abs(), count);
+    // With addresses of 32 bits, a view's sum has at most 63.
+    let size: R = match const { !HOSTED && usize::BITS <= 32 } {
+        true => short_nearest(sum.unsigned_abs() as u64, count as u32),
+        false => nearest(sum.unsigned_abs(), count),
+    };
     if sum < 0 { size.reversed() } else { size }
 }
 
@@ -21,6 +27,11 @@ pub fn variance<R: Ieee>(sum: i128, squares: u128, count: u64, ddof: u64) -> R {
     {
         // The square of a sum is at most that.
         return nearest(scaled.wrapping_sub(size.wrapping_mul(size)), divisor);
+    }
+    if !HOSTED && count < 1 << 15 && squares < 1 << 49 {
+        let (size, squares, count) = (size as u64, squares as u64, count as u32);
+        let spread = squares.wrapping_mul(count.into()).wrapping_sub(size.wrapping_mul(size));
+        return short_nearest(spread, count.wrapping_mul(freedom as u32));
     }
     long_variance(size, squares, count, freedom)
 }
@@ -40,7 +51,50 @@ pub fn nearest<R: Ieee>(dividend: u128, divisor: u64) -> R {
         // the first rounding to make it one.
         return (dividend as i64 as f64 / divisor as i64 as f64).cast_to();
     }
+    if !HOSTED && dividend >> 64 == 0 && divisor < 1 << 31 {
+        return short_nearest(dividend as u64, divisor as u32);
+    }
     long_nearest(dividend, divisor)
+}
+
+/// By long division, in digits as wide as a divisor of under 2³¹ leaves room for in 32 bits.
+#[inline(never)]
+fn short_nearest<R: Ieee>(dividend: u64, divisor: u32) -> R {
+    let Some(divisor) = NonZeroU32::new(divisor) else {
+        return if dividend == 0 { R::NOT_A_NUMBER } else { R::GREATEST };
+    };
+    if dividend >> R::DIGITS == 0 && u64::from(divisor.get()) >> R::DIGITS == 0 {
+        // Both are exact.
+        return from_quotient::<R>(dividend).over(divisor.get().cast_to());
+    } else if dividend == 0 {
+        return R::ZERO;
+    }
+    let (lead, wanted) = (dividend.leading_zeros(), const { R::DIGITS + 2 });
+    let (mut bits, mut exponent) = (dividend.wrapping_shl(lead), u64::BITS.wrapping_sub(lead));
+    let (mut quotient, mut rest) = (0u64, 0u32);
+    // One bit more than the float has decides its rounding, and the next shows whether any are left.
+    loop {
+        let missing = wanted.wrapping_sub(u64::BITS.wrapping_sub(quotient.leading_zeros()));
+        let width = missing.min(divisor.leading_zeros()) % u32::BITS;
+        if width == 0 {
+            break;
+        }
+        let part = rest << width | ((bits >> 32) as u32).wrapping_shr(width.wrapping_neg());
+        (quotient, rest) = (quotient << width | u64::from(part / divisor), part % divisor);
+        (bits, exponent) = (bits << width, exponent.wrapping_sub(width));
+    }
+    from_quotient::<R>(quotient | u64::from(rest != 0 || bits != 0))
+        .times(R::two_to(exponent.cast_signed()))
+}
+
+/// Rounds a number of at most three bits more than the float has. For an `f32` that is one instruction.
+#[inline(always)]
+fn from_quotient<R: Ieee>(quotient: u64) -> R {
+    if const { R::DIGITS + 3 <= u32::BITS } {
+        (quotient as u32).cast_to()
+    } else {
+        quotient.cast_to()
+    }
 }
 
 #[inline(never)]
@@ -168,8 +222,7 @@ impl Natural {
             quotient = (quotient | u64::from(fits)) << 1;
         }
         quotient |= u64::from(self.bits() != 0);
-        let rounded: R =
-            if steps < u32::BITS { (quotient as u32).cast_to() } else { quotient.cast_to() };
-        rounded.times(R::two_to(above.wrapping_sub(below).wrapping_sub(steps).cast_signed()))
+        from_quotient::<R>(quotient)
+            .times(R::two_to(above.wrapping_sub(below).wrapping_sub(steps).cast_signed()))
     }
 }

@@ -7,8 +7,10 @@
 // items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
 // `barrier`, `stores_need_prefetch`, `binary16_row`, `widest_lanes` and `WidestFloats`.
 mod bytes;
+pub(crate) mod packed;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
 mod scalar;
+mod small;
 #[cfg(any(
     target_feature = "sse2",
     all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"),
@@ -25,6 +27,7 @@ pub(crate) use backend::{
     stores_need_prefetch, widest, widest_lanes,
 };
 pub(crate) use bytes::{BLOCK, Bytes};
+pub(crate) use small::{ARM_FPU, add_groups, hidden, rolled};
 pub(crate) use words::{Lanes, WithLanes, Words};
 
 #[cfg(not(any(
@@ -80,6 +83,18 @@ pub(crate) const BINARY16_LANES: usize = 8;
 
 /// The bytes in a cache line. A wrong guess costs only speed.
 pub(crate) const LINE: usize = 64;
+
+/// Calls `body` with each number below `N`, in code that has no loop. On bare metal that holds in a build for size too.
+#[inline(always)]
+pub(crate) fn each_of<const N: usize>(mut body: impl FnMut(usize)) {
+    if const { HOSTED } {
+        for i in 0..N {
+            body(i);
+        }
+    } else {
+        crate::nest::unrolled::<N>(body);
+    }
+}
 
 /// The square root, in a form that the compiler can vectorise. It cannot do that with libm's.
 #[inline(always)]

@@ -22,7 +22,7 @@ impl<'a, T, const N: usize> ViewOf<'a, T, Fixed<N>> {
     /// };
     /// assert_eq!(TABLE[[1, 0]], 4);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub const fn new(data: &'a [T], shape: [usize; N]) -> Result<Self, Error> {
         match Layout::row_major(shape, size_of::<T>(), data.len()) {
             Ok(layout) => {
@@ -35,7 +35,7 @@ impl<'a, T, const N: usize> ViewOf<'a, T, Fixed<N>> {
 
 impl<'a, T, const N: usize> ViewMutOf<'a, T, Fixed<N>> {
     /// Views `data` in row-major order. Its length must be exactly the product of `shape`.
-    #[inline]
+    #[inline(always)]
     pub const fn new(data: &'a mut [T], shape: [usize; N]) -> Result<Self, Error> {
         match Layout::row_major(shape, size_of::<T>(), data.len()) {
             Ok(layout) => {

@@ -6,6 +6,7 @@ use crate::layout::Dims;
 use crate::nest::bind::{self, Split};
 use crate::nest::{self, Loop, Output, Pointers};
 use crate::reduce::order;
+use crate::simd::CACHED;
 
 /// Takes a nest whose walk was broken off back to its first iteration.
 #[inline]
@@ -64,6 +65,15 @@ impl<'a> Plan<'a> {
         Self { run, outer, kept, first, origin, count: 1, reduces, suits_lanes, doubtful }
     }
 
+    /// The plan for all of a row-major layout, with one output. It is the one that [`rebuild`](Self::rebuild) finds.
+    #[inline(always)]
+    pub fn vector(first: Pointers<2>, size: usize, count: usize, reduces: bool) -> Self {
+        let mut plan = Self { count, reduces, ..Self::single(first, size) };
+        plan.run.len = count.max(1);
+        plan.suits_lanes = order::suits_lanes(&plan.run, false, size);
+        plan
+    }
+
     /// Validates a reduction, and turns a [`single`](Self::single) plan into one for it.
     ///
     /// `nest` has a slot for each axis, and with no `axes` there is exactly one output. Returns
@@ -78,10 +88,8 @@ impl<'a> Plan<'a> {
         kind: Kind,
     ) -> Result<bool, Error> {
         let (count, size) = (input.count(), self.run.step[0].cast_unsigned());
-        if axes.is_none() && count > 1 && input.is_row_major(size) {
-            // The one run that the general case would find.
-            (self.run.len, self.count) = (count, count);
-            self.suits_lanes = order::suits_lanes(&self.run, false, size);
+        if CACHED && axes.is_none() && count > 1 && input.is_row_major(size) {
+            *self = Self::vector(self.first, size, count, true);
             return Ok(true);
         }
         let Split { reduced, kept, empty_axis } = bind::reduction(nest, *output, input, axes)?;

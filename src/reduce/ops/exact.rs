@@ -262,8 +262,8 @@ macro_rules! exact_squares {
                     }
                 }
 
-                #[inline]
-                unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor) {
+                #[inline(always)]
+                unsafe fn passes(self, plan: &mut Plan<'_>, on: Executor) {
                     type T = $element;
                     // SAFETY: passed on from the caller.
                     unsafe { fold_powers!(on, Plus, 0, Whole::<T, $output>(PhantomData), plan) }

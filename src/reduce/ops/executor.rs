@@ -17,11 +17,30 @@ pub type Share = unsafe fn(Pass<'_>, &mut Plan<'_>, usize);
 /// It is a value and not a type, so that threads cost a reduction no code of its own. Bare metal
 /// always uses the calling thread.
 #[derive(Clone, Copy)]
-pub struct Executor(Option<(Share, usize)>);
+pub struct Executor {
+    share: Option<(Share, usize)>,
+    /// Whether the plan is one [for a vector](Plan::vector). It must be a constant, or both kinds of code are linked.
+    vector: bool,
+}
 
 impl Executor {
     /// The calling thread.
-    pub const SERIAL: Self = Self(None);
+    pub const SERIAL: Self = Self { share: None, vector: false };
+
+    /// The calling thread on bare metal, with no code for other layouts than a vector.
+    ///
+    /// # Safety
+    /// It is used only with a plan [for a vector](Plan::vector).
+    #[inline(always)]
+    pub unsafe fn for_vector() -> Self {
+        Self { share: None, vector: true }
+    }
+
+    /// The same for any plan, as a constant on bare metal. A function that is not inlined starts with this.
+    #[inline(always)]
+    pub fn general(self) -> Self {
+        if HOSTED { self } else { Self::SERIAL }
+    }
 
     /// Has `share` make each pass in so many `parts`.
     ///
@@ -29,13 +48,13 @@ impl Executor {
     /// Every plan that it is used with must meet what `share` asks beyond [`make_pass`](drive::make_pass).
     #[cfg(feature = "rayon")]
     pub unsafe fn shared(share: Share, parts: usize) -> Self {
-        Self(Some((share, parts)))
+        Self { share: Some((share, parts)), vector: false }
     }
 
     /// Whether other threads take part.
     #[inline(always)]
     pub fn is_shared(self) -> bool {
-        HOSTED && self.0.is_some()
+        HOSTED && self.share.is_some()
     }
 
     /// # Safety
@@ -52,8 +71,10 @@ impl Executor {
         unsafe {
             if const { HOSTED } {
                 self.make_pass(fold::pass::<F, _, P>(&finish), plan);
+            } else if self.vector {
+                fold::walk_directly::<F, _, P, true>(finish, plan);
             } else {
-                fold::walk_directly::<F, _, P>(finish, plan);
+                fold::walk_directly::<F, _, P, false>(finish, plan);
             }
         }
     }
@@ -68,6 +89,8 @@ impl Executor {
         unsafe {
             if const { HOSTED } {
                 self.make_pass(search::pass::<T, M, I>(), plan);
+            } else if self.vector && plan.run.step[0] > 0 {
+                search::walk_vector::<T, M, I>(plan);
             } else {
                 search::walk_directly::<T, M, I>(plan);
             }
@@ -80,7 +103,7 @@ impl Executor {
     unsafe fn make_pass(self, pass: Pass<'_>, plan: &mut Plan<'_>) {
         // SAFETY: passed on from the caller, and from whoever made this executor.
         unsafe {
-            match self.0 {
+            match self.share {
                 Some((share, parts)) => share(pass, plan, parts),
                 None => drive::make_pass(pass, plan),
             }

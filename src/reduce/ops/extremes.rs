@@ -12,6 +12,7 @@ use crate::element::{
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Finish, Fold, Joined};
 use crate::reduce::kernel::outputs::store_cast;
+use crate::simd::packed::Measure;
 
 reductions! {
     Min => T, Element, |_, plan, on| select::<T, Least, T>(Least::identity(), plan, on);
@@ -64,6 +65,11 @@ impl<N: Number, M: Monoid, O: Element> Finish<1> for Select<N, M, O> {
     }
 
     #[inline(always)]
+    fn changes_nothing(self) -> bool {
+        size_of::<O>() == size_of::<N>() && !O::Wide::IS_FLOAT && self.0 == M::identity()
+    }
+
+    #[inline(always)]
     unsafe fn put<V: Vector<Token: Registers>>(
         self,
         _: V::Token,
@@ -93,6 +99,12 @@ impl<T: Element, M: Monoid> Fold<2> for Extremes<T, M> {
     type Lane = T::Wide;
     type Subtotal = T::Wide;
     type Join = M;
+    const MEASURED: bool = true;
+
+    #[inline(always)]
+    fn from_measures(measure: impl Fn(Measure) -> i64) -> [i64; 2] {
+        [measure(Measure::Least), !measure(Measure::Greatest)]
+    }
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, _: A) -> [A; 2] {

@@ -29,8 +29,8 @@ macro_rules! searches {
                 Ok(())
             }
 
-            #[inline]
-            unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor) {
+            #[inline(always)]
+            unsafe fn passes(self, plan: &mut Plan<'_>, on: Executor) {
                 // SAFETY: passed on from the caller.
                 unsafe { find::<T, $search, $index>(plan, on) }
             }
@@ -48,7 +48,7 @@ searches! {
 
 /// # Safety
 /// As for [`Passes::make_passes`], with outputs of `I`.
-#[inline(never)] // One copy serves every rank.
+#[inline(always)]
 unsafe fn find<T: Element, Op: Search, I: IndexType>(plan: &mut Plan<'_>, on: Executor) {
     let last = plan.count.wrapping_sub(1);
     if Op::LAST {

@@ -26,7 +26,7 @@ pub trait Reduction<T>: Passes<T> + Copy + Send + Sync {
 }
 
 /// The private half of [`Reduction`].
-pub(crate) trait Passes<T> {
+pub(crate) trait Passes<T>: Sized {
     const KIND: Kind;
     /// The highest position that an output can hold.
     const LAST_POSITION: usize = usize::MAX;
@@ -34,7 +34,7 @@ pub(crate) trait Passes<T> {
     /// Refuses elements that have no result. It writes nothing.
     ///
     /// # Safety
-    /// As for `make_passes`.
+    /// As for `passes`.
     #[inline(always)]
     unsafe fn check(_: &mut Plan<'_>) -> Result<(), Error> {
         Ok(())
@@ -43,7 +43,17 @@ pub(crate) trait Passes<T> {
     /// # Safety
     /// The reduction contract, for elements of `T` and outputs of `Reduction::Output`. The plan
     /// was made for `KIND`, and has no position past `LAST_POSITION`.
-    unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor);
+    unsafe fn passes(self, plan: &mut Plan<'_>, on: Executor);
+
+    /// The [`passes`](Self::passes), which are always inlined, in one copy for every rank and layout.
+    ///
+    /// # Safety
+    /// As for those.
+    #[inline(never)]
+    unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor) {
+        // SAFETY: passed on from the caller.
+        unsafe { self.passes(plan, on.general()) }
+    }
 }
 
 /// Replaces each output with `change` of it.
@@ -90,8 +100,8 @@ macro_rules! reductions {
         impl<$($generics)*> $crate::reduce::ops::reduction::Passes<$element> for $op {
             const KIND: $crate::reduce::drive::plan::Kind = $crate::reduce::drive::plan::Kind::$kind;
 
-            #[inline(never)] // One copy serves every rank.
-            unsafe fn make_passes(
+            #[inline(always)]
+            unsafe fn passes(
                 self,
                 $plan: &mut $crate::reduce::drive::plan::Plan<'_>,
                 $on: $crate::reduce::ops::executor::Executor,

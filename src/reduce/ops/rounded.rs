@@ -8,11 +8,11 @@ use super::names::RoundedMean;
 use super::reduction::{Passes, Reduction};
 use crate::element::{Arith, Element, Exact, Number, Plus, Registers, Vector, is_narrow_integer};
 use crate::reduce::drive::plan::{Kind, Plan};
-use crate::reduce::kernel::fold::{Finish, Fold, put_by_lanes};
+use crate::reduce::kernel::fold::{Finish, Fold, LARGEST_WINDOW, put_by_lanes};
 use crate::reduce::kernel::outputs::store_cast;
 use crate::reduce::order::LEAF_STEPS;
 use crate::reduce::ratio;
-use crate::simd::{HOSTED, barrier};
+use crate::simd::{HOSTED, barrier, hidden};
 
 macro_rules! integers {
     ($($element:ty)*) => {$(
@@ -23,8 +23,8 @@ macro_rules! integers {
         impl Passes<$element> for RoundedMean {
             const KIND: Kind = Kind::Element;
 
-            #[inline]
-            unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor) {
+            #[inline(always)]
+            unsafe fn passes(self, plan: &mut Plan<'_>, on: Executor) {
                 // SAFETY: passed on from the caller.
                 unsafe { rounded_mean::<$element>(plan, on) }
             }
@@ -36,7 +36,7 @@ integers!(i8 u8 i16 u16 i32 u32 i64 u64);
 
 /// # Safety
 /// As for [`Passes::make_passes`], with outputs of `T`.
-#[inline(never)] // One copy serves every rank.
+#[inline(always)]
 unsafe fn rounded_mean<T: Element>(plan: &mut Plan<'_>, on: Executor) {
     let divide = Divide::<T>::by(plan.count);
     // SAFETY: passed on from the caller.
@@ -76,7 +76,7 @@ impl<T: Element> Fold<2> for Halves<T> {
 #[derive(Clone, Copy)]
 struct Divide<T> {
     count: usize,
-    /// 0 for a power of two, which needs only the shift.
+    /// Under an operating system, 0 for a power of two, which needs only the shift.
     reciprocal: u32,
     shift: u32,
     /// Half the count, and that one.
@@ -97,8 +97,25 @@ impl<T: Element> Divide<T> {
                 divide.reciprocal = (one / count + u64::from(!down)) as u32;
                 divide.bias += u32::from(down);
             }
+        } else if const { !HOSTED && size_of::<T>() <= 2 } {
+            // That of 2 would not fit `i32`, so such a sum is doubled and divided by 4.
+            divide.shift = u32::from(count == 2);
+            let count = (count as u32).wrapping_shl(divide.shift);
+            divide.reciprocal = u32::MAX.checked_div(count).unwrap_or(0).wrapping_add(2);
         }
         divide
+    }
+
+    /// For the sum of a window on bare metal, where this is a shift and one instruction.
+    ///
+    /// The reciprocal is just above `2³² / count`, so a half is pushed away from zero. The push is under
+    /// `2¹⁶ count · 2 / 2³²`, and any other quotient lies `1 / (2 count)` or more from a half.
+    #[inline(always)]
+    fn of_window(self, sum: i32) -> i32 {
+        const { assert!(LARGEST_WINDOW * LARGEST_WINDOW < 1 << 14) };
+        let product = i64::from(hidden(sum.wrapping_shl(self.shift)))
+            .wrapping_mul(hidden(self.reciprocal.cast_signed()).into());
+        (product.wrapping_add(1 << 31) >> 32) as i32
     }
 
     /// For lanes of twice the bits of a `T`, which has at most 16.
@@ -133,8 +150,14 @@ impl<T: Element, const P: usize> Finish<P> for Divide<T> {
     }
 
     #[inline(always)]
+    fn knowing(self, count: usize) -> Self {
+        Self::by(count)
+    }
+
+    #[inline(always)]
     fn finish_few<Lane: Number>(self, lanes: [Lane; P], (): ()) -> T {
         match size_of::<T>() {
+            ..=2 if const { !HOSTED } => T::from_wide(self.of_window(lanes[0].cast_to()).cast_to()),
             ..=2 => T::from_wide(self.few(lanes[0]).cast_to()),
             _ => self.finish(lanes.map(Number::cast_to), ()),
         }

@@ -61,8 +61,8 @@ impl<T: Element> Passes<T> for Adding {
         room
     }
 
-    #[inline(never)] // One copy serves every rank.
-    unsafe fn make_passes(self, plan: &mut Plan<'_>, on: Executor) {
+    #[inline(always)]
+    unsafe fn passes(self, plan: &mut Plan<'_>, on: Executor) {
         if plan.count != 0 {
             // SAFETY: passed on from the caller.
             unsafe { gather::<T, Running<T>>(plan, on) }
@@ -192,9 +192,9 @@ unsafe fn still_wait<T: Element, O: Record<T>>(plan: &mut Plan<'_>, on: Executor
     unsafe {
         if const { is_wide_integer::<T>() } {
             const { assert!(!is_wide_integer::<T>() || align_of::<T>() == align_of::<f64>()) };
-            on.fold::<CentredBits<T>, 6>(finish, plan);
+            on.general().fold::<CentredBits<T>, 6>(finish, plan);
         } else {
-            on.fold::<Centred<T>, 5>(finish, plan);
+            on.general().fold::<Centred<T>, 5>(finish, plan);
         }
     }
     core::mem::take(&mut plan.doubtful)

@@ -147,7 +147,7 @@ unsafe fn two_passes_skipping<T: Element, const ROOT: bool>(
     on: Executor,
 ) {
     // SAFETY: passed on from the caller.
-    unsafe { two_passes::<T, true, ROOT>(ddof, plan, on) }
+    unsafe { two_passes::<T, true, ROOT>(ddof, plan, on.general()) }
 }
 
 /// The sums of the distances of a few floats from the first, and of their marked squares.

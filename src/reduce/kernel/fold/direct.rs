@@ -5,175 +5,101 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
 use super::finish::Finish;
-use super::leaves::{Leaf, is_cramped};
-use super::traits::{Fold, Lanes, cast_each, leaf_steps};
-use crate::element::{Arith, Monoid, Number, Registers, Scalar, Vector};
+use super::leaves::Leaf;
+use super::part::Part;
+use super::scalar::{self, Piece};
+use super::traits::{Fold, Lanes, cast_each};
+use super::windows;
+use crate::element::{Number, Scalar};
 use crate::nest::{self, Pointers};
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::drive::route::LONG_RUN;
 use crate::reduce::order::{Cascade, MOST_LEVELS};
 use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
 
-/// What [`make_pass`](crate::reduce::drive::make_pass) does for this fold.
+/// What [`make_pass`](crate::reduce::drive::make_pass) does for this fold. With `VECTOR`, it links nothing
+/// for other layouts.
 ///
 /// # Safety
-/// As stated there.
+/// As stated there. With `VECTOR`, the plan is one [for a vector](Plan::vector).
 #[inline(always)]
-pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize>(
+pub unsafe fn walk_directly<F: Fold<P>, E: Finish<P>, const P: usize, const VECTOR: bool>(
     finish: E,
     plan: &mut Plan<'_>,
 ) {
-    debug_assert!(plan.count != 0 || plan.run.len == 1);
-    // SAFETY: passed on from the caller, and each branch has checked what it needs besides. A plan
-    // with no elements has no long run.
+    // SAFETY: passed on from the caller, and `kept` reaches the outputs.
     unsafe {
-        if const { !HAS_VECTORS && P > 1 && is_cramped::<F, F::Lane, P>() } {
-            if plan.count == 0 {
-                return write_identities::<F, E, P>(finish, plan);
-            }
-            // Dense runs would gain little, and the stack has no room for another frame.
-            write_each(
-                Leaf::<F, F::Lane, P>::strided(plan.run.step[0], plan.suits_lanes),
-                finish,
-                plan,
-            );
-        } else if plan.run.step[0] == size_of::<F::Element>().cast_signed()
-            && plan.run.len >= LONG_RUN
-            && (plan.suits_lanes || !F::ORDERED)
+        if const { !VECTOR && windows::may_suit::<F, E, P>() }
+            && let Some(window) = windows::of::<F, P>(plan)
         {
-            simd::dispatch(Dense::<F, E, P> { finish, plan, fold: PhantomData });
-        } else if plan.count == 0 {
-            write_identities::<F, E, P>(finish, plan);
-        } else {
-            walk_strided::<F, E, P>(finish, plan);
+            return windows::write::<F, E, P>(finish, plan, window);
         }
-    }
-}
-
-/// # Safety
-/// As for [`walk_directly`].
-#[cold]
-#[inline(never)] // Its frame would lie under the kernels'.
-unsafe fn write_identities<F: Fold<P>, E: Finish<P>, const P: usize>(
-    finish: E,
-    plan: &mut Plan<'_>,
-) {
-    // SAFETY: `kept` reaches the outputs.
-    nest::each(plan.kept, plan.first, |[_, dst]| unsafe {
-        // With no elements there is nothing to redo.
-        finish.write_at(&F::identities::<E::Total>(Scalar), dst.cast());
-    });
-}
-
-/// # Safety
-/// As for [`walk_directly`], with a count above 0.
-#[inline(never)]
-unsafe fn walk_strided<F: Fold<P>, E: Finish<P>, const P: usize>(finish: E, plan: &mut Plan<'_>) {
-    let leaf = Leaf::<F, F::Lane, P>::strided(plan.run.step[0], plan.suits_lanes);
-    // SAFETY: passed on from the caller.
-    unsafe { write_each(leaf, finish, plan) }
-}
-
-/// Running it needs what [`walk_strided`] does, and a run of adjacent elements, upward. If the fold is
-/// ordered, the run must suit lanes.
-struct Dense<'a, 'b, F, E, const P: usize> {
-    finish: E,
-    plan: &'a mut Plan<'b>,
-    fold: PhantomData<F>,
-}
-
-impl<F: Fold<P>, E: Finish<P>, const P: usize> Dense<'_, '_, F, E, P> {
-    /// # Safety
-    /// As the type states.
-    #[inline(always)]
-    unsafe fn walk<S: Registers>(self, isa: S) {
-        let Self { finish, plan, .. } = self;
-        debug_assert!(plan.suits_lanes || !F::ORDERED);
-        isa.enter(
-            #[inline(always)]
-            // SAFETY: passed on from the caller.
-            move || unsafe { write_each(Leaf::<F, Lanes<F, S, P>, P>::dense(isa), finish, plan) },
-        );
-    }
-}
-
-impl<F: Fold<P>, E: Finish<P>, const P: usize> Kernel for Dense<'_, '_, F, E, P> {
-    #[inline(always)]
-    unsafe fn scalar(self) {
-        // SAFETY: passed on from the caller.
-        unsafe {
-            if const { HAS_VECTORS } {
-                walk_strided::<F, E, P>(self.finish, self.plan)
-            } else {
-                self.walk(Scalar)
+        let mut at = plan.first;
+        loop {
+            write_one::<F, E, P, VECTOR>(finish, at, plan);
+            if VECTOR || !nest::advance(plan.kept, &mut at) {
+                return;
             }
         }
     }
-
-    #[inline(always)]
-    unsafe fn vector<S: Simd>(self, isa: S) {
-        // SAFETY: passed on from the caller.
-        unsafe { self.walk(isa) }
-    }
 }
 
 /// # Safety
-/// As for [`walk_strided`], where `leaf` has the stride of the plan's run.
+/// As for [`walk_directly`]. `[src, dst]` must be the start of an output's elements and its place, which this pass
+/// has not written.
 #[inline(always)]
-unsafe fn write_each<F: Fold<P>, E: Finish<P>, V: Vector<Lane = F::Lane>, const P: usize>(
-    leaf: Leaf<F, V, P>,
+unsafe fn write_one<F: Fold<P>, E: Finish<P>, const P: usize, const VECTOR: bool>(
     finish: E,
+    [src, dst]: Pointers<2>,
     plan: &mut Plan<'_>,
 ) {
-    let mut at = plan.first;
-    loop {
-        let [src, dst] = at;
-        // SAFETY: this is an output that has not been written yet, and the start of its elements.
-        unsafe {
+    let mut sums = F::identities::<E::Total>(Scalar);
+    let is_small = const { size_of::<[E::Total; P]>() <= 8 && size_of::<E::Output>() <= 8 };
+    // SAFETY: passed on from the caller, and there are elements wherever any are read.
+    unsafe {
+        if plan.count != 0 {
             let centre = F::centre(dst, src);
-            let mut sums = [E::Total::PLUS_IDENTITY; P];
-            if const { size_of::<[E::Total; P]>() <= 8 && size_of::<E::Output>() <= 8 } {
-                sums = totals(leaf, centre, src, plan);
-                plan.doubtful |= finish.write_at(&sums, dst.cast());
-            } else {
-                if const { F::ORDERED && P > 1 } {
-                    // Several such cascades would take half of a small stack. The parts are independent.
-                    macro_rules! parts {
-                        ($($part:literal)*) => {$(
-                            if const { $part < P } {
-                                let (leaf, sum) = (leaf.under::<Part<F, P, $part>>(), &mut sums[$part % P]);
-                                totals_apart(leaf, centre, src, plan, core::array::from_mut(sum));
-                            }
-                        )*};
-                    }
-                    const { assert!(P <= 6) };
-                    parts!(0 1 2 3 4 5);
-                } else {
-                    totals_apart(leaf, centre, src, plan, &mut sums);
+            if const { VECTOR && !F::ORDERED && P <= 2 } {
+                sums = totals::<F, _, P, VECTOR>(centre, src, plan);
+            } else if const { F::ORDERED && P > 1 && size_of::<[E::Total; P]>() > 8 } {
+                // Several such cascades would take half of a small stack. The parts are independent.
+                macro_rules! parts {
+                    ($($part:literal)*) => {$(
+                        if const { $part < P } {
+                            let sum = core::array::from_mut(&mut sums[$part % P]);
+                            totals_apart::<Part<F, P, $part>, _, 1, VECTOR>(centre, src, plan, sum);
+                        }
+                    )*};
                 }
-                plan.doubtful |= write_apart(&finish, &sums, dst.cast());
+                const { assert!(P <= 6) };
+                parts!(0 1 2 3 4 5);
+            } else {
+                totals_apart::<F, _, P, VECTOR>(centre, src, plan, &mut sums);
             }
         }
-        if !nest::advance(plan.kept, &mut at) {
-            return;
-        }
+        let doubtful = if is_small {
+            finish.write_at(&sums, dst.cast())
+        } else {
+            write_apart(&finish, &sums, dst.cast())
+        };
+        // With no elements there is nothing to redo.
+        plan.doubtful |= doubtful && plan.count != 0;
     }
 }
 
-/// Wide totals and their finish each have a frame of their own, so that neither lies under the other's calls.
+/// Totals and a wide finish each have a frame of their own, so that neither lies under the other's calls.
 ///
 /// # Safety
 /// As for [`totals`].
 #[inline(never)]
-unsafe fn totals_apart<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: usize>(
-    leaf: Leaf<F, V, P>,
+unsafe fn totals_apart<F: Fold<P>, Total: Number, const P: usize, const VECTOR: bool>(
     centre: F::Lane,
     first: *mut u8,
     plan: &mut Plan<'_>,
     sums: &mut [Total; P],
 ) {
     // SAFETY: passed on from the caller.
-    *sums = unsafe { totals(leaf, centre, first, plan) };
+    *sums = unsafe { totals::<F, Total, P, VECTOR>(centre, first, plan) };
 }
 
 /// # Safety
@@ -191,24 +117,27 @@ unsafe fn write_apart<E: Finish<P>, const P: usize>(
 /// The totals of the elements that the plan's reduced loops reach from `first`.
 ///
 /// # Safety
-/// There must be some, and all readable.
+/// There must be some, and all readable. With `VECTOR`, the plan is one for a vector.
 #[inline(always)]
-unsafe fn totals<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: usize>(
-    leaf: Leaf<F, V, P>,
+unsafe fn totals<F: Fold<P>, Total: Number, const P: usize, const VECTOR: bool>(
     centre: F::Lane,
     first: *mut u8,
     plan: &mut Plan<'_>,
 ) -> [Total; P] {
-    let (len, outer) = (plan.run.len, &mut *plan.outer);
+    let (size, dealt) = (size_of::<F::Element>().cast_signed(), plan.suits_lanes);
+    let stride = if VECTOR { size } else { plan.run.step[0] };
+    let dense = VECTOR
+        || const { HAS_VECTORS || scalar::gains_if_dense::<F, P>() }
+            && stride == size
+            && (dealt || !F::ORDERED);
+    let most = scalar::longest::<F, Total, P>(dense, dealt);
     let mut all = MaybeUninit::<[[Total; P]; MOST_LEVELS]>::uninit();
-    let mut one = MaybeUninit::<[Total; P]>::uninit();
-    let levels: *mut [Total; P] =
-        if F::ORDERED { all.as_mut_ptr().cast() } else { one.as_mut_ptr() };
-    let most = const { leaf_steps::<F, Total, P>() }.saturating_mul(leaf.lanes());
-    let (mut cascade, mut start): (_, Pointers<2>) = (Cascade::new(F::ORDERED), [first; 2]);
+    let mut one = F::identities::<Total>(Scalar);
+    let levels = all.as_mut_ptr().cast::<[Total; P]>();
+    let (mut cascade, mut start): (_, Pointers<2>) = (Cascade::new(true), [first; 2]);
 
-    // SAFETY: the leaves are parts of the caller's runs. `levels` has all that the cascade can name,
-    // which knows those that are vacant, and it gets at least one leaf.
+    // SAFETY: the leaves are parts of the caller's runs, and a vector that is not dealt is short. `levels` has all that
+    // the cascade can name, which knows those that are vacant, and it gets at least one leaf.
     unsafe {
         let join_onto = |level: usize, value: [Total; P], vacant: bool| {
             let level = levels.add(level);
@@ -216,53 +145,83 @@ unsafe fn totals<F: Fold<P>, Total: Number, V: Vector<Lane = F::Lane>, const P: 
         };
         let join = |to, from, vacant| join_onto(to, levels.add(from).read(), vacant);
         loop {
-            let (mut at, mut left) = (start[0].cast_const(), len);
-            while left != 0 {
-                let count = left.min(most);
-                let [subtotal] = leaf.subtotals([centre], [at], count);
-                if count == len && outer.is_empty() {
-                    return cast_each(subtotal);
+            let (mut at, mut left) = (start[0].cast_const(), plan.run.len);
+            loop {
+                let piece = Piece { first: at, len: left.min(most), stride, dealt };
+                let subtotal = cast_each(match dense {
+                    true => dense_leaf::<F, P>(centre, piece),
+                    false => scalar::strided::<F, P>(centre, piece),
+                });
+                if !F::ORDERED {
+                    one = F::join(one, subtotal);
+                } else if piece.len == plan.count {
+                    return subtotal;
+                } else {
+                    join_onto(0, subtotal, cascade.is_vacant());
+                    cascade.count(1, join);
                 }
-                join_onto(0, cast_each(subtotal), cascade.is_vacant());
-                cascade.count(1, join);
-                (at, left) = (leaf.skip(at, count), left.wrapping_sub(count));
+                left = left.wrapping_sub(piece.len);
+                if left == 0 {
+                    break;
+                }
+                at = at.wrapping_offset(stride.wrapping_mul(piece.len.cast_signed()));
             }
-            if !nest::advance(outer, &mut start) {
-                return levels.add(cascade.finish(join)).read();
+            if VECTOR || !nest::advance(plan.outer, &mut start) {
+                return if F::ORDERED { levels.add(cascade.finish(join)).read() } else { one };
             }
         }
     }
 }
 
-/// How `M` joins running value `I`.
-#[derive(Clone, Copy)]
-struct JoinOf<M, const I: usize>(PhantomData<M>);
-
-impl<M: Monoid, const I: usize> Monoid for JoinOf<M, I> {
-    const SELECTS: bool = M::SELECTS;
-
-    #[inline(always)]
-    fn identity<N: Number>() -> N {
-        M::identity_of(I)
-    }
-    #[inline(always)]
-    fn join<A: Arith>(a: A, b: A) -> A {
-        M::join_part(I, a, b)
+/// # Safety
+/// As for [`scalar::dense`].
+#[inline(always)]
+unsafe fn dense_leaf<F: Fold<P>, const P: usize>(
+    centre: F::Lane,
+    piece: Piece,
+) -> [F::Subtotal; P] {
+    // SAFETY: passed on from the caller. Both forms of the kernel write the subtotals.
+    unsafe {
+        if const { HAS_VECTORS } && piece.len >= LONG_RUN {
+            let mut subtotals = MaybeUninit::uninit();
+            simd::dispatch(Dense::<F, P> {
+                centre,
+                piece,
+                subtotals: &mut subtotals,
+                fold: PhantomData,
+            });
+            subtotals.assume_init()
+        } else {
+            scalar::dense::<F, P>(centre, piece)
+        }
     }
 }
 
-/// Running value `I` of the `P` that fold `F` keeps, as a fold of its own.
-struct Part<F, const P: usize, const I: usize>(PhantomData<F>);
+/// Running it needs what [`scalar::dense`] does, and that the elements of an ordered fold are dealt.
+struct Dense<'a, F: Fold<P>, const P: usize> {
+    centre: F::Lane,
+    piece: Piece,
+    subtotals: &'a mut MaybeUninit<[F::Subtotal; P]>,
+    fold: PhantomData<F>,
+}
 
-impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
-    type Element = F::Element;
-    type Lane = F::Lane;
-    type Subtotal = F::Subtotal;
-    type Join = JoinOf<F::Join, I>;
-    const PARTS: usize = P;
+impl<F: Fold<P>, const P: usize> Kernel for Dense<'_, F, P> {
+    #[inline(always)]
+    unsafe fn scalar(self) {
+        // SAFETY: passed on from the caller.
+        self.subtotals.write(unsafe { scalar::dense::<F, P>(self.centre, self.piece) });
+    }
 
     #[inline(always)]
-    fn lift<A: Arith>(element: A, centre: A) -> [A; 1] {
-        [F::lift(element, centre)[I % P]]
+    unsafe fn vector<S: Simd>(self, isa: S) {
+        let Self { centre, piece, subtotals, .. } = self;
+        isa.enter(
+            #[inline(always)]
+            move || {
+                let leaf = Leaf::<F, Lanes<F, S, P>, P>::dense(isa);
+                // SAFETY: passed on from the caller.
+                subtotals.write(unsafe { leaf.subtotals([centre], [piece.first], piece.len) }[0]);
+            },
+        );
     }
 }

@@ -24,8 +24,21 @@ pub(crate) trait Finish<const P: usize>: Copy + Sync {
 
     fn finish(self, totals: [Self::Total; P], prior: Self::Prior) -> Self::Output;
 
+    /// The same finish, made again from the `count` of elements that it is for, where that is a constant.
+    #[inline(always)]
+    fn knowing(self, _count: usize) -> Self {
+        self
+    }
+
+    /// Whether the output is an integer with the bits of the first lane.
+    #[inline(always)]
+    fn changes_nothing(self) -> bool {
+        false
+    }
+
     /// The same result from integer lanes that are narrower than a total, and so have taken at most
-    /// [`LEAF_STEPS`](crate::reduce::order::LEAF_STEPS) elements. That may allow arithmetic that can be vectorised.
+    /// [`LEAF_STEPS`](crate::reduce::order::LEAF_STEPS) elements, or on bare metal a
+    /// [window](super::windows)'s. That may allow arithmetic that can be vectorised.
     #[inline(always)]
     fn finish_few<Lane: Number>(self, lanes: [Lane; P], prior: Self::Prior) -> Self::Output {
         self.finish(cast_each(lanes), prior)

@@ -10,12 +10,7 @@ use crate::reduce::drive::table::Leaves;
 use crate::reduce::kernel::scan;
 use crate::reduce::kernel::select::on;
 use crate::reduce::order::{self, GROUP, Groups, LEAF_STEPS};
-use crate::simd::{CACHED, HOSTED, barrier};
-
-/// Whether a fold's running values are so wide that unrolled loops over them would take half of a small stack.
-pub const fn is_cramped<F: Fold<P>, V: Vector, const P: usize>() -> bool {
-    !HOSTED && V::LANES == 1 && (F::PARTS > 3 || F::ORDERED && size_of::<V>() == 8)
-}
+use crate::simd::barrier;
 
 /// The kernel for `N` streams of [`Leaves`] whose elements are adjacent, upward.
 ///
@@ -80,18 +75,6 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
         Self { token, stride, lanes: const { dense_lanes::<F, V, P>() }, fold: PhantomData }
     }
 
-    /// The same leaves under a fold of the same elements and order.
-    #[inline(always)]
-    pub fn under<G: Fold<1, Element = F::Element>>(self) -> Leaf<G, V, 1> {
-        const { assert!(G::ORDERED == F::ORDERED) };
-        Leaf { token: self.token, stride: self.stride, lanes: self.lanes, fold: PhantomData }
-    }
-
-    #[inline(always)]
-    pub fn lanes(self) -> usize {
-        self.lanes
-    }
-
     #[inline(always)]
     pub fn skip(self, at: *const u8, elements: usize) -> *const u8 {
         at.wrapping_offset(self.stride.wrapping_mul(elements.cast_signed()))
@@ -139,16 +122,12 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
         len: usize,
     ) -> [[F::Subtotal; P]; N] {
         let Self { token, stride, lanes, .. } = self;
-        // Where branches are predicted, a short scan would mostly mispredict them.
-        if const { F::SCANS && V::LANES == 1 && N == 1 } && (!CACHED || len >= LONG_RUN) {
+        // A short scan would mostly mispredict its branches.
+        if const { F::SCANS && V::LANES == 1 && N == 1 } && len >= LONG_RUN {
             // SAFETY: passed on from the caller.
             let extreme =
                 unsafe { scan::extreme::<F::Element, F::Join>(firsts[0].cast(), len, stride) };
             return [[extreme.cast_to(); P]; N];
-        }
-        if const { is_cramped::<F, V, P>() && N == 1 } {
-            // SAFETY: passed on from the caller.
-            return [cast_each(unsafe { self.lane_by_lane(centres[0], firsts[0], len) }); N];
         }
         let used = (lanes / V::LANES).min(order::LANES);
         let groups =
@@ -184,72 +163,6 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
                 unsafe { self.close(&mut sums[leaf], centres[leaf], firsts[leaf], len) };
         }
         subtotals
-    }
-
-    /// The same order for a fold that [`is_cramped`].
-    ///
-    /// # Safety
-    /// The leaf's `len` elements must be readable.
-    #[inline(always)]
-    unsafe fn lane_by_lane(self, centre: F::Lane, first: *const u8, len: usize) -> [F::Lane; P] {
-        let (Self { stride, lanes, .. }, mut total) = (self, F::identities::<F::Lane>(Scalar));
-        const { assert!(order::LANES == 8) };
-        let mut done = 0;
-        // SAFETY: the groups, the whole steps after them, and the elements after those make up the leaf.
-        unsafe {
-            if const { F::ORDERED } {
-                let steps = len >> (lanes.trailing_zeros() % usize::BITS);
-                let (groups, step) =
-                    (Groups::of(steps, lanes == 1), stride.wrapping_mul(lanes.cast_signed()));
-                let at = |lane, number: usize| {
-                    self.skip(first, number.wrapping_mul(lanes).wrapping_add(lane))
-                };
-                // With the lanes in this order, joining by halves is counting in binary.
-                let mut halves = [total; 3];
-                for (turn, &lane) in [0u8, 4, 2, 6, 1, 5, 3, 7].iter().take(lanes).enumerate() {
-                    let (lane, sum) = (usize::from(lane), &mut F::identities::<F::Lane>(Scalar));
-                    for group in 0..groups.count {
-                        let (at, spacing) = (
-                            at(lane, group.wrapping_mul(groups.advance)),
-                            step.wrapping_mul(groups.spacing.cast_signed()),
-                        );
-                        total = read_step::<F, F::Lane, P>(Scalar, centre, at);
-                        join_each::<F, P>(
-                            &mut total,
-                            &centre,
-                            at.wrapping_offset(spacing),
-                            spacing,
-                            GROUP - 1,
-                        );
-                        *sum = F::join(*sum, total);
-                    }
-                    join_each::<F, P>(
-                        sum,
-                        &centre,
-                        at(lane, steps & !(GROUP - 1)),
-                        step,
-                        steps % GROUP,
-                    );
-                    for (half, level) in halves.iter_mut().zip(0..3) {
-                        if turn >> level & 1 == 0 {
-                            *half = *sum;
-                            break;
-                        }
-                        *sum = F::join(*half, *sum);
-                    }
-                    total = *sum;
-                }
-                done = steps.wrapping_mul(lanes);
-            }
-            join_each::<F, P>(
-                &mut total,
-                &centre,
-                self.skip(first, done),
-                stride,
-                len.wrapping_sub(done),
-            );
-        }
-        total
     }
 
     /// Takes in what fills no group, and joins the lanes.
@@ -297,27 +210,6 @@ impl<F: Fold<P>, V: Vector<Lane = F::Lane>, const P: usize> Leaf<F, V, P> {
         }
         subtotal
     }
-}
-
-/// # Safety
-/// So many elements must be readable, `stride` bytes apart.
-#[inline(always)]
-unsafe fn join_each<F: Fold<P>, const P: usize>(
-    total: &mut [F::Lane; P],
-    centre: &F::Lane,
-    mut at: *const u8,
-    stride: isize,
-    mut count: usize,
-) {
-    let mut sum = *total;
-    // The compiler would unroll a loop over floats that it can count.
-    while if F::ORDERED { core::hint::black_box(count) } else { count } != 0 {
-        count = count.wrapping_sub(1);
-        // SAFETY: passed on from the caller.
-        sum = F::join(sum, unsafe { read_step::<F, F::Lane, P>(Scalar, *centre, at) });
-        at = at.wrapping_offset(stride);
-    }
-    *total = sum;
 }
 
 #[inline(always)]

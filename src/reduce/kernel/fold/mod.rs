@@ -6,9 +6,12 @@ mod finish;
 
 mod batches;
 mod leaves;
+mod part;
 pub mod powers;
 mod rows;
+mod scalar;
 mod totals;
+mod windows;
 
 mod direct;
 mod table;
@@ -17,3 +20,4 @@ pub use direct::walk_directly;
 pub(crate) use finish::{Checked, Finish, Formula, put_by_lanes};
 pub use table::pass;
 pub(crate) use traits::{Fold, Joined};
+pub use windows::LARGEST as LARGEST_WINDOW;

@@ -7,7 +7,8 @@ use super::traits::Fold;
 use crate::element::{Arith, Element, Least, Monoid, Number, Plus, Registers, Stored, Vector};
 use crate::reduce::drive::table::Leaves;
 use crate::reduce::kernel::select::on;
-use crate::simd::prefetch;
+use crate::simd::packed::Measure;
+use crate::simd::{each_of, prefetch};
 
 /// Its parts are as many as `P` allows of: the minimum and that of the reversed order, if `M` has
 /// extremes; the squares, which for all but bytes are cut into a low and a high half; and the sum.
@@ -24,6 +25,22 @@ impl<T: Element, M: Monoid, const P: usize> Fold<P> for Powers<T, M> {
     type Subtotal = i64;
     type Join = M;
     const POWERS: bool = size_of::<T>() <= 2;
+    const MEASURED: bool = true;
+
+    #[inline(always)]
+    fn from_measures(measure: impl Fn(Measure) -> i64) -> [i64; P] {
+        let (squares, has_sum) =
+            (measure(Measure::Squares), const { P > M::EXTREMES + square_parts::<T>() });
+        arrange::<T, M, i64, P>(
+            if const { M::EXTREMES > 0 } {
+                [measure(Measure::Least), !measure(Measure::Greatest)]
+            } else {
+                [0; 2]
+            },
+            if size_of::<T>() == 1 { [squares; 2] } else { [squares & 0xffff, squares >> 16] },
+            if has_sum { measure(Measure::Sum) } else { 0 },
+        )
+    }
 
     #[inline(always)]
     fn lift<A: Arith>(x: A, _: A) -> [A; P] {
@@ -48,13 +65,14 @@ fn arrange<T, M: Monoid, A: Copy, const P: usize>(
     sum: A,
 ) -> [A; P] {
     let mut parts = [sum; P];
-    for (part, value) in parts.iter_mut().enumerate() {
-        match part.checked_sub(M::EXTREMES) {
-            None => *value = extremes[part % 2],
-            Some(half) if half < square_parts::<T>() => *value = squares[half % 2],
+    each_of::<P>(
+        #[inline(always)]
+        |part| match part.checked_sub(M::EXTREMES) {
+            None => parts[part] = extremes[part % 2],
+            Some(half) if half < square_parts::<T>() => parts[part] = squares[half % 2],
             Some(_) => {}
-        }
-    }
+        },
+    );
     parts
 }
 

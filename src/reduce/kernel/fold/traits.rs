@@ -4,6 +4,8 @@ use core::marker::PhantomData;
 
 use crate::element::{Arith, Element, Monoid, Native, Number, Scalar, Vector};
 use crate::reduce::order::{self, GROUP};
+use crate::simd::each_of;
+use crate::simd::packed::Measure;
 
 /// A way to join elements into `P` running values.
 pub(crate) trait Fold<const P: usize> {
@@ -26,17 +28,26 @@ pub(crate) trait Fold<const P: usize> {
     const PARTS: usize = P;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
+    /// Whether, for integers, its running values follow [from measures](Self::from_measures) of them.
+    const MEASURED: bool = false;
     /// Whether the result depends on the order of the joins.
     const ORDERED: bool = <Self::Lane as Number>::IS_FLOAT && !<Self::Join as Monoid>::SELECTS;
 
     /// What one element contributes.
     fn lift<A: Arith>(element: A, centre: A) -> [A; P];
 
+    /// The running values of some elements, given a way to `measure` them.
+    #[inline(always)]
+    fn from_measures(_measure: impl Fn(Measure) -> i64) -> [i64; P] {
+        [0; P]
+    }
+
     #[inline(always)]
     fn join<A: Arith>(mut a: [A; P], b: [A; P]) -> [A; P] {
-        for part in 0..P {
-            a[part] = Self::Join::join_part(part, a[part], b[part]);
-        }
+        each_of::<P>(
+            #[inline(always)]
+            |part| a[part] = Self::Join::join_part(part, a[part], b[part]),
+        );
         a
     }
 
@@ -44,9 +55,10 @@ pub(crate) trait Fold<const P: usize> {
     #[inline(always)]
     fn identities<V: Vector>(token: V::Token) -> [V; P] {
         let mut parts = [V::splat(token, Self::Join::identity()); P];
-        for (part, identity) in parts.iter_mut().enumerate() {
-            *identity = V::splat(token, Self::Join::identity_of(part));
-        }
+        each_of::<P>(
+            #[inline(always)]
+            |part| parts[part] = V::splat(token, Self::Join::identity_of(part)),
+        );
         parts
     }
 
@@ -86,9 +98,10 @@ pub const fn dense_lanes<F: Fold<P>, V: Vector, const P: usize>() -> usize {
 #[inline(always)]
 pub fn cast_each<From: Number, To: Number, const P: usize>(values: [From; P]) -> [To; P] {
     let mut cast = [To::PLUS_IDENTITY; P];
-    for part in 0..P {
-        cast[part] = values[part].cast_to();
-    }
+    each_of::<P>(
+        #[inline(always)]
+        |part| cast[part] = values[part].cast_to(),
+    );
     cast
 }
 
@@ -103,6 +116,12 @@ impl<T: Element, M: Monoid, Lane: Native, Subtotal: Number> Fold<1>
     type Subtotal = Subtotal;
     type Join = M;
     const SCANS: bool = M::SELECTS;
+    const MEASURED: bool = M::SELECTS || M::ADDS;
+
+    #[inline(always)]
+    fn from_measures(measure: impl Fn(Measure) -> i64) -> [i64; 1] {
+        [measure(Measure::joining::<M>())]
+    }
 
     #[inline(always)]
     fn lift<A: Arith>(element: A, _: A) -> [A; 1] {

@@ -5,10 +5,12 @@ use core::marker::PhantomData;
 use super::candidate::Candidate;
 use super::index::IndexType;
 use super::leaves::{least_dense, scan_leaf, search_leaves};
-use crate::element::{Element, Monoid, Native, Scalar, Token, Vector};
+use crate::element::{Element, Monoid, Native, Number, Scalar, Token, Vector};
 use crate::nest::{self, Loop, Pointers};
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::drive::route::Direction;
+use crate::reduce::kernel::scan::beats;
+use crate::simd::packed::{self, Measure};
 use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
 
 /// What [`make_pass`](crate::reduce::drive::make_pass) does for this search.
@@ -19,6 +21,52 @@ use crate::simd::{self, HAS_VECTORS, Kernel, Simd};
 pub unsafe fn walk_directly<T: Element, M: Monoid, I: IndexType>(plan: &mut Plan<'_>) {
     // SAFETY: passed on from the caller.
     unsafe { simd::dispatch(Walk::<T, M, I>(plan, PhantomData)) }
+}
+
+/// The same for a plan [for a vector](Plan::vector) whose run still goes upward.
+///
+/// # Safety
+/// As for [`walk_directly`], with such a plan.
+#[inline(always)]
+pub unsafe fn walk_vector<T: Element, M: Monoid, I: IndexType>(plan: &mut Plan<'_>) {
+    let [src, dst] = plan.first;
+    // SAFETY: the run is all the elements, and `dst` the one output.
+    unsafe { I::write(dst, scan_dense::<T, M>([src, plan.origin], plan.run).position) }
+}
+
+/// Where extremes are fast, they pick the one piece of the run that is searched.
+///
+/// # Safety
+/// `run` must reach adjacent readable elements from `start`, upward.
+#[inline(always)]
+unsafe fn scan_dense<T: Element, M: Monoid>(
+    start: Pointers<2>,
+    run: Loop<2>,
+) -> Candidate<T::Wide> {
+    const PIECE: usize = 128;
+    let size = size_of::<T>().cast_signed();
+    // SAFETY: the pieces are parts of the run, and none is empty.
+    unsafe {
+        if const { packed::suits::<T>() } {
+            let (mut value, mut chosen, mut done) = (M::identity::<T::Wide>(), 0, 0);
+            while done != run.len {
+                let len = run.len.wrapping_sub(done).min(PIECE);
+                let extreme =
+                    packed::along(Measure::joining::<M>(), start[0].cast::<T>().add(done), len)
+                        .cast_to();
+                if beats::<T::Wide, M>(extreme, value) {
+                    (value, chosen) = (extreme, done);
+                }
+                done = done.wrapping_add(len);
+            }
+            // The extreme is there.
+            while start[0].cast::<T>().add(chosen).read().to_wide() != value {
+                chosen = chosen.wrapping_add(1);
+            }
+            return Candidate { value, position: run.moved(start, chosen)[1].addr() };
+        }
+        scan_leaf::<T, M>(start, run, size)
+    }
 }
 
 /// Running it needs what [`walk_directly`] does.
@@ -33,7 +81,7 @@ impl<T: Element, M: Monoid, I: IndexType> Kernel for Walk<'_, '_, T, M, I> {
             if !HAS_VECTORS && plan.run.step[0] == size && plan.run.len >= least_dense::<T::Wide>(1)
             {
                 Scalar.enter(|| {
-                    write_each::<T, M, I>(plan, |start, run| scan_leaf::<T, M>(start, run, size))
+                    write_each::<T, M, I>(plan, |start, run| scan_dense::<T, M>(start, run))
                 });
             } else {
                 walk_strided::<T, M, I>(plan);

@@ -11,7 +11,7 @@ mod rows;
 mod direct;
 mod table;
 
-pub use direct::walk_directly;
+pub use direct::{walk_directly, walk_vector};
 pub use index::IndexType;
 pub(crate) use index::Position;
 pub use table::pass;

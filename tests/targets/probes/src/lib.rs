@@ -1,6 +1,8 @@
 //! What the probes share. `tests/targets/bounds` builds them and reads the results.
 #![no_std]
 
+pub mod jobs;
+
 use core::hint::black_box;
 
 use stridekit::{Error, View, ViewMut};
@@ -13,6 +15,13 @@ pub fn unknown<T: Default>() -> T {
 /// Makes the optimiser compute `value`.
 pub fn keep<T>(value: T) {
     black_box(value);
+}
+
+/// Bits that look random.
+pub fn noise(i: usize) -> u32 {
+    let x = (i as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
+    let x = (x ^ (x >> 15)).wrapping_mul(0x85EB_CA6B);
+    x ^ (x >> 13)
 }
 
 /// A view whose buffer, shape, strides and offset are all unknown.

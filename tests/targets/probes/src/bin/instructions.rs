@@ -7,6 +7,7 @@ use core::fmt::Debug;
 use core::hint::black_box;
 
 use board::println;
+use probes::noise;
 use stridekit::bytemuck::Pod;
 use stridekit::image::{Colour, Format, Frame, Normalize, Quantize, Resize};
 use stridekit::reduce::{ArgMax, L2, Min, Reduction, Std, Sum, Var};
@@ -152,12 +153,6 @@ impl Table {
         println!("{verdict:4} geometric mean of {} {mean:17.2} (goal {GOAL})", self.cases);
         self.passed
     }
-}
-
-fn noise(i: usize) -> u32 {
-    let x = (i as u32).wrapping_add(1).wrapping_mul(0x9E37_79B1);
-    let x = (x ^ (x >> 15)).wrapping_mul(0x85EB_CA6B);
-    x ^ (x >> 13)
 }
 
 /// Word-aligned, as a frame buffer is.

@@ -1,0 +1,24 @@
+//! Keeping `f32` arithmetic away from Helium.
+//!
+//! Helium reads a subnormal as zero and gives none, yet the compiler vectorises floats for it. It cannot
+//! vectorise a result that goes to inline assembly, so each passes through some that is empty.
+//! `tests/targets/bounds helium` looks for any operation that does not.
+
+/// `result`, which the scalar unit must have made.
+#[inline(always)]
+pub fn unflushed<F: Copy>(result: F) -> F {
+    #[cfg(all(target_arch = "arm", stridekit_helium))]
+    if const { size_of::<F>() == size_of::<f32>() } {
+        // SAFETY: the callers' only type of this size is `f32`, and the assembly has no instruction.
+        unsafe {
+            let mut float: f32 = core::mem::transmute_copy(&result);
+            // Stable Rust can name a float register only where the FPU has double precision.
+            #[cfg(stridekit_double)]
+            core::arch::asm!("/* {} */", inout(sreg) float, options(pure, nomem, nostack, preserves_flags));
+            #[cfg(not(stridekit_double))]
+            core::arch::asm!("/* {} */", inout(reg) float, options(pure, nomem, nostack, preserves_flags));
+            return core::mem::transmute_copy(&float);
+        }
+    }
+    result
+}
