@@ -75,12 +75,9 @@ pub unsafe fn map<Element, T: Copy, U: Copy, R: Rank>(
 /// # Safety
 /// The block steps from readable `T`s to writable `U`s, all aligned and apart.
 #[inline(always)]
-unsafe fn rows<T: Copy, U: Copy>(
-    &Block { first, inner, cross }: &Block<2>,
-    convert: impl Fn(T) -> U + Copy,
-) {
-    let (mut start, mut rows) = (first, cross.len);
-    while rows != 0 {
+unsafe fn rows<T: Copy, U: Copy>(block: &Block<2>, convert: impl Fn(T) -> U + Copy) {
+    let inner = block.inner;
+    block.each_row(|start| {
         // SAFETY: this is a row of the block.
         unsafe {
             if inner.step[0] == size_of::<U>().cast_signed()
@@ -96,8 +93,7 @@ unsafe fn rows<T: Copy, U: Copy>(
                 }
             }
         }
-        (start, rows) = (cross.moved(start, 1), rows.wrapping_sub(1));
-    }
+    });
 }
 
 /// # Safety

@@ -47,55 +47,50 @@ pub unsafe fn unplanned<T: Copy>(nest: &mut [Loop<2>], first: Pointers<2>) {
 /// # Safety
 /// The copy contract.
 unsafe fn rows<T: Copy>(block: &Block<2>) {
-    let Block { first, inner, cross } = *block;
-    let bytes = inner.len.wrapping_mul(size_of::<T>());
-    let size = size_of::<T>().cast_signed();
-    let (mut at, mut left) = (first, cross.len);
-    macro_rules! each_row {
-        ($copy:expr) => {
-            while left != 0 {
-                $copy;
-                (at, left) = (cross.moved(at, 1), left.wrapping_sub(1));
-            }
-        };
-    }
+    let inner = block.inner;
+    let (size, bytes) = (size_of::<T>().cast_signed(), inner.len.wrapping_mul(size_of::<T>()));
     // SAFETY: these are the rows of the caller's block. In a run, their elements are adjacent.
     unsafe {
         if inner.step[0] == size && inner.step[1] == size && bytes >= RUN_BYTES {
-            each_row!(packed::copy_run(at, bytes));
+            block.each_row(|at| packed::copy_run(at, bytes));
         } else if !packed::copy::<T>(block) {
-            if inner.step[0] == size && size_of::<T>() <= 4 && !CACHED {
+            if inner.step[0] == size && size_of::<T>() <= 4 && inner.len >= 4 && !CACHED {
                 gather::<T>(block);
-            } else if inner.step[0] == size {
-                each_row!(strided::<T, 8>(at, Loop::new(inner.len, [size, inner.step[1]])));
+            } else if inner.step[0] == size && CACHED {
+                block.each_row(|at| {
+                    strided::<T, 8>(at, Loop::new(inner.len, [size, inner.step[1]]))
+                });
             } else {
-                each_row!(strided::<T, 4>(at, inner));
+                block.each_row(|at| strided::<T, 4>(at, inner));
             }
         }
     }
 }
 
-/// Rows of adjacent destinations. With the offsets of four sources in registers, an element costs little more than
+/// Rows of at least four adjacent destinations. With the offsets of four sources in registers, an element costs little more than
 /// its load and its store.
 ///
 /// # Safety
 /// The copy contract, for such a block.
 #[inline(never)] // Its loop needs every register.
-unsafe fn gather<T: Copy>(&Block { mut first, inner, cross }: &Block<2>) {
+unsafe fn gather<T: Copy>(block: &Block<2>) {
+    let inner = block.inner;
     let step = inner.step[1].cast_unsigned();
     let offsets = [0, step, hidden(step << 1), hidden(step.wrapping_mul(3))];
-    let mut rows = cross.len;
-    while rows != 0 {
+    block.each_row(|first| {
         let (mut dst, mut src, mut left) = (first[0].cast::<T>(), first[1], inner.len / 4);
         // SAFETY: these are the row's fours, and then the elements after them.
         unsafe {
-            while left != 0 {
+            loop {
                 unrolled::<4>(
                     #[inline(always)]
                     |i| dst.add(i).write(src.wrapping_add(offsets[i]).cast::<T>().read()),
                 );
                 (dst, src, left) =
                     (hidden(dst.add(4)), hidden(src.wrapping_add(step << 2)), left.wrapping_sub(1));
+                if left == 0 {
+                    break;
+                }
             }
             left = inner.len % 4;
             while left != 0 {
@@ -104,8 +99,7 @@ unsafe fn gather<T: Copy>(&Block { mut first, inner, cross }: &Block<2>) {
                 rolled();
             }
         }
-        (first, rows) = (cross.moved(first, 1), rows.wrapping_sub(1));
-    }
+    });
 }
 
 /// One row, `UNROLL` elements at a time.

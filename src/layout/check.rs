@@ -59,18 +59,18 @@ pub const fn row_major(
 
 /// Sets every stride that can never be stepped along to 0. Returns whether there are elements.
 #[inline]
-#[expect(
-    clippy::manual_contains,
-    reason = "`contains` is unrolled for long slices, at a cost in flash"
-)]
 pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
-    let empty = shape.iter().any(|&len| len == 0);
-    for (&len, stride) in shape.iter().zip(strides) {
-        if empty || len == 1 {
+    for (axis, &len) in (0..shape.len()).zip(shape) {
+        if len == 0 {
+            strides.fill(0);
+            return false;
+        } else if len == 1
+            && let Some(stride) = strides.get_mut(axis)
+        {
             *stride = 0;
         }
     }
-    !empty
+    true
 }
 
 /// What the numbers that describe a view of a buffer are counted in, and what it must allow.

@@ -1,6 +1,6 @@
 //! Cutting a nest into two-loop blocks whose inner loop is long and whose memory stays in cache.
 
-use super::{Loop, Pointers, bring_forward, each, split_inner};
+use super::{Loop, Pointers, advance, bring_forward, each, split_inner};
 
 /// A loop shorter than this costs more to start than to run.
 const SHORT: usize = 8;
@@ -30,6 +30,19 @@ pub struct Block<const K: usize> {
 }
 
 impl<const K: usize> Block<K> {
+    /// Calls `body` with the start of each row, of which there is at least one.
+    #[inline(always)]
+    pub fn each_row(&self, mut body: impl FnMut(Pointers<K>)) {
+        let (mut first, mut left) = (self.first, self.cross.len);
+        loop {
+            body(first);
+            (first, left) = (self.cross.moved(first, 1), left.wrapping_sub(1));
+            if left == 0 {
+                return;
+            }
+        }
+    }
+
     /// Where row `index` starts, for a loop along it that the compiler is to vectorise.
     ///
     /// The compiler must not see the rows as a sequence. It would test all of them for overlap at
@@ -49,10 +62,18 @@ pub fn each_block<const K: usize, const CACHED: bool>(
     kernel: &mut dyn FnMut(&Block<K>),
 ) {
     if !CACHED {
-        bring_forward(nest, |level| SHORT.saturating_sub(level.len));
+        if nest.first().is_some_and(|inner| inner.len < SHORT) {
+            bring_forward(nest, |level| SHORT.saturating_sub(level.len));
+        }
         let (inner, rest) = split_inner(nest);
         let (cross, outer) = split_inner(rest);
-        return each(outer, first, |first| kernel(&Block { first, inner, cross }));
+        let mut block = Block { first, inner, cross };
+        loop {
+            kernel(&block);
+            if !advance(outer, &mut block.first) {
+                return;
+            }
+        }
     }
     let taken = take_short_loops(nest);
     let (short, rest) = nest.split_at_mut(taken.min(nest.len()));

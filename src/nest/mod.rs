@@ -66,9 +66,10 @@ impl<const K: usize> Loop<K> {
     #[inline]
     pub fn reverse(&mut self, pointers: &mut Pointers<K>) {
         *pointers = self.moved(*pointers, self.len.wrapping_sub(1));
-        for step in &mut self.step {
-            *step = step.wrapping_neg();
-        }
+        unrolled::<K>(
+            #[inline(always)]
+            |operand| self.step[operand] = self.step[operand].wrapping_neg(),
+        );
     }
 
     /// Cuts the loop into pieces of `most` iterations, and a last one of the rest.

@@ -1,6 +1,6 @@
 //! Turning one loop an axis into the fewest, longest loops.
 
-use super::{Loop, Pointers};
+use super::{Loop, Pointers, unrolled};
 
 /// Reorders and merges a nest so that operand 0 moves forward through memory, and returns the loops
 /// that remain. The nest reaches the same tuples of addresses as before, from the new `first`.
@@ -55,7 +55,7 @@ impl<const K: usize> Level for Loop<K> {
 pub fn merge<L: Level>(nest: &mut [L], continues: impl Fn(&L, &L) -> bool) -> usize {
     let mut kept = 0usize;
     for next in 0..nest.len() {
-        let Some(mut outer) = nest.get(next).copied() else { continue };
+        let Some(mut outer) = nest.get(next).map(L::fresh) else { continue };
         let repeats = *outer.len_mut();
         match nest.get_mut(kept.wrapping_sub(1)) {
             _ if repeats <= 1 => {}
@@ -85,16 +85,21 @@ fn lead<const K: usize>(level: &Loop<K>) -> isize {
 #[inline]
 fn continues<const K: usize>(inner: &Loop<K>, outer: &Loop<K>) -> bool {
     let len = inner.len.cast_signed();
-    inner.step.iter().zip(&outer.step).all(|(inner, &outer)| inner.wrapping_mul(len) == outer)
+    let mut all = true;
+    unrolled::<K>(
+        #[inline(always)]
+        |operand| all &= inner.step[operand].wrapping_mul(len) == outer.step[operand],
+    );
+    all
 }
 
 /// A stable insertion sort: nests are short, and `core`'s sorts take kilobytes of flash.
 #[inline]
-pub fn sort_by_key<L>(nest: &mut [L], key: impl Fn(&L) -> usize) {
+pub fn sort_by_key<L: Copy>(nest: &mut [L], key: impl Fn(&L) -> usize) {
     for end in 1..nest.len() {
         for at in (0..end).rev() {
             match nest.get_mut(at..) {
-                Some([a, b, ..]) if key(a) > key(b) => core::mem::swap(a, b),
+                Some([a, b, ..]) if key(a) > key(b) => (*a, *b) = (*b, *a),
                 _ => break,
             }
         }
@@ -103,11 +108,16 @@ pub fn sort_by_key<L>(nest: &mut [L], key: impl Fn(&L) -> usize) {
 
 /// Moves the first loop with the lowest `key` to the front, and keeps the others in order.
 #[inline]
-pub fn bring_forward<L>(nest: &mut [L], key: impl Fn(&L) -> usize) {
-    let lowest = (0..nest.len()).zip(nest.iter()).min_by_key(|(_, level)| key(level));
-    for at in (0..lowest.map_or(0, |(at, _)| at)).rev() {
+pub fn bring_forward<L: Copy>(nest: &mut [L], key: impl Fn(&L) -> usize) {
+    let (mut lowest, mut least) = (0, usize::MAX);
+    for (at, level) in (0..nest.len()).zip(nest.iter()) {
+        if key(level) < least {
+            (lowest, least) = (at, key(level));
+        }
+    }
+    for at in (0..lowest).rev() {
         if let Some([a, b, ..]) = nest.get_mut(at..) {
-            core::mem::swap(a, b);
+            (*a, *b) = (*b, *a);
         }
     }
 }

@@ -225,7 +225,7 @@ impl Source<'_> {
     ) -> Result<(), Error> {
         let mut nest = R::store(self.dims.rank(), Loop::ONCE);
         let mut plan = Plan::single([self.first.cast_mut(), dst.first], self.size);
-        if plan.rebuild(nest.as_mut(), &dst.layout, self.dims, axes, kind)? {
+        if plan.rebuild(nest.as_mut(), &dst.layout, self.dims, axes, kind)? != 0 {
             body(&mut plan)
         } else {
             Ok(())

@@ -4,7 +4,7 @@
 use core::num::NonZeroU32;
 
 use crate::element::{Ieee, Number};
-use crate::simd::HOSTED;
+use crate::simd::{HOSTED, SOFT_FLOAT};
 
 /// The float nearest to `sum / count`, of the elements of one view.
 #[inline]
@@ -28,7 +28,11 @@ pub fn variance<R: Ieee>(sum: i128, squares: u128, count: u64, ddof: u64) -> R {
         // The square of a sum is at most that.
         return nearest(scaled.wrapping_sub(size.wrapping_mul(size)), divisor);
     }
-    if !HOSTED && count < 1 << 15 && squares < 1 << 49 {
+    // The squares of wider integers seldom fit.
+    if const { !HOSTED && size_of::<R>() == size_of::<f32>() }
+        && count < 1 << 15
+        && squares < 1 << 49
+    {
         let (size, squares, count) = (size as u64, squares as u64, count as u32);
         let spread = squares.wrapping_mul(count.into()).wrapping_sub(size.wrapping_mul(size));
         return short_nearest(spread, count.wrapping_mul(freedom as u32));
@@ -63,9 +67,10 @@ fn short_nearest<R: Ieee>(dividend: u64, divisor: u32) -> R {
     let Some(divisor) = NonZeroU32::new(divisor) else {
         return if dividend == 0 { R::NOT_A_NUMBER } else { R::GREATEST };
     };
-    if dividend >> R::DIGITS == 0 && u64::from(divisor.get()) >> R::DIGITS == 0 {
+    let divides = const { !SOFT_FLOAT && size_of::<R>() == size_of::<f32>() };
+    if divides && (dividend | u64::from(divisor.get())) >> R::DIGITS == 0 {
         // Both are exact.
-        return from_quotient::<R>(dividend).over(divisor.get().cast_to());
+        return (dividend as u32).cast_to::<R>().over(divisor.get().cast_to());
     } else if dividend == 0 {
         return R::ZERO;
     }
@@ -83,18 +88,19 @@ fn short_nearest<R: Ieee>(dividend: u64, divisor: u32) -> R {
         (quotient, rest) = (quotient << width | u64::from(part / divisor), part % divisor);
         (bits, exponent) = (bits << width, exponent.wrapping_sub(width));
     }
-    from_quotient::<R>(quotient | u64::from(rest != 0 || bits != 0))
-        .times(R::two_to(exponent.cast_signed()))
+    scaled(quotient | u64::from(rest != 0 || bits != 0), exponent)
 }
 
-/// Rounds a number of at most three bits more than the float has. For an `f32` that is one instruction.
+/// Rounds a `quotient` above 0, of at most three bits more than the float has, and multiplies it by two to the
+/// power of a wrapped `exponent`. The result must be normal. That needs no soft-float multiplication.
 #[inline(always)]
-fn from_quotient<R: Ieee>(quotient: u64) -> R {
-    if const { R::DIGITS + 3 <= u32::BITS } {
+fn scaled<R: Ieee>(quotient: u64, exponent: u32) -> R {
+    let rounded: R = if const { R::DIGITS + 3 <= u32::BITS } {
         (quotient as u32).cast_to()
     } else {
         quotient.cast_to()
-    }
+    };
+    rounded.map_bits(|bits| bits.wrapping_add(u64::from(exponent) << const { R::DIGITS - 1 }))
 }
 
 #[inline(never)]
@@ -222,7 +228,6 @@ impl Natural {
             quotient = (quotient | u64::from(fits)) << 1;
         }
         quotient |= u64::from(self.bits() != 0);
-        from_quotient::<R>(quotient)
-            .times(R::two_to(above.wrapping_sub(below).wrapping_sub(steps).cast_signed()))
+        scaled(quotient, above.wrapping_sub(below).wrapping_sub(steps))
     }
 }

@@ -21,6 +21,7 @@ mod words;
 mod x87;
 
 use core::fmt;
+use core::mem::MaybeUninit;
 
 pub(crate) use backend::{
     Baseline, HAS_VECTORS, WidestFloats, barrier, binary16_row, dispatch, prefetch,
@@ -94,6 +95,18 @@ pub(crate) fn each_of<const N: usize>(mut body: impl FnMut(usize)) {
     } else {
         crate::nest::unrolled::<N>(body);
     }
+}
+
+/// [`core::array::from_fn`] in the same way.
+#[inline(always)]
+pub(crate) fn array_of<T: Copy, const N: usize>(make: impl Fn(usize) -> T) -> [T; N] {
+    let mut array = [const { MaybeUninit::uninit() }; N];
+    each_of::<N>(
+        #[inline(always)]
+        |i| _ = array[i].write(make(i)),
+    );
+    // SAFETY: every element has been written, and the two arrays have one layout.
+    unsafe { array.as_ptr().cast::<[T; N]>().read() }
 }
 
 /// The square root, in a form that the compiler can vectorise. It cannot do that with libm's.

@@ -3,7 +3,7 @@
 /// Keeps the compiler from unrolling the loop that calls it, which is unrolled already or seldom long.
 #[inline(always)]
 pub fn rolled() {
-    #[cfg(all(target_arch = "arm", target_os = "none", not(miri)))]
+    #[cfg(all(any(target_arch = "arm", target_arch = "riscv32"), target_os = "none", not(miri)))]
     // SAFETY: there is no instruction.
     unsafe {
         core::arch::asm!("", options(nomem, nostack, preserves_flags));
@@ -39,7 +39,7 @@ macro_rules! words {
     )*};
 }
 
-words!([] usize, [] i32, [T] *const T, [T] *mut T);
+words!([] usize, [] isize, [] i32, [T] *const T, [T] *mut T);
 
 /// Whether this is an Arm core with an FPU, which has 32 registers for `f32`s and loads many in one instruction.
 pub const ARM_FPU: bool =

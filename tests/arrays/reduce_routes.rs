@@ -47,7 +47,7 @@ fn route(needs: Needs, shape: &[usize], strides: &[isize], axes: &[usize]) -> Ro
     let mut nest = vec![Loop::ONCE; shape.len()];
     let mut plan = Plan::single([std::ptr::null_mut(); 2], needs.size);
     let input = Dims { shape, strides: &strides };
-    assert!(plan.rebuild(&mut nest, &output, input, Some(axes), kind).unwrap());
+    assert_ne!(plan.rebuild(&mut nest, &output, input, Some(axes), kind).unwrap(), 0);
     needs.route(&mut plan)
 }
 

@@ -250,7 +250,8 @@ impl Reducer {
             matrix,
             Some(&[1]),
             self.method.kind,
-        )? {
+        )? != 0
+        {
             // SAFETY: `rebuild` has checked that the plan reaches these, and the caller vouches for the type.
             unsafe { (self.method.run)(self.parameter, &mut plan, 0) };
         }

@@ -72,7 +72,7 @@ impl<'a, T: Float, C: Capacity> Frame<'a, T, C> {
         let input = Dims { shape: &from, strides: whole.strides };
         let output = Output::Strided(Dims { shape: &to, strides });
         plan.first = [self.read(at(&self.plan.core.values, step.operands[0])?, read).first, dst];
-        Ok(plan.rebuild(nest, &output, input, Some(&named), method.kind)?.then_some(plane))
+        Ok((plan.rebuild(nest, &output, input, Some(&named), method.kind)? != 0).then_some(plane))
     }
 }
 

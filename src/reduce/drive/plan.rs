@@ -76,8 +76,8 @@ impl<'a> Plan<'a> {
 
     /// Validates a reduction, and turns a [`single`](Self::single) plan into one for it.
     ///
-    /// `nest` has a slot for each axis, and with no `axes` there is exactly one output. Returns
-    /// whether there are any outputs; if not, the plan must not be run.
+    /// `nest` has a slot for each axis, and with no `axes` there is exactly one output. Returns the
+    /// number of outputs; with none, the plan must not be run.
     #[inline(never)] // Its frame is gone before a kernel's is needed.
     pub fn rebuild(
         &mut self,
@@ -86,18 +86,19 @@ impl<'a> Plan<'a> {
         input: Dims<'_>,
         axes: Option<&[usize]>,
         kind: Kind,
-    ) -> Result<bool, Error> {
+    ) -> Result<usize, Error> {
         let (count, size) = (input.count(), self.run.step[0].cast_unsigned());
         if CACHED && axes.is_none() && count > 1 && input.is_row_major(size) {
             *self = Self::vector(self.first, size, count, true);
-            return Ok(true);
+            return Ok(1);
         }
         let Split { reduced, kept, empty_axis } = bind::reduction(nest, *output, input, axes)?;
         if let Some(axis) = empty_axis.filter(|_| kind != Kind::Total) {
             return Err(Error::EmptyAxis { axis });
         }
-        if nest::count(kept) == 0 {
-            return Ok(false);
+        let outputs = nest::count(kept);
+        if outputs == 0 {
+            return Ok(0);
         }
         let ([src, dst], count, reduces) = (self.first, nest::count(reduced), !reduced.is_empty());
         if kind != Kind::Position {
@@ -115,7 +116,7 @@ impl<'a> Plan<'a> {
         let (origin, suits_lanes) = (start[1], order::suits_lanes(&run, !outer.is_empty(), size));
         *self =
             Self { run, outer, kept, first, origin, count, reduces, suits_lanes, doubtful: false };
-        Ok(true)
+        Ok(outputs)
     }
 
     /// The same loops from another start.

@@ -9,6 +9,7 @@ use super::tally::{self, Elements, FREE_LANES, Tally, Walk, free_lane};
 use crate::element::math::split;
 use crate::element::{Arith, Element, Ieee, Number, Real, Vector, integer_parts, is_wide_integer};
 use crate::reduce::drive::plan::Plan;
+use crate::simd::array_of;
 
 /// Gives one output from its elements. As a `dyn Fn`, each would be compiled three times.
 trait Formula<T: Element> {
@@ -231,9 +232,10 @@ impl<N: Ieee> Compensated<N> {
 
     #[inline]
     fn new(initial: N) -> Self {
-        let mut levels = [[N::ZERO; 2]; LEVELS];
-        levels[0][0] = initial;
-        Self { levels, count: 0 }
+        Self {
+            levels: array_of(|level| [if level == 0 { initial } else { N::ZERO }, N::ZERO]),
+            count: 0,
+        }
     }
 
     #[inline(always)]

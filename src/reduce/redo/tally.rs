@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::element::{Element, Ieee, Number, Real, Scalar, Token, Vector};
+use crate::element::{Element, Ieee, Number, Real, Scalar, Vector};
 use crate::nest::{self, Loop};
 use crate::reduce::drive::plan::{Plan, rewind};
 use crate::reduce::order;
@@ -157,11 +157,12 @@ unsafe fn fill<T: Element, S: Tally<T::Real>>(
 ) {
     if const { !HOSTED && !S::ORDERED } {
         let skips = elements.skips;
-        // Bare metal takes one output at a time. Inlined, this would be unrolled into a large frame.
+        // Bare metal takes one output at a time. Unrolled, this would have a large frame.
         return elements.each(|at| {
             // SAFETY: the caller vouches for the elements.
             let element = unsafe { T::Real::load_lanes(Scalar, at.cast::<T>()) };
-            Scalar.enter(|| tally.take(Scalar, 0, element, skips));
+            tally.take(Scalar, 0, element, skips);
+            simd::rolled();
         });
     }
     let job = Job::<T, S> { tally, elements, width, element: PhantomData };

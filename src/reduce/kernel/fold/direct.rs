@@ -59,7 +59,7 @@ unsafe fn write_one<F: Fold<P>, E: Finish<P>, const P: usize, const VECTOR: bool
     unsafe {
         if plan.count != 0 {
             let centre = F::centre(dst, src);
-            if const { VECTOR && !F::ORDERED && P <= 2 } {
+            if const { VECTOR && (!F::ORDERED || F::ABOUT_FIRST) && P <= 2 } {
                 sums = totals::<F, _, P, VECTOR>(centre, src, plan);
             } else if const { F::ORDERED && P > 1 && size_of::<[E::Total; P]>() > 8 } {
                 // Several such cascades would take half of a small stack. The parts are independent.
@@ -154,7 +154,7 @@ unsafe fn totals<F: Fold<P>, Total: Number, const P: usize, const VECTOR: bool>(
                 });
                 if !F::ORDERED {
                     one = F::join(one, subtotal);
-                } else if piece.len == plan.count {
+                } else if F::ABOUT_FIRST || piece.len == plan.count {
                     return subtotal;
                 } else {
                     join_onto(0, subtotal, cascade.is_vacant());

@@ -30,6 +30,7 @@ impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
     type Lane = F::Lane;
     type Subtotal = F::Subtotal;
     type Join = JoinOf<F::Join, I>;
+    const ABOUT_FIRST: bool = F::ABOUT_FIRST;
     const PARTS: usize = P;
 
     #[inline(always)]

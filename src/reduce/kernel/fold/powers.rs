@@ -8,7 +8,7 @@ use crate::element::{Arith, Element, Least, Monoid, Number, Plus, Registers, Sto
 use crate::reduce::drive::table::Leaves;
 use crate::reduce::kernel::select::on;
 use crate::simd::packed::Measure;
-use crate::simd::{each_of, prefetch};
+use crate::simd::{array_of, prefetch};
 
 /// Its parts are as many as `P` allows of: the minimum and that of the reversed order, if `M` has
 /// extremes; the squares, which for all but bytes are cut into a low and a high half; and the sum.
@@ -64,16 +64,14 @@ fn arrange<T, M: Monoid, A: Copy, const P: usize>(
     squares: [A; 2],
     sum: A,
 ) -> [A; P] {
-    let mut parts = [sum; P];
-    each_of::<P>(
+    array_of(
         #[inline(always)]
-        |part| match part.checked_sub(M::EXTREMES) {
-            None => parts[part] = extremes[part % 2],
-            Some(half) if half < square_parts::<T>() => parts[part] = squares[half % 2],
-            Some(_) => {}
+        |part: usize| match part.checked_sub(M::EXTREMES) {
+            None => extremes[part % 2],
+            Some(half) if half < square_parts::<T>() => squares[half % 2],
+            Some(_) => sum,
         },
-    );
-    parts
+    )
 }
 
 /// The most elements that [`read_dense_leaves`] can add up in 32 bits.

@@ -6,7 +6,7 @@ use crate::element::{Monoid, Number, Scalar};
 use crate::nest::unrolled;
 use crate::reduce::kernel::scan;
 use crate::reduce::order::{self, GROUP, Groups, LANES};
-use crate::simd::{self, ARM_FPU, packed, rolled};
+use crate::simd::{self, ARM_FPU, hidden, packed, rolled};
 
 /// Some elements that are `stride` bytes apart.
 #[derive(Clone, Copy)]
@@ -32,7 +32,7 @@ pub const fn is_packed<F: Fold<P>, const P: usize>() -> bool {
 }
 
 const fn suits_steps<F: Fold<P>, const P: usize>() -> bool {
-    ARM_FPU && size_of::<F::Lane>() == size_of::<f32>() && F::PARTS <= 2
+    ARM_FPU && size_of::<F::Lane>() == size_of::<f32>() && F::PARTS <= 2 && !F::ABOUT_FIRST
 }
 
 /// The most elements in a leaf for [`dense`], or else for [`strided`].
@@ -83,7 +83,16 @@ pub unsafe fn strided<F: Fold<P>, const P: usize>(
 ) -> [F::Subtotal; P] {
     // SAFETY: passed on from the caller.
     unsafe {
-        if const { F::ORDERED } {
+        if const { F::ABOUT_FIRST } {
+            // So few elements make at most one group, which joins them in turn.
+            cast_each(join_each::<F, P>(
+                F::identities(Scalar),
+                centre,
+                piece.first,
+                piece.stride,
+                piece.len,
+            ))
+        } else if const { F::ORDERED } {
             cast_each(lane_by_lane::<F, P>(centre, piece))
         } else {
             in_any_order::<F, P, 4>(piece.first, piece.len, piece.stride)
@@ -206,7 +215,8 @@ unsafe fn take_steps<F: Fold<P>, const P: usize>(
     at: &mut *const F::Element,
     count: usize,
 ) {
-    let mut left = count;
+    // Unrolled, the loop would run out of registers.
+    let mut left = hidden(count);
     while left != 0 {
         // SAFETY: passed on from the caller.
         unsafe { take_step::<F, P>(lanes, centre, at, F::join) };
@@ -307,7 +317,7 @@ unsafe fn join_each<F: Fold<P>, const P: usize>(
     stride: isize,
     count: usize,
 ) -> [F::Lane; P] {
-    let mut left = count;
+    let mut left = hidden(count);
     while left != 0 {
         // SAFETY: passed on from the caller.
         sum = F::join(sum, unsafe { read_step::<F, F::Lane, P>(Scalar, centre, at) });

@@ -4,8 +4,8 @@ use core::marker::PhantomData;
 
 use crate::element::{Arith, Element, Monoid, Native, Number, Scalar, Vector};
 use crate::reduce::order::{self, GROUP};
-use crate::simd::each_of;
 use crate::simd::packed::Measure;
+use crate::simd::{array_of, each_of};
 
 /// A way to join elements into `P` running values.
 pub(crate) trait Fold<const P: usize> {
@@ -54,12 +54,10 @@ pub(crate) trait Fold<const P: usize> {
     /// The running values of no elements.
     #[inline(always)]
     fn identities<V: Vector>(token: V::Token) -> [V; P] {
-        let mut parts = [V::splat(token, Self::Join::identity()); P];
-        each_of::<P>(
+        array_of(
             #[inline(always)]
-            |part| parts[part] = V::splat(token, Self::Join::identity_of(part)),
-        );
-        parts
+            |part| V::splat(token, Self::Join::identity_of(part)),
+        )
     }
 
     /// The centre, if the fold has any, of the output at `place` whose first element is at `first`.
@@ -97,12 +95,10 @@ pub const fn dense_lanes<F: Fold<P>, V: Vector, const P: usize>() -> usize {
 
 #[inline(always)]
 pub fn cast_each<From: Number, To: Number, const P: usize>(values: [From; P]) -> [To; P] {
-    let mut cast = [To::PLUS_IDENTITY; P];
-    each_of::<P>(
+    array_of(
         #[inline(always)]
-        |part| cast[part] = values[part].cast_to(),
-    );
-    cast
+        |part| values[part].cast_to(),
+    )
 }
 
 /// The join of `T`s themselves.

@@ -1,6 +1,8 @@
 //! The rows of the table in docs/cortex-m.md. Each job gets its sizes at run time, and makes and checks its views.
 
-use stridekit::reduce::{ArgMax, ExactSumSquares, Max, Mean, Min, Reduction, RoundedMean, Var};
+use stridekit::reduce::{
+    ArgMax, ExactSumSquares, Max, Mean, Min, Reduction, RoundedMean, Sum, Var,
+};
 use stridekit::{Error, Pad, View, ViewMut};
 
 type Done = Result<(), Error>;
@@ -20,6 +22,7 @@ vectors! {
     min_f32: f32 => f32, Min;
     mean_i16: i16 => f32, Mean;
     squares_i16: i16 => u64, ExactSumSquares;
+    sum_f32: f32 => f32, Sum;
     var_f32: f32 => f32, Var { ddof: 1 };
     var_i32: i32 => f64, Var { ddof: 1 };
 }
