@@ -6,11 +6,15 @@ pub type Outcome = Result<(), stridekit::Error>;
 pub type Case = fn() -> Outcome;
 
 /// Registers a module's cases. One that is left out shows as dead code.
+///
+/// Those after `; large:` need more than 16 KB of RAM, and show as skipped on a board with no more.
 macro_rules! cases {
-    ($($(#[$condition:meta])? $case:ident),* $(,)?) => {
+    ($($(#[$condition:meta])? $case:ident),* $(,)? $(; large: $($large:ident),+ $(,)?)?) => {
         #[cfg(target_os = "none")]
-        pub const CASES: &[(&str, $crate::runner::Case)] =
-            &[$($(#[$condition])? (stringify!($case), $case)),*];
+        pub const CASES: &[(&str, Option<$crate::runner::Case>)] = &[
+            $($(#[$condition])? (stringify!($case), Some($case)),)*
+            $($((stringify!($large), if board::SMALL { None } else { Some($large) }),)+)?
+        ];
 
         #[cfg(not(target_os = "none"))]
         mod on_every_isa {$(
@@ -19,7 +23,12 @@ macro_rules! cases {
             fn $case() {
                 $crate::runner::hosted(super::$case);
             }
-        )*}
+        )* $($(
+            #[test]
+            fn $large() {
+                $crate::runner::hosted(super::$large);
+            }
+        )+)?}
     };
 }
 
@@ -28,7 +37,8 @@ macro_rules! modules {
     ($($module:ident),* $(,)?) => {
         #[cfg(target_os = "none")]
         fn run() -> bool {
-            runner::bare(&[$((stringify!($module), $module::CASES)),*])
+            let modules = [$((stringify!($module), $module::CASES)),*];
+            board::with_argument(|filter| runner::bare(&modules, filter.unwrap_or_default()))
         }
         #[cfg(target_os = "none")]
         board::entry!(run);
@@ -47,13 +57,25 @@ pub fn hosted(case: Case) {
     }
 }
 
-/// A failed assertion ends the run, since nothing unwinds.
 #[cfg(target_os = "none")]
-pub fn bare(modules: &[(&str, &[(&str, Case)])]) -> bool {
-    let (mut passed, mut failed) = (0, 0);
+type Module = (&'static str, &'static [(&'static str, Option<Case>)]);
+
+/// Runs the cases whose name, or whose module's, contains `filter`. A failed assertion ends the run,
+/// since nothing unwinds.
+#[cfg(target_os = "none")]
+pub fn bare(modules: &[Module], filter: &str) -> bool {
+    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
     for (module, cases) in modules {
         for (name, case) in *cases {
+            if !module.contains(filter) && !name.contains(filter) {
+                continue;
+            }
             board::print!("test {module}::{name} ... ");
+            let Some(case) = case else {
+                board::println!("skipped: needs more RAM");
+                skipped += 1;
+                continue;
+            };
             let outcome = Isa::available().try_for_each(|isa| {
                 assert!(isa.force());
                 case()
@@ -66,6 +88,6 @@ pub fn bare(modules: &[(&str, &[(&str, Case)])]) -> bool {
         }
     }
     let verdict = if failed == 0 { "ok" } else { "FAILED" };
-    board::println!("\ntest result: {verdict}. {passed} passed; {failed} failed\n");
+    board::println!("\ntest result: {verdict}. {passed} passed; {failed} failed; {skipped} skipped\n");
     failed == 0
 }

@@ -1,15 +1,18 @@
-//! Start-up, output and measurement on the emulated microcontrollers. There is no allocator.
+//! Start-up, output and measurement on the emulated boards. There is no allocator.
 //!
 //! The emulator exits with 0 for success, 1 for failure, 99 for a CPU fault and 101 for a panic.
 #![no_std]
 
+#[cfg_attr(target_arch = "aarch64", path = "cpu/aarch64.rs")]
 #[cfg_attr(target_arch = "arm", path = "cpu/cortex_m.rs")]
 #[cfg_attr(target_arch = "riscv32", path = "cpu/riscv.rs")]
 mod cpu;
+mod guarded;
 
 use core::hint::black_box;
 use core::panic::PanicInfo;
 
+pub use guarded::{BUFFER_BYTES, GUARDED, with_buffers};
 pub use semihosting::{print, println, process::exit};
 
 /// Names the `fn() -> bool` that the board runs, which tells whether it succeeded.
@@ -23,13 +26,22 @@ macro_rules! entry {
     };
 }
 
+/// Whether the board has only 16 KB of RAM. The others have at least 512 KB.
+pub const SMALL: bool = cfg!(microbit);
+
+/// Gives `work` the program's first argument that is not an option.
+pub fn with_argument<R>(work: impl FnOnce(Option<&str>) -> R) -> R {
+    let arguments = semihosting::experimental::env::args::<128>().expect("a short command line");
+    work((&arguments).flatten().skip(1).find(|argument| !argument.starts_with('-')))
+}
+
 /// The number of instructions that `work` executes, up to 5 million.
 pub fn instructions(work: &mut dyn FnMut()) -> u32 {
     cpu::instructions(black_box(work)) - cpu::instructions(black_box(&mut || {}))
 }
 
 /// The most stack that [`stack_bytes`] can see.
-pub const PAINTED_BYTES: usize = 4096;
+pub const PAINTED_BYTES: usize = if cfg!(target_arch = "aarch64") { 32 * 1024 } else { 4096 };
 
 /// The bytes of stack down to the deepest that `work` writes, its own frame included.
 #[inline(never)]

@@ -1,6 +1,13 @@
 //! The Cortex-M0, M4 and M55, where SysTick counts instructions.
 
+#[cfg(not(microbit))]
+#[path = "mpu.rs"]
+mod mpu;
+
 use core::arch::asm;
+
+#[cfg(not(microbit))]
+pub use mpu::forbid;
 
 const CONTROL: *mut u32 = 0xE000_E010_usize as _;
 const RELOAD: *mut u32 = 0xE000_E014_usize as _;
