@@ -88,6 +88,8 @@ pub fn bare(modules: &[Module], filter: &str) -> bool {
         }
     }
     let verdict = if failed == 0 { "ok" } else { "FAILED" };
-    board::println!("\ntest result: {verdict}. {passed} passed; {failed} failed; {skipped} skipped\n");
+    board::println!(
+        "\ntest result: {verdict}. {passed} passed; {failed} failed; {skipped} skipped\n"
+    );
     failed == 0
 }
