@@ -23,8 +23,9 @@ mod same_bits;
 mod select;
 #[cfg(not(target_os = "none"))]
 mod stack;
+mod subnormal;
 
 modules![
     assemble, convert, copy, dispatch, dlpack, image, limits, managed, map, program, reduce,
-    same_bits, select
+    same_bits, select, subnormal
 ];

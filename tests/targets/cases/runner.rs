@@ -7,13 +7,13 @@ pub type Case = fn() -> Outcome;
 
 /// Registers a module's cases. One that is left out shows as dead code.
 ///
-/// Those after `; large:` need more than 16 KB of RAM, and show as skipped on a board with no more.
+/// Those after `; large:` do not fit the Cortex-M0's RAM or flash, and show as skipped there.
 macro_rules! cases {
-    ($($(#[$condition:meta])? $case:ident),* $(,)? $(; large: $($large:ident),+ $(,)?)?) => {
+    ($($(#[$condition:meta])? $case:ident),* $(,)? $(; large: $($(#[$also:meta])? $large:ident),+ $(,)?)?) => {
         #[cfg(target_os = "none")]
         pub const CASES: &[(&str, Option<$crate::runner::Case>)] = &[
             $($(#[$condition])? (stringify!($case), Some($case)),)*
-            $($((stringify!($large), if board::SMALL { None } else { Some($large) }),)+)?
+            $($($(#[$also])? (stringify!($large), if board::SMALL { None } else { Some($large) }),)+)?
         ];
 
         #[cfg(not(target_os = "none"))]
@@ -24,6 +24,7 @@ macro_rules! cases {
                 $crate::runner::hosted(super::$case);
             }
         )* $($(
+            $(#[$also])?
             #[test]
             fn $large() {
                 $crate::runner::hosted(super::$large);
@@ -72,7 +73,7 @@ pub fn bare(modules: &[Module], filter: &str) -> bool {
             }
             board::print!("test {module}::{name} ... ");
             let Some(case) = case else {
-                board::println!("skipped: needs more RAM");
+                board::println!("skipped: too large for this board");
                 skipped += 1;
                 continue;
             };

@@ -6,7 +6,7 @@ use crate::bench::{Bench, with_bench};
 use crate::geometry::{Gap, Geometry};
 use crate::memory::SMALL;
 use crate::oracle::Whole;
-use crate::reduction::{Checks, Data, Problem, Trial};
+use crate::reduction::{Checks, Data, EVERY_TYPE, Problem, Trial};
 use crate::runner::Outcome;
 use crate::support::noise;
 
@@ -37,11 +37,14 @@ macro_rules! on_each_type {
     ($sweep:ident) => {
         with_bench(|bench| {
             $sweep::<i8>(bench, integers, 1)?;
-            $sweep::<u8>(bench, integers, 1)?;
-            $sweep::<i16>(bench, integers, 1)?;
             $sweep::<u16>(bench, integers, 1)?;
-            $sweep::<i32>(bench, integers, 7)?;
-            $sweep::<f32>(bench, |trial| trial.pools(), 7)
+            if EVERY_TYPE {
+                $sweep::<u8>(bench, integers, 1)?;
+                $sweep::<i16>(bench, integers, 1)?;
+                $sweep::<i32>(bench, integers, 7)?;
+                $sweep::<f32>(bench, |trial| trial.pools(), 7)?;
+            }
+            Ok(())
         })
     };
 }

@@ -7,7 +7,7 @@ use crate::bench::{Bench, with_bench};
 use crate::geometry::{Gap, Geometry, lengths};
 use crate::memory::SMALL;
 use crate::oracle::Whole;
-use crate::reduction::{Checks, Data, Problem, Trial};
+use crate::reduction::{Checks, Data, EVERY_TYPE, Problem, Trial};
 use crate::runner::Outcome;
 
 cases![
@@ -40,11 +40,14 @@ macro_rules! on_each_type {
     ($sweep:ident) => {
         with_bench(|bench| {
             $sweep::<i8>(bench, integers, 136)?;
-            $sweep::<u8>(bench, integers, 136)?;
-            $sweep::<i16>(bench, integers, 72)?;
             $sweep::<u16>(bench, integers, 72)?;
-            $sweep::<i32>(bench, integers, 36)?;
-            $sweep::<f32>(bench, floats, 36)
+            if EVERY_TYPE {
+                $sweep::<u8>(bench, integers, 136)?;
+                $sweep::<i16>(bench, integers, 72)?;
+                $sweep::<i32>(bench, integers, 36)?;
+                $sweep::<f32>(bench, floats, 36)?;
+            }
+            Ok(())
         })
     };
 }

@@ -13,7 +13,11 @@ use crate::oracle::{Facts, Whole};
 use crate::runner::Outcome;
 use crate::support::noise;
 
-pub const MOST_OUTPUTS: usize = if SMALL { 40 } else { 256 };
+/// The host reduces only `i8` and `u16`. It builds each kernel for up to four instruction sets, which
+/// is slow, and `tests/memory` guards its other types.
+pub const EVERY_TYPE: bool = cfg!(target_os = "none");
+
+const MOST_OUTPUTS: usize = if SMALL { 40 } else { 256 };
 
 /// What the elements hold. The memory between and beside them holds extremes that would show in a result.
 #[derive(Clone, Copy, Debug)]

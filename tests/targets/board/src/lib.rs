@@ -26,7 +26,7 @@ macro_rules! entry {
     };
 }
 
-/// Whether the board has only 16 KB of RAM. The others have at least 512 KB.
+/// Whether the board has only 16 KB of RAM and 1 MB of flash. The others have at least 512 KB and 4 MB.
 pub const SMALL: bool = cfg!(microbit);
 
 /// Gives `work` the program's first argument that is not an option.

@@ -21,7 +21,11 @@ use stridekit::{Element, Error, Pad, Slice, View, ViewMut, concat_into};
 
 board::entry!(run);
 
-const BOUND: usize = 1024;
+/// The bytes of stack for any call, and for a program's cache hit and miss. AArch64 has 64-bit frames,
+/// and its copies and maps hold tiles of vectors.
+const BOUNDS: [usize; 3] =
+    if cfg!(target_arch = "aarch64") { [5632, 2560, 4352] } else { [1024, 1536, 3584] };
+const BOUND: usize = BOUNDS[0];
 
 const LEN: usize = 384;
 
@@ -59,6 +63,7 @@ macro_rules! floats {
 }
 
 fn run() -> bool {
+    println!("the bound is {BOUND}");
     let control = board::stack_bytes(&mut || _ = black_box(&mut [0u8; 512]));
     assert!((512..600).contains(&control), "a buffer of 512 bytes measures {control}");
 
@@ -292,13 +297,16 @@ fn softmax() -> bool {
     let program = cache.program(&x).map(|program| (size_of_val(&*program), program.scratch_len()));
     let ((program, scratch), cache) = (program.unwrap(), size_of_val(&cache));
 
-    let within = cache <= 1536 && hit <= 1536 && miss <= 3584;
+    let [_, most_hit, most_miss] = BOUNDS;
+    let within = cache <= 1536 && hit <= most_hit && miss <= most_miss;
     let verdict = if within { "ok" } else { "OVER" };
     println!(
         "{verdict:4} softmax      program {program}, cache {cache} of 1536, scratch {}",
         scratch * 4
     );
-    println!("                  stack of a hit {hit} of 1536, of a miss {miss} of 3584");
+    println!(
+        "                  stack of a hit {hit} of {most_hit}, of a miss {miss} of {most_miss}"
+    );
     within
 }
 
