@@ -26,7 +26,7 @@ impl Stored for f16 {
         let shifted = (bits & 0x7fff) << 13;
         // A subnormal is read with the least normal exponent, less the implicit one which that adds.
         let least = f32::from_bits(REBIAS + (1 << 23));
-        let subnormal = (f32::from_bits(shifted | least.to_bits()) - least).to_bits();
+        let subnormal = f32::from_bits(shifted | least.to_bits()).minus(least).to_bits();
         let rebias = if shifted & EXPONENT == EXPONENT { 2 * REBIAS } else { REBIAS };
         let magnitude =
             if shifted & EXPONENT == 0 { subnormal } else { shifted.wrapping_add(rebias) };
@@ -39,7 +39,7 @@ impl Stored for f16 {
         let magnitude = value.abs().to_bits();
         let normal = shifted_to_even::<13>(magnitude.wrapping_sub(REBIAS)).min(0x7c00);
         // Floats from 0.5 on are as far apart as the subnormals, so the addition does the rounding.
-        let subnormal = (value.abs() + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
+        let subnormal = value.abs().plus(0.5).to_bits().wrapping_sub(0.5f32.to_bits());
         let number = if magnitude < REBIAS + (1 << 23) { subnormal } else { normal };
         let unsigned = if value.is_nan() { 0x7e00 } else { number };
         Self::from_bits((unsigned | value.to_bits() >> 16 & 0x8000) as u16)

@@ -17,6 +17,7 @@ pub(crate) use floats::Floats;
 pub(crate) use ieee::Ieee;
 pub(crate) use monoid::{Greatest, Least, LeastThenPlus, Loose, Monoid, Plus, Skipping, Times};
 pub(crate) use real::{Four, Real};
+pub(crate) use unflushed::{unflushed, unflushed_const};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
 pub(crate) use wide::{Exact, integer_parts, is_narrow_integer, is_wide_integer};
 

@@ -2,7 +2,7 @@
 //!
 //! Helium reads a subnormal as zero and gives none, yet the compiler vectorises floats for it. It cannot
 //! vectorise a result that goes to inline assembly, so each passes through some that is empty.
-//! `tests/targets/bounds helium` looks for any operation that does not.
+//! `tests/targets/bounds panics` looks for any operation that does not.
 
 /// `result`, which the scalar unit must have made.
 #[inline(always)]
@@ -21,4 +21,10 @@ pub fn unflushed<F: Copy>(result: F) -> F {
         }
     }
     result
+}
+
+/// The same in a `const fn`, where it costs a store and a load.
+#[inline(always)]
+pub const fn unflushed_const(result: f32) -> f32 {
+    if cfg!(stridekit_helium) { core::hint::black_box(result) } else { result }
 }

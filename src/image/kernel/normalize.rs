@@ -3,6 +3,7 @@
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::steps::each_aligned_step;
+use crate::element::unflushed_const;
 use crate::image::grid::{CHANNELS, Grid};
 use crate::simd::{self, BINARY16_LANES, Binary16Row, LINE, Lanes, WithLanes};
 
@@ -11,12 +12,12 @@ use crate::simd::{self, BINARY16_LANES, Binary16Row, LINE, Lanes, WithLanes};
 #[inline(always)]
 pub const fn fraction_of_byte(byte: u8) -> f32 {
     const HEAD: f64 = 257.0 / 65536.0;
-    byte as f32 * HEAD as f32 + byte as f32 * (1.0 / 255.0 - HEAD) as f32
+    unflushed_const(byte as f32 * HEAD as f32 + byte as f32 * (1.0 / 255.0 - HEAD) as f32)
 }
 
 #[inline(always)]
 pub const fn normalized(fraction: f32, mean: f32, std: f32) -> f32 {
-    (fraction - mean) / std
+    unflushed_const(fraction - mean) / std
 }
 
 /// The means and the deviations of up to four channels.

@@ -2,6 +2,7 @@
 
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
+use crate::element::unflushed;
 use crate::image::colour::Matrix;
 use crate::simd;
 
@@ -100,13 +101,13 @@ impl Level for u16 {
 
     #[inline(always)]
     fn weighed(self, alpha: u16) -> f32 {
-        self.lane() * alpha.lane()
+        unflushed(self.lane() * alpha.lane())
     }
 
     #[inline(always)]
     fn of_lane(lane: f32) -> u16 {
         // Floats from 2²³ on count in ones, so the sum has the nearest integer in its low bits.
-        (lane.clamp(0.0, 65535.0) + 8_388_608.0).to_bits() as u16
+        unflushed(lane.clamp(0.0, 65535.0) + 8_388_608.0).to_bits() as u16
     }
 
     #[inline(always)]
@@ -130,7 +131,7 @@ impl Level for f32 {
 
     #[inline(always)]
     fn weighed(self, alpha: f32) -> f32 {
-        self * alpha
+        unflushed(self * alpha)
     }
 
     #[inline(always)]
@@ -140,7 +141,7 @@ impl Level for f32 {
 
     #[inline(always)]
     fn unweighed(lane: f32, alpha: f32) -> f32 {
-        if alpha <= 0.0 { 0.0 } else { lane / alpha }
+        unflushed(if alpha <= 0.0 { 0.0 } else { lane / alpha })
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use core::marker::PhantomData;
 
-use crate::element::{Element, Ieee, Number, Real, Scalar, Vector};
+use crate::element::{Element, Ieee, Number, Real, Scalar, Vector, unflushed};
 use crate::nest::{self, Loop};
 use crate::reduce::drive::plan::{Plan, rewind};
 use crate::reduce::order;
@@ -245,7 +245,7 @@ impl<T: Element, S: Tally<T::Real>> Job<'_, '_, T, S> {
             if unsettled >= UNSETTLED / 2 {
                 unsettled = 0;
                 tally.settle();
-                let nans = tally.values().iter().map(|value| value.is_unordered());
+                let nans = tally.values().iter().map(|&value| unflushed(value).is_unordered());
                 if width.map_or_else(
                     || nans.clone().any(|nan| nan),
                     |width| nans.clone().take(width).all(|nan| nan),
