@@ -16,12 +16,12 @@ const ENABLE_ON_CORE_CLOCK: u32 = 0b101;
 const WRAPPED: u32 = 1 << 16;
 
 /// The nanoseconds that `emulate` gives an instruction, times the clock in MHz.
-const TICKS_PER_1000_INSTRUCTIONS: u64 = if cfg!(microbit) {
-    128 * 16
-} else if cfg!(an547) {
-    64 * 32
-} else {
-    128 * 25
+const TICKS_PER_1000_INSTRUCTIONS: u64 = NANOSECONDS * MEGAHERTZ;
+const NANOSECONDS: u64 = if cfg!(an547) { 64 } else { 128 };
+const MEGAHERTZ: u64 = match (cfg!(microbit), cfg!(an547)) {
+    (true, _) => 16,
+    (_, true) => 32,
+    _ => 25,
 };
 
 #[inline(never)]
