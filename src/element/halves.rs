@@ -2,7 +2,7 @@
 
 use half::{bf16, f16};
 
-use super::{Accumulate, Element, Stored};
+use super::{Accumulate, Arith, Element, Stored};
 
 /// The difference between the exponent biases of `f32` and `f16`, in the former's exponent field.
 const REBIAS: u32 = (127 - 15) << 23;

@@ -62,7 +62,8 @@ pub const fn row_major(
 pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
     for (axis, &len) in (0..shape.len()).zip(shape) {
         if len == 0 {
-            strides.fill(0);
+            // `fill` would link `memset`.
+            strides.iter_mut().for_each(|stride| *stride = core::hint::black_box(0));
             return false;
         } else if len == 1
             && let Some(stride) = strides.get_mut(axis)

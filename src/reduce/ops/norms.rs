@@ -177,6 +177,7 @@ impl<T: Element> Fold<2> for Exponentials<T> {
     type Subtotal = T::Real;
     type Join = Plus;
     const CENTRED: bool = true;
+    const CALLS: bool = true;
 
     #[inline(always)]
     fn lift<A: Arith>(x: A, max: A) -> [A; 2] {

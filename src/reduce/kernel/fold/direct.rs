@@ -54,7 +54,8 @@ unsafe fn write_one<F: Fold<P>, E: Finish<P>, const P: usize, const VECTOR: bool
     plan: &mut Plan<'_>,
 ) {
     let mut sums = F::identities::<E::Total>(Scalar);
-    let is_small = const { size_of::<[E::Total; P]>() <= 8 && size_of::<E::Output>() <= 8 };
+    let is_small =
+        const { size_of::<[E::Total; P]>() <= 8 && size_of::<E::Output>() <= 8 && !F::CALLS };
     // SAFETY: passed on from the caller, and there are elements wherever any are read.
     unsafe {
         if plan.count != 0 {
@@ -124,13 +125,8 @@ unsafe fn totals<F: Fold<P>, Total: Number, const P: usize, const VECTOR: bool>(
     first: *mut u8,
     plan: &mut Plan<'_>,
 ) -> [Total; P] {
-    let (size, dealt) = (size_of::<F::Element>().cast_signed(), plan.suits_lanes);
-    let stride = if VECTOR { size } else { plan.run.step[0] };
-    let dense = VECTOR
-        || const { HAS_VECTORS || scalar::gains_if_dense::<F, P>() }
-            && stride == size
-            && (dealt || !F::ORDERED);
-    let most = scalar::longest::<F, Total, P>(dense, dealt);
+    // What is read from the plan for each leaf takes no stack, unless the compiler knows that it stays the same.
+    let plan = if const { F::ORDERED && !VECTOR } { core::hint::black_box(plan) } else { plan };
     let mut all = MaybeUninit::<[[Total; P]; MOST_LEVELS]>::uninit();
     let mut one = F::identities::<Total>(Scalar);
     let levels = all.as_mut_ptr().cast::<[Total; P]>();
@@ -147,6 +143,13 @@ unsafe fn totals<F: Fold<P>, Total: Number, const P: usize, const VECTOR: bool>(
         loop {
             let (mut at, mut left) = (start[0].cast_const(), plan.run.len);
             loop {
+                let (size, dealt) = (size_of::<F::Element>().cast_signed(), plan.suits_lanes);
+                let stride = if VECTOR { size } else { plan.run.step[0] };
+                let dense = VECTOR
+                    || const { HAS_VECTORS || scalar::gains_if_dense::<F, P>() }
+                        && stride == size
+                        && (dealt || !F::ORDERED);
+                let most = scalar::longest::<F, Total, P>(dense, dealt);
                 let piece = Piece { first: at, len: left.min(most), stride, dealt };
                 let subtotal = cast_each(match dense {
                     true => dense_leaf::<F, P>(centre, piece),

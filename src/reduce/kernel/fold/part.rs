@@ -31,6 +31,7 @@ impl<F: Fold<P>, const P: usize, const I: usize> Fold<1> for Part<F, P, I> {
     type Subtotal = F::Subtotal;
     type Join = JoinOf<F::Join, I>;
     const ABOUT_FIRST: bool = F::ABOUT_FIRST;
+    const CALLS: bool = F::CALLS;
     const PARTS: usize = P;
 
     #[inline(always)]

@@ -1,11 +1,14 @@
 //! Folding a leaf on bare metal with no vectors, in little flash and stack. Loops are unrolled by hand, so
 //! that a build for size is about as fast as one for speed.
 
+use core::hint::black_box;
+use core::mem::MaybeUninit;
+
 use super::traits::{Fold, cast_each, read_step};
-use crate::element::{Monoid, Number, Scalar};
+use crate::element::{Monoid, Number, Scalar, Token};
 use crate::nest::unrolled;
 use crate::reduce::kernel::scan;
-use crate::reduce::order::{self, GROUP, Groups, LANES};
+use crate::reduce::order::{GROUP, Groups, LANES};
 use crate::simd::{self, ARM_FPU, hidden, packed, rolled};
 
 /// Some elements that are `stride` bytes apart.
@@ -32,7 +35,11 @@ pub const fn is_packed<F: Fold<P>, const P: usize>() -> bool {
 }
 
 const fn suits_steps<F: Fold<P>, const P: usize>() -> bool {
-    ARM_FPU && size_of::<F::Lane>() == size_of::<f32>() && F::PARTS <= 2 && !F::ABOUT_FIRST
+    ARM_FPU
+        && size_of::<F::Lane>() == size_of::<f32>()
+        && F::PARTS <= 2
+        && !F::ABOUT_FIRST
+        && !F::CALLS
 }
 
 /// The most elements in a leaf for [`dense`], or else for [`strided`].
@@ -50,7 +57,7 @@ pub const fn longest<F: Fold<P>, Total, const P: usize>(dense: bool, dealt: bool
 ///
 /// # Safety
 /// They must be readable, and from 1 to the [`longest`]. If the fold is ordered and they are not dealt, they must be
-/// at most [`FEW`](order::FEW).
+/// at most [`FEW`](crate::reduce::order::FEW).
 #[inline(always)]
 pub unsafe fn dense<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece) -> [F::Subtotal; P] {
     let Piece { first, len, dealt, .. } = piece;
@@ -92,6 +99,9 @@ pub unsafe fn strided<F: Fold<P>, const P: usize>(
                 piece.stride,
                 piece.len,
             ))
+        } else if const { F::ORDERED && suits_steps::<F, P>() } {
+            // Its frame would lie under that of `step_by_step`.
+            cast_each(Scalar.enter(|| lane_by_lane::<F, P>(centre, piece)))
         } else if const { F::ORDERED } {
             cast_each(lane_by_lane::<F, P>(centre, piece))
         } else {
@@ -231,30 +241,28 @@ unsafe fn take_steps<F: Fold<P>, const P: usize>(
 /// As for [`strided`].
 #[inline(always)]
 unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece) -> [F::Lane; P] {
-    const { assert!(order::LANES == 8) };
-    let (Piece { first, len, stride, dealt }, identities) =
-        (piece, F::identities::<F::Lane>(Scalar));
-    let (lanes, steps) = if dealt { (LANES, len / LANES) } else { (1, len) };
-    let (groups, step) = (Groups::of(steps, !dealt), stride.wrapping_mul(lanes.cast_signed()));
-    let skip = |at: *const u8, stride: isize, count: usize| {
-        at.wrapping_offset(stride.wrapping_mul(count.cast_signed()))
-    };
-    let spacing = step.wrapping_mul(groups.spacing.cast_signed());
-    let (mut halves, mut sum) = ([identities; 3], identities);
-    // SAFETY: the groups, the whole steps after them, and the elements after those make up the leaf.
-    unsafe {
-        let mut turn = 0;
-        while turn != lanes {
-            // With the lanes in this order, joining by halves is counting in binary.
-            let lane = skip(
-                first,
-                stride,
-                0x7351_6240usize.wrapping_shr(turn.wrapping_mul(4) as u32) % LANES,
-            );
-            let (mut at, mut left) = (lane, groups.count);
-            sum = identities;
+    const { assert!(LANES == 8) };
+    let (mut halves, mut turn) = ([MaybeUninit::<[F::Lane; P]>::uninit(); 3], 0usize);
+    loop {
+        // Worked out again for each lane, these take no stack.
+        let Piece { first, len, stride, dealt } = *black_box(&piece);
+        let (lanes, steps) = if dealt { (LANES, len / LANES) } else { (1, len) };
+        let (groups, step) = (Groups::of(steps, !dealt), stride.wrapping_mul(lanes.cast_signed()));
+        let skip = |at: *const u8, stride: isize, count: usize| {
+            at.wrapping_offset(stride.wrapping_mul(count.cast_signed()))
+        };
+        // With the lanes in this order, joining by halves is counting in binary.
+        let lane =
+            skip(first, stride, 0x7351_6240usize.wrapping_shr(turn.wrapping_mul(4) as u32) % LANES);
+        let (mut sum, mut at, mut left) = (F::identities::<F::Lane>(Scalar), lane, groups.count);
+        // SAFETY: the groups, the whole steps after them, and the elements after those make up the leaf. A bit of
+        // `turn` is set only after the turn that wrote its half.
+        unsafe {
             while left != 0 {
-                sum = F::join(sum, read_group::<F, P>(centre, at, spacing));
+                sum = F::join(
+                    sum,
+                    read_group::<F, P>(centre, at, step.wrapping_mul(groups.spacing.cast_signed())),
+                );
                 (at, left) = (skip(at, step, groups.advance), left.wrapping_sub(1));
                 rolled();
             }
@@ -267,16 +275,25 @@ unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece
             );
             for (half, level) in halves.iter_mut().zip(0..3) {
                 if turn >> level & 1 == 0 {
-                    *half = sum;
+                    half.write(sum);
                     break;
                 }
-                sum = F::join(*half, sum);
+                sum = F::join(half.assume_init(), sum);
             }
             turn = turn.wrapping_add(1);
-            rolled();
+            let Piece { first, len, stride, dealt } = *black_box(&piece);
+            if !dealt {
+                return sum;
+            } else if turn == LANES {
+                return join_each::<F, P>(
+                    sum,
+                    centre,
+                    skip(first, stride, len & !(LANES - 1)),
+                    stride,
+                    len % LANES,
+                );
+            }
         }
-        let rest = len.wrapping_sub(steps.wrapping_mul(lanes));
-        join_each::<F, P>(sum, centre, skip(first, step, steps), stride, rest)
     }
 }
 
@@ -291,15 +308,13 @@ unsafe fn read_group<F: Fold<P>, const P: usize>(
     // SAFETY: passed on from the caller.
     unsafe {
         let mut sum = read_step::<F, F::Lane, P>(Scalar, centre, at);
-        // Where floats are library calls, the loop costs little beside them.
-        if const { simd::SOFT_FLOAT || F::PARTS > 1 || size_of::<F::Lane>() == 8 && !simd::CACHED }
-        {
+        if const { F::PARTS > 1 } {
             return join_each::<F, P>(sum, centre, at.wrapping_offset(spacing), spacing, GROUP - 1);
         }
         unrolled::<{ GROUP - 1 }>(
             #[inline(always)]
             |_| {
-                at = at.wrapping_offset(spacing);
+                at = hidden(at.wrapping_offset(spacing));
                 sum = F::join(sum, read_step::<F, F::Lane, P>(Scalar, centre, at));
             },
         );

@@ -28,6 +28,8 @@ pub(crate) trait Fold<const P: usize> {
     const PARTS: usize = P;
     /// Whether the fold is just the join of the elements, and selects one of them.
     const SCANS: bool = false;
+    /// Whether `lift` is a call on bare metal, so that nothing is gained by unrolling it.
+    const CALLS: bool = false;
     /// Whether, for integers, its running values follow [from measures](Self::from_measures) of them.
     const MEASURED: bool = false;
     /// Whether the result depends on the order of the joins.

@@ -47,7 +47,7 @@ fn packs<F: Fold<P>, const P: usize>(columns: &Loop<2>) -> bool {
 
 /// # Safety
 /// The reduction contract, for a fold that [`may_suit`], and the window [`of`] this plan.
-#[inline(always)]
+#[inline(never)] // Its frame would lie under the other routes'.
 pub unsafe fn write<F: Fold<P>, E: Finish<P>, const P: usize>(
     finish: E,
     plan: &mut Plan<'_>,
