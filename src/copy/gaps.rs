@@ -30,7 +30,7 @@ pub fn kernel(width: usize, channels: Loop<2>, pixels: Loop<2>) -> Option<Row> {
         )*};
         (@ $sample:ty, $row:ident, $count:literal: $($to:literal, $from:literal, $order:literal);*) => {$(
             if [width, channels.len] == [size_of::<$sample>(), $count]
-                && steps == [$to, $from, $order].map(|step| step * width.cast_signed())
+                && steps == [$to, $from, $order].map(|step| isize::wrapping_mul(step, width.cast_signed()))
             {
                 return Some($row::<$sample, $count, $to, $from, $order>);
             }
@@ -78,11 +78,11 @@ unsafe fn split<U: Copy, const COUNT: isize, const FROM: isize>(
             for pixel in 0..len.cast_signed() {
                 // SAFETY: these are the channels of one of the caller's pixels.
                 unsafe {
-                    let read = |channel: isize| src.offset(pixel * FROM + channel).read_unaligned();
+                    let read = |channel: isize| src.offset(pixel.wrapping_mul(FROM).wrapping_add(channel)).read_unaligned();
                     let (a, b, last) = (read(0), read(1), read(COUNT - 1));
                     dst.offset(pixel).write_unaligned(a);
                     dst.byte_offset(pitch).offset(pixel).write_unaligned(b);
-                    dst.byte_offset(pitch * (COUNT - 1)).offset(pixel).write_unaligned(last);
+                    dst.byte_offset(pitch.wrapping_mul(COUNT - 1)).offset(pixel).write_unaligned(last);
                 }
             }
         },
@@ -133,7 +133,7 @@ unsafe fn row<
     for pixel in 0..len.cast_signed() {
         // SAFETY: these are the channels of one of the caller's pixels.
         unsafe {
-            let (dst, src) = (dst.offset(pixel * TO), src.offset(pixel * FROM));
+            let (dst, src) = (dst.offset(pixel.wrapping_mul(TO)), src.offset(pixel.wrapping_mul(FROM)));
             let read = |channel: isize| src.offset(channel * ORDER).read_unaligned();
             let (a, b, c, last) = (read(0), read(1), read(2), read(COUNT - 1));
             dst.write_unaligned(a);

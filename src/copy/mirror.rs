@@ -39,7 +39,7 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize>(
     simd.enter(
         #[inline(always)]
         move || {
-            let (chunk, last) = (K * S::SIZE, len * W - K * S::SIZE);
+            let (chunk, last) = (K * S::SIZE, len.wrapping_mul(W).wrapping_sub(K * S::SIZE));
             loop {
                 let [dst, src] = row;
                 // The source row ends one element above its first.
@@ -49,10 +49,10 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize>(
                 // lies within both rows. Chunks that overlap write the same bytes.
                 unsafe {
                     step::<S, W, K>(simd, dst, end);
-                    while offset + chunk <= last {
+                    while offset.wrapping_add(chunk) <= last {
                         step::<S, W, K>(simd, dst.add(offset), end.sub(offset));
-                        step::<S, W, K>(simd, dst.add(offset + chunk), end.sub(offset + chunk));
-                        offset += 2 * chunk;
+                        step::<S, W, K>(simd, dst.add(offset.wrapping_add(chunk)), end.sub(offset.wrapping_add(chunk)));
+                        offset = offset.wrapping_add(2 * chunk);
                     }
                     if offset < last {
                         step::<S, W, K>(simd, dst.add(offset), end.sub(offset));

@@ -49,8 +49,8 @@ impl Vectors {
     pub fn mirror(self, width: usize, len: usize) -> bool {
         self.shuffles
             && match width {
-                1 | 2 | 4 | 8 => len * width >= self.size,
-                3 | 6 | 12 => len * width >= 3 * self.size,
+                1 | 2 | 4 | 8 => len.wrapping_mul(width) >= self.size,
+                3 | 6 | 12 => len.wrapping_mul(width) >= 3 * self.size,
                 _ => false,
             }
     }
@@ -59,12 +59,12 @@ impl Vectors {
     #[inline(always)]
     pub fn interleave(self, width: usize, count: usize, pixels: usize) -> bool {
         match (width, count) {
-            (1 | 2 | 4 | 8, 2 | 4) => pixels * width >= BLOCK,
+            (1 | 2 | 4 | 8, 2 | 4) => pixels.wrapping_mul(width) >= BLOCK,
             // Riffles take two registers of each plane.
-            (1 | 2 | 4 | 8, 3) if !self.shuffles => pixels * width >= 2 * self.size,
+            (1 | 2 | 4 | 8, 3) if !self.shuffles => pixels.wrapping_mul(width) >= 2 * self.size,
             // A shorter row would go to the same CPU's narrower registers, which may have no shuffles.
             (1 | 2 | 4 | 8, 3) | (1 | 2 | 4, 5..=MOST_CHANNELS) => {
-                self.shuffles && pixels * width >= self.size
+                self.shuffles && pixels.wrapping_mul(width) >= self.size
             }
             _ => false,
         }
@@ -116,7 +116,7 @@ pub fn widen<'a>(
     match nest.first() {
         Some(run) if run.step == [size.cast_signed(); 2] => {
             let (run, rest) = nest::split_inner(nest);
-            (rest, run.len * size)
+            (rest, run.len.wrapping_mul(size))
         }
         _ => (nest, size),
     }
@@ -135,7 +135,7 @@ pub enum Amount {
 pub fn amount(nest: &[Loop<2>], width: usize) -> Amount {
     if nest.is_empty() {
         Amount::One
-    } else if nest::count(nest) <= TINY && nest::count(nest) * width < STREAMED_RUNS {
+    } else if nest::count(nest) <= TINY && nest::count(nest).wrapping_mul(width) < STREAMED_RUNS {
         Amount::Few
     } else {
         Amount::Many
@@ -171,11 +171,11 @@ pub fn choose(
     first: &mut Pointers<2>,
     width: usize,
 ) -> Route {
-    if vectors.streams && width > LONG_RUN && nest::count(nest) * width >= STREAMED_RUNS {
+    if vectors.streams && width > LONG_RUN && nest::count(nest).wrapping_mul(width) >= STREAMED_RUNS {
         return Route::StreamedRuns;
     }
     let [down, ..] = nest else { return Route::Rows };
-    if down.step == [width.cast_signed(), -width.cast_signed()] && vectors.mirror(width, down.len) {
+    if down.step == [width.cast_signed(), width.cast_signed().wrapping_neg()] && vectors.mirror(width, down.len) {
         return Route::Mirror;
     }
     // Only a hosted target has the stack for the tables, here and below.
@@ -188,23 +188,26 @@ pub fn choose(
     }
     let [across, ..] = rest else { return Route::Rows };
     for (merges, channels, pixels) in [(false, *across, *down), (true, *down, *across)] {
-        let dense = pixels.step[usize::from(!merges)] == (channels.len * width).cast_signed();
+        let dense = pixels.step[usize::from(!merges)] == (channels.len.wrapping_mul(width)).cast_signed();
         if dense && vectors.interleave(width, channels.len, pixels.len) {
             return Route::Channels { merges };
         }
     }
     // Repeating one element along a row is a fill, which is faster by rows.
-    if down.step[1] == 0 && down.len * width >= LINE {
+    if down.step[1] == 0 && down.len.wrapping_mul(width) >= LINE {
+        return Route::Rows;
+    }
+    if !HOSTED {
         return Route::Rows;
     }
     let [sides, [rows, columns]] = grow_sides(nest, first, width);
-    if !HOSTED || !repays_tiles(width, rows, columns) {
+    if !repays_tiles(width, rows, columns) {
         return Route::Rows;
     }
     let streamed = vectors.streams
         && width <= LONG_RUN
         && rows * width >= LINE
-        && nest::count(nest) * width >= STREAMED_TRANSPOSITION;
+        && nest::count(nest).wrapping_mul(width) >= STREAMED_TRANSPOSITION;
     Route::Transposition { sides, streamed }
 }
 

@@ -64,7 +64,7 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
         if C == 32 && offset + C < width {
             chunk(offset);
         }
-        chunk(width - C);
+        chunk(width.wrapping_sub(C));
     }
 }
 
@@ -82,10 +82,10 @@ pub unsafe fn copy(nest: &mut [Loop<2>], first: Pointers<2>, width: usize) {
     if HAS_VECTORS
         && let [pixels, outer @ ..] = nest
         && width <= 4
-        && let Some(at) = outer.iter().position(|level| level.step[1] == width.cast_signed())
-        && let Some(kernel) = gaps::splitter(width, *pixels, outer[at])
+        && let Some(&channels) = outer.iter().find(|level| level.step[1] == width.cast_signed())
+        && let Some(kernel) = gaps::splitter(width, *pixels, channels)
     {
-        outer[..=at].rotate_right(1);
+        nest::bring_forward(outer, |level| usize::from(level.step[1] != width.cast_signed()));
         let (channels, outer) = nest::split_inner(outer);
         // SAFETY: the kernel is for these two loops of the caller's nest.
         return nest::each(outer, first, |first| unsafe {

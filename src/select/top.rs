@@ -259,7 +259,7 @@ impl<T: Element, I: IndexType, M: Monoid> Offer<'_, T, I, M> {
                         if hits != 0 {
                             break;
                         }
-                        step += 32;
+                        step = step.wrapping_add(32);
                     }
                     count = (piece.len - step).min(32);
                     if count < 32 {

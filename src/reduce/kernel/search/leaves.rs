@@ -116,11 +116,11 @@ pub unsafe fn search_leaves<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, co
 ) -> [Candidate<T::Wide>; N] {
     let group = const { group_len::<T::Wide>(V::LANES) };
     debug_assert!(run.len >= group && run.step[0].unsigned_abs() == size_of::<T>());
-    let (stride, last) = (run.step[0], run.len - group);
+    let (stride, last) = (run.step[0], run.len.wrapping_sub(group));
     // The lowest address of the group that starts at `step`.
-    let lowest = if stride < 0 { stride * (group - 1).cast_signed() } else { 0 };
+    let lowest = if stride < 0 { stride.wrapping_mul((group - 1).cast_signed()) } else { 0 };
     let base = |i: usize, step: usize| {
-        starts[i][0].wrapping_offset(lowest + stride * step.min(last).cast_signed()).cast::<T>()
+        starts[i][0].wrapping_offset(lowest.wrapping_add(stride.wrapping_mul(step.min(last).cast_signed()))).cast::<T>()
     };
     let splat = |value| V::splat(token, value);
     let (zero, one) = (splat(0u8.cast_to()), splat(Number::TIMES_IDENTITY));
@@ -143,7 +143,7 @@ pub unsafe fn search_leaves<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, co
                 (leaders[i], groups[i]) =
                     (new, leaders[i].where_passed::<M>(new, number, groups[i]));
             }
-            (number, step) = (number.plus(one), step + group);
+            (number, step) = (number.plus(one), step.wrapping_add(group));
         }
         for i in 0..N {
             let value = leaders[i].fold_lanes::<Loose<M>>();
@@ -164,7 +164,7 @@ pub unsafe fn search_leaves<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, co
             if poison[i].has_nan() {
                 (value, step) = first_nan::<T, M>(starts[i][0].cast(), run);
             } else {
-                step += find::<T, M, V>(token, base(i, step), value, stride > 0);
+                step = step.wrapping_add(find::<T, M, V>(token, base(i, step), value, stride > 0));
             }
         }
         found[i] = Candidate { value, position: run.moved(starts[i], step)[1].addr() };

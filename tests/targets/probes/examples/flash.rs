@@ -27,7 +27,7 @@ vectors! {
     vector_var_i32: jobs::var_i32(unknown());
     vector_dequantize_i16: jobs::dequantize_i16(unknown(), unknown(), unknown(), unknown());
     vector_quantize_i8: jobs::quantize_i8(unknown(), unknown(), unknown(), unknown());
-    strided_view: View::<i8, 4>::strided(unknown(), unknown(), unknown(), unknown());
+    any_view: View::<i8, 4>::strided(unknown(), unknown(), unknown(), unknown());
 }
 
 macro_rules! layouts {
