@@ -24,7 +24,7 @@ board::entry!(run);
 /// The bytes of stack for any call, and for a program's cache hit and miss. AArch64 has 64-bit frames,
 /// and its copies and maps hold tiles of vectors.
 const BOUNDS: [usize; 3] =
-    if cfg!(target_arch = "aarch64") { [5632, 2560, 4352] } else { [1024, 1536, 3584] };
+    if cfg!(target_arch = "aarch64") { [4096, 2560, 4352] } else { [1024, 1536, 3584] };
 const BOUND: usize = BOUNDS[0];
 
 const LEN: usize = 384;
