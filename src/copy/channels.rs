@@ -68,7 +68,9 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
             let Channels { planes, len, outer, first: mut row, .. } = job;
             let paired = const { K == 3 && !S::SHUFFLES };
             let span = if paired { 2 * S::SIZE } else { S::SIZE };
-            let (Some(&starts), last) = (planes.first_chunk::<K>(), len.wrapping_mul(W).wrapping_sub(span)) else {
+            let (Some(&starts), last) =
+                (planes.first_chunk::<K>(), len.wrapping_mul(W).wrapping_sub(span))
+            else {
                 return;
             };
             loop {
@@ -84,9 +86,17 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize, const MERGES: bool>(
                     // matching offset lie within the pixels. Overlapping steps write the same bytes.
                     unsafe {
                         if paired {
-                            paired_step::<S, W, MERGES>(simd, plane, pixels.add(offset.wrapping_mul(K)));
+                            paired_step::<S, W, MERGES>(
+                                simd,
+                                plane,
+                                pixels.add(offset.wrapping_mul(K)),
+                            );
                         } else {
-                            step::<S, W, K, MERGES>(simd, plane, pixels.add(offset.wrapping_mul(K)));
+                            step::<S, W, K, MERGES>(
+                                simd,
+                                plane,
+                                pixels.add(offset.wrapping_mul(K)),
+                            );
                         }
                     }
                     if offset == last {

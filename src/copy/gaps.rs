@@ -55,7 +55,7 @@ pub fn splitter(width: usize, pixels: Loop<2>, channels: Loop<2>) -> Option<Spli
     macro_rules! kernels {
         ($($sample:ty),*) => {$( kernels!(@ $sample, 2 of 3, 2 of 4, 3 of 4); )*};
         (@ $sample:ty, $($count:literal of $from:literal),*) => {$(
-            if [width, channels.len] == [size_of::<$sample>(), $count] && pixels.step[1] == $from * step {
+            if [width, channels.len] == [size_of::<$sample>(), $count] && pixels.step[1] == step.wrapping_mul($from) {
                 return Some(split::<$sample, $count, $from>);
             }
         )*};
@@ -78,11 +78,15 @@ unsafe fn split<U: Copy, const COUNT: isize, const FROM: isize>(
             for pixel in 0..len.cast_signed() {
                 // SAFETY: these are the channels of one of the caller's pixels.
                 unsafe {
-                    let read = |channel: isize| src.offset(pixel.wrapping_mul(FROM).wrapping_add(channel)).read_unaligned();
+                    let read = |channel: isize| {
+                        src.offset(pixel.wrapping_mul(FROM).wrapping_add(channel)).read_unaligned()
+                    };
                     let (a, b, last) = (read(0), read(1), read(COUNT - 1));
                     dst.offset(pixel).write_unaligned(a);
                     dst.byte_offset(pitch).offset(pixel).write_unaligned(b);
-                    dst.byte_offset(pitch.wrapping_mul(COUNT - 1)).offset(pixel).write_unaligned(last);
+                    dst.byte_offset(pitch.wrapping_mul(COUNT - 1))
+                        .offset(pixel)
+                        .write_unaligned(last);
                 }
             }
         },
@@ -133,7 +137,8 @@ unsafe fn row<
     for pixel in 0..len.cast_signed() {
         // SAFETY: these are the channels of one of the caller's pixels.
         unsafe {
-            let (dst, src) = (dst.offset(pixel.wrapping_mul(TO)), src.offset(pixel.wrapping_mul(FROM)));
+            let (dst, src) =
+                (dst.offset(pixel.wrapping_mul(TO)), src.offset(pixel.wrapping_mul(FROM)));
             let read = |channel: isize| src.offset(channel * ORDER).read_unaligned();
             let (a, b, c, last) = (read(0), read(1), read(2), read(COUNT - 1));
             dst.write_unaligned(a);

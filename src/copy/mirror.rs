@@ -51,7 +51,11 @@ unsafe fn rows<S: Simd, const W: usize, const K: usize>(
                     step::<S, W, K>(simd, dst, end);
                     while offset.wrapping_add(chunk) <= last {
                         step::<S, W, K>(simd, dst.add(offset), end.sub(offset));
-                        step::<S, W, K>(simd, dst.add(offset.wrapping_add(chunk)), end.sub(offset.wrapping_add(chunk)));
+                        step::<S, W, K>(
+                            simd,
+                            dst.add(offset.wrapping_add(chunk)),
+                            end.sub(offset.wrapping_add(chunk)),
+                        );
                         offset = offset.wrapping_add(2 * chunk);
                     }
                     if offset < last {

@@ -171,11 +171,14 @@ pub fn choose(
     first: &mut Pointers<2>,
     width: usize,
 ) -> Route {
-    if vectors.streams && width > LONG_RUN && nest::count(nest).wrapping_mul(width) >= STREAMED_RUNS {
+    if vectors.streams && width > LONG_RUN && nest::count(nest).wrapping_mul(width) >= STREAMED_RUNS
+    {
         return Route::StreamedRuns;
     }
     let [down, ..] = nest else { return Route::Rows };
-    if down.step == [width.cast_signed(), width.cast_signed().wrapping_neg()] && vectors.mirror(width, down.len) {
+    if down.step == [width.cast_signed(), width.cast_signed().wrapping_neg()]
+        && vectors.mirror(width, down.len)
+    {
         return Route::Mirror;
     }
     // Only a hosted target has the stack for the tables, here and below.
@@ -188,7 +191,8 @@ pub fn choose(
     }
     let [across, ..] = rest else { return Route::Rows };
     for (merges, channels, pixels) in [(false, *across, *down), (true, *down, *across)] {
-        let dense = pixels.step[usize::from(!merges)] == (channels.len.wrapping_mul(width)).cast_signed();
+        let dense =
+            pixels.step[usize::from(!merges)] == (channels.len.wrapping_mul(width)).cast_signed();
         if dense && vectors.interleave(width, channels.len, pixels.len) {
             return Route::Channels { merges };
         }

@@ -228,7 +228,7 @@ unsafe fn stepped<U: Copy, const STEP: isize>(dst: *mut U, src: *const U, len: u
             let value = if STEP == 0 {
                 repeated
             } else {
-                src.offset(STEP * i.cast_signed()).read_unaligned()
+                src.offset(STEP.wrapping_mul(i.cast_signed())).read_unaligned()
             };
             dst.add(i).write_unaligned(value);
         }

@@ -246,7 +246,7 @@ impl<T: Element, I: IndexType, M: Monoid> Offer<'_, T, I, M> {
                 let (mut hits, mut count) = (1u32, 1);
                 if const { V::LANES > 1 } {
                     let (limits, vectors) = (V::splat(token, limit), const { 32 / V::LANES });
-                    while piece.len - step >= 32 {
+                    while piece.len.wrapping_sub(step) >= 32 {
                         let load =
                             |vector: usize| V::load_lanes(token, at(step).add(vector * V::LANES));
                         hits = !(0..vectors).fold(
@@ -261,7 +261,7 @@ impl<T: Element, I: IndexType, M: Monoid> Offer<'_, T, I, M> {
                         }
                         step = step.wrapping_add(32);
                     }
-                    count = (piece.len - step).min(32);
+                    count = piece.len.wrapping_sub(step).min(32);
                     if count < 32 {
                         hits = (1 << count) - 1;
                     }

@@ -9,6 +9,7 @@ use crate::nest::{Block, Pointers, unrolled};
 use crate::simd::{hidden, rolled};
 
 pub const PRESENT: bool = true;
+pub const WORDS: bool = false;
 
 const WORD: usize = 4;
 

@@ -11,6 +11,8 @@ use crate::element::Number;
 use crate::nest::{Block, Pointers};
 
 pub const PRESENT: bool = true;
+/// Whether `along` also finds the extremes of any number of 32-bit integers.
+pub const WORDS: bool = true;
 
 /// Calls a macro with the names that instructions have for `T`: its letter in a load, its sign and its bits;
 /// and the last two for a lane that is twice as wide.
@@ -67,7 +69,13 @@ pub unsafe fn along<T: Number>(measure: Measure, first: *const T, len: usize) ->
             }
         };
     }
-    by_type!(fold);
+    match (size_of::<T>(), measure) {
+        (4, Measure::Least) if T::IS_SIGNED => fold!(@ "w", "s", 32, "vminv", "r2, q0"),
+        (4, Measure::Least) => fold!(@ "w", "u", 32, "vminv", "r2, q0"),
+        (4, _) if T::IS_SIGNED => fold!(@ "w", "s", 32, "vmaxv", "r2, q0"),
+        (4, _) => fold!(@ "w", "u", 32, "vmaxv", "r2, q0"),
+        _ => by_type!(fold),
+    }
     match measure {
         Measure::Squares => i64::from(high) << 32 | i64::from(low.cast_unsigned()),
         _ => low.into(),

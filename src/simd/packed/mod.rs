@@ -1,4 +1,4 @@
-//! Rows of small integers on a Cortex-M, with the DSP extension or with Helium.
+//! Rows of integers on a Cortex-M, with the DSP extension or with Helium.
 //!
 //! Stable Rust has no type for a Helium register, so a primitive here takes a whole row. All are exact,
 //! and touch nothing but the elements that they are given. `build.rs` picks the back end.
@@ -45,6 +45,40 @@ pub unsafe fn along<T: Stored>(measure: Measure, first: *const T, len: usize) ->
     debug_assert!(suits::<T>() && (1..=LONGEST).contains(&len));
     // SAFETY: passed on from the caller. An integer is its own wide type.
     unsafe { backend::along::<T::Wide>(measure, first.cast(), len) }
+}
+
+/// Whether `T` is `f32`, and [`extreme_float`] is at hand.
+pub const fn orders_floats<T: Stored>() -> bool {
+    backend::WORDS && T::Wide::IS_FLOAT && size_of::<T>() == size_of::<f32>()
+}
+
+/// The least or else the greatest of `len` adjacent floats, where NaN wins and -0 < +0. It compares their bits as
+/// integers, so subnormals count.
+///
+/// # Safety
+/// [`orders_floats`] holds for `f32`, and the floats are at least one, readable and aligned.
+#[inline(always)]
+pub unsafe fn extreme_float(least: bool, first: *const f32, len: usize) -> f32 {
+    // SAFETY: passed on from the caller, and a float has the layout of either integer.
+    unsafe {
+        // Bits grow with a float's magnitude. So this is the farthest from zero, of the negative ones if there are any.
+        let far =
+            f32::from_bits(backend::along::<u32>(Measure::Greatest, first.cast(), len) as u32);
+        if far.is_nan() || far.is_sign_positive() && !least {
+            return far;
+        } else if far.is_sign_negative() {
+            // Likewise, of the others if there are any.
+            let high =
+                f32::from_bits(backend::along::<i32>(Measure::Greatest, first.cast(), len) as u32);
+            if high.is_nan() || high.is_sign_positive() && !least {
+                return high;
+            } else if least {
+                return far;
+            }
+        }
+        // All have one sign, and the one nearest to zero wins.
+        f32::from_bits(backend::along::<u32>(Measure::Least, first.cast(), len) as u32)
+    }
 }
 
 /// Writes the measures of the windows that start at `len` adjacent elements to adjacent places: an extreme as

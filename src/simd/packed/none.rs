@@ -4,6 +4,7 @@ use super::measure::{Measure, Window};
 use crate::nest::{Block, Pointers};
 
 pub const PRESENT: bool = false;
+pub const WORDS: bool = false;
 
 #[inline(always)]
 pub unsafe fn along<T>(_: Measure, _: *const T, _: usize) -> i64 {
@@ -11,7 +12,6 @@ pub unsafe fn along<T>(_: Measure, _: *const T, _: usize) -> i64 {
 }
 
 #[inline(always)]
-#[expect(clippy::extra_unused_type_parameters, reason = "the other back ends use it")]
 pub unsafe fn across<T>(_: Measure, _: Pointers<2>, _: usize, _: Window) {}
 
 #[inline(always)]

@@ -21,8 +21,9 @@ mod reduction;
 
 mod convert;
 mod copy;
+mod limits;
 mod pad;
 mod pool;
 mod reduce;
 
-modules![convert, copy, pad, pool, reduce];
+modules![convert, copy, limits, pad, pool, reduce];

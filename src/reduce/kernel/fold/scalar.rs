@@ -69,12 +69,17 @@ pub unsafe fn dense<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece) -
                 #[inline(always)]
                 |measure| packed::along::<F::Element>(measure, first.cast(), len),
             ))
+        } else if const { F::SCANS && !F::Join::SKIPS && packed::orders_floats::<F::Element>() } {
+            [packed::extreme_float(F::Join::descends(), first.cast(), len).cast_to(); P]
         } else if const { !F::ORDERED } {
             in_any_order::<F, P, 8>(first, len, stride)
         } else if const { suits_steps::<F, P>() } {
             cast_each(step_by_step::<F, P>(centre, first.cast(), len, dealt))
+        } else if dealt && const { !F::ABOUT_FIRST } {
+            cast_each(lane_by_lane::<F, P>(centre, Piece { first, len, stride, dealt: true }))
         } else {
-            strided::<F, P>(centre, Piece { stride, ..piece })
+            // So few elements make at most one group, which joins them in turn.
+            cast_each(join_each::<F, P>(F::identities(Scalar), centre, first, stride, len))
         }
     }
 }
@@ -206,11 +211,11 @@ unsafe fn take_step<F: Fold<P>, const P: usize>(
 ) {
     unrolled::<LANES>(
         #[inline(always)]
-        // SAFETY: this is one of the step's elements.
         |lane| {
-            lanes[lane] = join(lanes[lane], unsafe {
-                read_step::<F, F::Lane, P>(Scalar, centre, at.add(lane).cast())
-            })
+            // SAFETY: this is one of the step's elements.
+            let element =
+                unsafe { read_step::<F, F::Lane, P>(Scalar, centre, at.add(lane).cast()) };
+            lanes[lane] = join(lanes[lane], element);
         },
     );
     *at = at.wrapping_add(LANES);
@@ -243,9 +248,12 @@ unsafe fn take_steps<F: Fold<P>, const P: usize>(
 unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece) -> [F::Lane; P] {
     const { assert!(LANES == 8) };
     let (mut halves, mut turn) = ([MaybeUninit::<[F::Lane; P]>::uninit(); 3], 0usize);
+    // What is worked out again for each lane takes no stack, of which wide running values leave little.
+    let afresh = || {
+        if const { F::PARTS > 1 || size_of::<F::Lane>() == 8 } { *black_box(&piece) } else { piece }
+    };
     loop {
-        // Worked out again for each lane, these take no stack.
-        let Piece { first, len, stride, dealt } = *black_box(&piece);
+        let Piece { first, len, stride, dealt } = afresh();
         let (lanes, steps) = if dealt { (LANES, len / LANES) } else { (1, len) };
         let (groups, step) = (Groups::of(steps, !dealt), stride.wrapping_mul(lanes.cast_signed()));
         let skip = |at: *const u8, stride: isize, count: usize| {
@@ -259,11 +267,10 @@ unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece
         // `turn` is set only after the turn that wrote its half.
         unsafe {
             while left != 0 {
-                sum = F::join(
-                    sum,
-                    read_group::<F, P>(centre, at, step.wrapping_mul(groups.spacing.cast_signed())),
-                );
-                (at, left) = (skip(at, step, groups.advance), left.wrapping_sub(1));
+                let spacing = step.wrapping_mul(groups.spacing.cast_signed());
+                sum = F::join(sum, read_group::<F, P>(centre, &mut at, spacing));
+                let onward = groups.advance.wrapping_sub(groups.spacing.wrapping_mul(GROUP - 1));
+                (at, left) = (skip(at, step, onward), left.wrapping_sub(1));
                 rolled();
             }
             sum = join_each::<F, P>(
@@ -281,7 +288,7 @@ unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece
                 sum = F::join(half.assume_init(), sum);
             }
             turn = turn.wrapping_add(1);
-            let Piece { first, len, stride, dealt } = *black_box(&piece);
+            let Piece { first, len, stride, dealt } = afresh();
             if !dealt {
                 return sum;
             } else if turn == LANES {
@@ -297,25 +304,33 @@ unsafe fn lane_by_lane<F: Fold<P>, const P: usize>(centre: F::Lane, piece: Piece
     }
 }
 
+/// Joins the group at `at`, and moves that to its last element.
+///
 /// # Safety
 /// [`GROUP`] elements must be readable, `spacing` bytes apart.
 #[inline(always)]
 unsafe fn read_group<F: Fold<P>, const P: usize>(
     centre: F::Lane,
-    mut at: *const u8,
+    at: &mut *const u8,
     spacing: isize,
 ) -> [F::Lane; P] {
     // SAFETY: passed on from the caller.
     unsafe {
-        let mut sum = read_step::<F, F::Lane, P>(Scalar, centre, at);
+        let mut sum = read_step::<F, F::Lane, P>(Scalar, centre, *at);
         if const { F::PARTS > 1 } {
-            return join_each::<F, P>(sum, centre, at.wrapping_offset(spacing), spacing, GROUP - 1);
+            sum = join_each::<F, P>(sum, centre, at.wrapping_offset(spacing), spacing, GROUP - 1);
+            *at = at.wrapping_offset(spacing.wrapping_mul(const { GROUP as isize - 1 }));
+            return sum;
         }
         unrolled::<{ GROUP - 1 }>(
             #[inline(always)]
-            |_| {
-                at = hidden(at.wrapping_offset(spacing));
-                sum = F::join(sum, read_step::<F, F::Lane, P>(Scalar, centre, at));
+            |i| {
+                *at = at.wrapping_offset(spacing);
+                // A Cortex-M0's loads reach only half of a dense group from one address.
+                if const { ARM_FPU || size_of::<F::Lane>() == 8 } || i == 3 {
+                    *at = hidden(*at);
+                }
+                sum = F::join(sum, read_step::<F, F::Lane, P>(Scalar, centre, *at));
             },
         );
         sum

@@ -120,7 +120,9 @@ pub unsafe fn search_leaves<T: Element, M: Monoid, V: Vector<Lane = T::Wide>, co
     // The lowest address of the group that starts at `step`.
     let lowest = if stride < 0 { stride.wrapping_mul((group - 1).cast_signed()) } else { 0 };
     let base = |i: usize, step: usize| {
-        starts[i][0].wrapping_offset(lowest.wrapping_add(stride.wrapping_mul(step.min(last).cast_signed()))).cast::<T>()
+        starts[i][0]
+            .wrapping_offset(lowest.wrapping_add(stride.wrapping_mul(step.min(last).cast_signed())))
+            .cast::<T>()
     };
     let splat = |value| V::splat(token, value);
     let (zero, one) = (splat(0u8.cast_to()), splat(Number::TIMES_IDENTITY));
