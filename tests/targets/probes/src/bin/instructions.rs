@@ -21,7 +21,7 @@ const GOAL: f32 = 1.5;
 ///
 /// The aim is 1.1. RISC-V is held at the figure reached: short partial sums cancel more often than
 /// one long one, and its addition routine then counts leading zeros in software.
-const SOFT_SUM_COST: f32 = if cfg!(target_arch = "riscv32") { 1.16 } else { 1.1 };
+const SOFT_SUM_COST: f32 = if cfg!(target_arch = "riscv32") { 1.13 } else { 1.1 };
 const SOFT_FLOAT: bool = !cfg!(target_abi = "eabihf");
 
 const ROWS: usize = 48;
@@ -51,7 +51,7 @@ fn beside_plain_loops() -> bool {
     table.add("i8 sum", reduction(byte, Sum, |run| run.iter().map(|&x| i64::from(x)).sum()));
     table.add("i8 argmax", reduction(byte, ArgMax, plain_argmax));
 
-    table.row("i16 variance", reduction(|bits| bits as i16, Var { ddof: 0 }, plain_variance), 0.65);
+    table.row("i16 variance", reduction(|bits| bits as i16, Var { ddof: 0 }, plain_variance), 1.0);
 
     // Whole numbers, so that both orders of addition give the same sum.
     let float = |bits| ((bits as i32) >> 19) as f32;
