@@ -1,80 +1,143 @@
 //! Copying a rectangle of pixels, in any orientation.
 
-use core::ffi::c_void;
+use stridekit::bytemuck::Pod;
 
-use crate::copy::copy;
+use crate::image::{Image, ImageMut, flip};
 use crate::orientation::{Orientation, Rect, Steps};
 use crate::pointer::read;
 use crate::region::Region;
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_OVERFLOW, Status, report, require};
+use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, report};
 
-/// Pixels to read, with the top row first.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct Image {
-    /// The top left pixel.
-    pub data: *const c_void,
-    /// The buffer's length in bytes. It must hold the whole image; the last row needs no padding.
-    pub size: usize,
-    /// The pixels in a row.
-    pub width: usize,
-    /// The number of rows.
-    pub height: usize,
-    /// The distance in bytes between the starts of two rows: any number that holds a row.
-    pub pitch: usize,
+/// The arguments that every blit has.
+struct Blit {
+    dst: *const ImageMut,
+    x: usize,
+    y: usize,
+    src: *const Image,
+    rect: *const Rect,
+    orientation: Orientation,
 }
 
-/// Pixels to write, described as in `stridekit_image`. They need not be initialised.
-#[repr(C)]
-#[derive(Clone, Copy)]
-#[allow(missing_docs, reason = "the fields are those of `Image`")]
-pub struct ImageMut {
-    pub data: *mut c_void,
-    pub size: usize,
-    pub width: usize,
-    pub height: usize,
-    pub pitch: usize,
-}
+impl Blit {
+    /// Makes two new regions the valid ones of the destination and the turned source, which are
+    /// apart.
+    ///
+    /// # Safety
+    /// The rules at the top of `stridekit.h`.
+    #[inline(never)] // One copy serves every size.
+    unsafe fn describe(&self, to: &mut Region<2>, from: &mut Region<2>) -> Result<(), Status> {
+        let Self { dst, x, y, src, rect, orientation } = *self;
+        let steps = Steps::of(orientation)?;
+        // SAFETY: the caller vouches for any descriptor that is aligned and not null.
+        let (dst, src, rect) = unsafe { (Image::from(read(dst)?), read(src)?, read(rect)?) };
+        src.describe(rect, from)?;
+        if steps.flip_y {
+            flip::<0>(from);
+        }
+        if steps.flip_x {
+            flip::<1>(from);
+        }
+        if steps.transpose {
+            from.shape.swap(0, 1);
+            from.strides.swap(0, 1);
+        }
+        dst.describe(Rect { x, y, width: from.shape[1], height: from.shape[0] }, to)?;
+        to.apart_from(from)
+    }
 
-impl From<ImageMut> for Image {
-    fn from(ImageMut { data, size, width, height, pitch }: ImageMut) -> Self {
-        Self { data, size, width, height, pitch }
+    /// Runs `work` on the valid regions of the destination and the source, which are apart.
+    ///
+    /// # Safety
+    /// The rules at the top of `stridekit.h`.
+    #[inline(always)]
+    unsafe fn run<Pixel>(
+        &self,
+        work: impl FnOnce(&Region<2>, &Region<2>) -> Result<(), Status>,
+    ) -> Status {
+        report(|| {
+            let (mut to, mut from) =
+                (Region::new(size_of::<Pixel>()), Region::new(size_of::<Pixel>()));
+            // SAFETY: passed on from the caller.
+            unsafe { self.describe(&mut to, &mut from) }?;
+            work(&to, &from)
+        })
+    }
+
+    /// Moves each pixel as a `Word` if all are aligned for that, and otherwise as `Bytes`.
+    ///
+    /// # Safety
+    /// The rules at the top of `stridekit.h`.
+    #[inline(always)]
+    unsafe fn copy<Word: Pod, Bytes: Pod>(&self) -> Status {
+        const { assert!(size_of::<Word>() == size_of::<Bytes>()) };
+        let is_aligned = |region: &Region<2>| {
+            let [rows, columns] = region.strides.map(isize::cast_unsigned);
+            (region.first.addr() | rows | columns).is_multiple_of(align_of::<Word>())
+        };
+        // SAFETY: `run` gives valid regions of the caller's pixels, which are apart and the size of
+        // either type. A copy only writes its destination.
+        unsafe {
+            self.run::<Word>(|to, from| {
+                if is_aligned(to) && is_aligned(from) {
+                    to.write_from::<Word, _>(from, |dst, src| src.copy_into(dst))
+                } else {
+                    to.write_from::<Bytes, _>(from, |dst, src| src.copy_into(dst))
+                }
+            })
+        }
+    }
+
+    /// # Safety
+    /// The rules at the top of `stridekit.h`.
+    #[inline(always)]
+    unsafe fn swap(&self) -> Status {
+        // SAFETY: `run` gives valid regions of the caller's pixels, which are apart and the size of
+        // a `u16`. The swap only writes its destination.
+        unsafe {
+            self.run::<u16>(|to, from| {
+                to.write_from::<u16, _>(from, |dst, src| src.swap_bytes_into(dst))
+            })
+        }
     }
 }
 
-impl Image {
-    /// Makes a new `region` the valid region of `rect`, with the axes `[rows, columns]`.
-    fn describe(&self, rect: Rect, region: &mut Region) -> Result<(), Status> {
-        require(self.pitch >= self.width.saturating_mul(region.size), STRIDEKIT_ERR_ARGUMENT)?;
-        let pitch = isize::try_from(self.pitch).map_err(|_| STRIDEKIT_ERR_OVERFLOW)?;
-        region.strides[..2].copy_from_slice(&[pitch, region.size.cast_signed()]);
-        region.shape[..2].copy_from_slice(&[self.height, self.width]);
-        region.locate(self.data.cast_mut().cast(), self.size, 0)?;
-
-        rect.margins(self.width, self.height)?;
-        advance::<0>(region, rect.y);
-        advance::<1>(region, rect.x);
-        region.shape[..2].copy_from_slice(&[rect.height, rect.width]);
-        Ok(())
-    }
+macro_rules! blits {
+    ($(#[doc = $doc:literal] $name:ident: $method:ident $(<$word:ty, $bytes:ty>)?;)*) => {$(
+        #[doc = $doc]
+        ///
+        /// # Safety
+        /// The rules at the top of `stridekit.h`.
+        #[unsafe(no_mangle)]
+        #[inline(never)] // A program may call both this and `stridekit_blit`.
+        pub unsafe extern "C" fn $name(
+            dst: *const ImageMut,
+            x: usize,
+            y: usize,
+            src: *const Image,
+            rect: *const Rect,
+            orientation: Orientation,
+        ) -> Status {
+            // SAFETY: passed on from the caller.
+            unsafe { Blit { dst, x, y, src, rect, orientation }.$method$(::<$word, $bytes>)?() }
+        }
+    )*};
 }
 
-/// Moves the first element along `AXIS`. This can wrap only if no element is left to use it.
-fn advance<const AXIS: usize>(region: &mut Region, steps: usize) {
-    let bytes = region.strides[AXIS].wrapping_mul(steps.cast_signed());
-    region.first = region.first.wrapping_offset(bytes);
-}
-
-fn flip<const AXIS: usize>(region: &mut Region) {
-    advance::<AXIS>(region, region.shape[AXIS].saturating_sub(1));
-    region.strides[AXIS] = region.strides[AXIS].wrapping_neg();
+blits! {
+    /// [`stridekit_blit`] for pixels of one byte.
+    stridekit_blit_1: copy<u8, u8>;
+    /// [`stridekit_blit`] for pixels of two bytes.
+    stridekit_blit_2: copy<u16, [u8; 2]>;
+    /// [`stridekit_blit`] for pixels of three bytes.
+    stridekit_blit_3: copy<[u8; 3], [u8; 3]>;
+    /// [`stridekit_blit`] for pixels of four bytes.
+    stridekit_blit_4: copy<u32, [u8; 4]>;
+    /// [`stridekit_blit`] for aligned pixels of two bytes, which change places.
+    stridekit_blit_swap_bytes: swap;
 }
 
 /// Gives `rect` of `src` an `orientation`, and copies it to `dst` with its top left corner at
 /// (`x`, `y`).
-///
-/// A pixel is any `pixel_size` bytes, from 1 to 4, and needs no alignment. Nothing is clipped:
-/// the rectangle must lie within both images.
 ///
 /// # Safety
 /// The rules at the top of `stridekit.h`.
@@ -88,27 +151,13 @@ pub unsafe extern "C" fn stridekit_blit(
     pixel_size: usize,
     orientation: Orientation,
 ) -> Status {
-    report(|| {
-        require(matches!(pixel_size, 1..=4), STRIDEKIT_ERR_ARGUMENT)?;
-        let steps = Steps::of(orientation)?;
-        // SAFETY: the caller vouches for any descriptor that is aligned and not null.
-        let (dst, src, rect) = unsafe { (Image::from(read(dst)?), read(src)?, read(rect)?) };
-
-        let (mut to, mut from) = (Region::new(pixel_size), Region::new(pixel_size));
-        src.describe(rect, &mut from)?;
-        if steps.flip_y {
-            flip::<0>(&mut from);
-        }
-        if steps.flip_x {
-            flip::<1>(&mut from);
-        }
-        if steps.transpose {
-            from.shape.swap(0, 1);
-            from.strides.swap(0, 1);
-        }
-        dst.describe(Rect { x, y, width: from.shape[1], height: from.shape[0] }, &mut to)?;
-        // SAFETY: `describe` gave valid regions of two axes in the caller's buffers, and turning
-        // one only reorders its elements.
-        unsafe { copy(&mut to, &mut from) }
-    })
+    let blit = match pixel_size {
+        1 => stridekit_blit_1,
+        2 => stridekit_blit_2,
+        3 => stridekit_blit_3,
+        4 => stridekit_blit_4,
+        _ => return STRIDEKIT_ERR_ARGUMENT,
+    };
+    // SAFETY: passed on from the caller.
+    unsafe { blit(dst, x, y, src, rect, orientation) }
 }

@@ -40,7 +40,7 @@ pub unsafe extern "C" fn stridekit_copy(
 /// # Safety
 /// Both regions must be valid, with one element size and a last axis of length 1. `dst`'s elements
 /// must be writable, and no other thread may use them or write `src`'s.
-pub(crate) unsafe fn copy(dst: &mut Region, src: &mut Region) -> Result<(), Status> {
+unsafe fn copy(dst: &mut Region, src: &mut Region) -> Result<(), Status> {
     dst.apart_from(src)?;
     // SAFETY: the regions are apart, each width divides the size, and the rest is passed on.
     unsafe {

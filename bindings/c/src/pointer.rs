@@ -1,13 +1,33 @@
-//! Reading the descriptors that callers pass by pointer.
+//! Checking and reading what callers pass by pointer.
 //!
-//! They are copied before any work starts, so it does no harm if the destination covers one.
+//! Descriptors are copied before any work starts, so it does no harm if the destination covers one.
 
-use crate::status::{STRIDEKIT_ERR_MISALIGNED, STRIDEKIT_ERR_NULL, Status, require};
+use core::ops::Range;
+
+use crate::status::{
+    STRIDEKIT_ERR_MISALIGNED, STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP,
+    Status, require,
+};
 
 /// Requires `pointer` to be aligned and not null.
+#[inline(always)]
 pub(crate) fn check<T>(pointer: *const T) -> Result<(), Status> {
     require(!pointer.is_null(), STRIDEKIT_ERR_NULL)?;
     require(pointer.is_aligned(), STRIDEKIT_ERR_MISALIGNED)
+}
+
+/// The addresses of `count` values, if one buffer could hold them.
+#[inline(always)]
+pub(crate) fn extent<T>(first: *const T, count: usize) -> Result<Range<usize>, Status> {
+    let bytes = count.checked_mul(size_of::<T>()).filter(|&bytes| isize::try_from(bytes).is_ok());
+    let end = bytes.and_then(|bytes| first.addr().checked_add(bytes));
+    Ok(first.addr()..end.ok_or(STRIDEKIT_ERR_OVERFLOW)?)
+}
+
+/// Requires two ranges of addresses to be disjoint.
+#[inline(always)]
+pub(crate) fn apart(a: Range<usize>, b: Range<usize>) -> Result<(), Status> {
+    require(a.end <= b.start || b.end <= a.start, STRIDEKIT_ERR_OVERLAP)
 }
 
 /// # Safety

@@ -3,12 +3,10 @@
 use stridekit::Element;
 use stridekit::reduce::{self as ops, ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 
+use crate::axes::Axes;
 use crate::pointer::read;
-use crate::region::{RANK, Region};
-use crate::status::{
-    STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_AXIS, STRIDEKIT_ERR_SHAPE, STRIDEKIT_ERR_TYPE, Status,
-    report, require,
-};
+use crate::region::Region;
+use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_TYPE, Status, report, require};
 use crate::types::{Named, STRIDEKIT_TYPE_I8, STRIDEKIT_TYPE_SIZE, Type};
 use crate::view::{View, ViewMut};
 
@@ -67,35 +65,10 @@ pub unsafe extern "C" fn stridekit_reduce(
         }
         to.apart_from(&from)?;
 
-        let mut list = [0; RANK];
-        let axes = list_axes(&mut list, axis_mask, src.rank)?;
-        if dst.rank != src.rank {
-            require(dst.rank.checked_add(axes.len()) == Some(src.rank), STRIDEKIT_ERR_SHAPE)?;
-            axes.iter().for_each(|&axis| insert_axis(&mut to, axis));
-        }
+        let axes = Axes::of(axis_mask, [dst.rank, src.rank], &mut to)?;
         // SAFETY: the regions are valid and apart, and have this kernel's element sizes.
-        unsafe { (kernel.run)(&to, &from, axes, ddof) }
+        unsafe { (kernel.run)(&to, &from, axes.list(), ddof) }
     })
-}
-
-/// The axes in `mask`, in rising order.
-fn list_axes(list: &mut [usize; RANK], mut mask: u64, rank: usize) -> Result<&[usize], Status> {
-    let count = mask.count_ones() as usize;
-    let axes = list.get_mut(..count).ok_or(STRIDEKIT_ERR_AXIS)?;
-    for axis in axes.iter_mut() {
-        *axis = mask.trailing_zeros() as usize;
-        require(*axis < rank, STRIDEKIT_ERR_AXIS)?;
-        mask &= mask.wrapping_sub(1);
-    }
-    Ok(axes)
-}
-
-/// Inserts an axis of length 1 and drops the last one, which is padding.
-fn insert_axis(region: &mut Region, axis: usize) {
-    let mut carried = (1, 0);
-    for (len, stride) in region.shape.iter_mut().zip(&mut region.strides).skip(axis) {
-        ((*len, *stride), carried) = (carried, (*len, *stride));
-    }
 }
 
 /// Takes the destination, the source, the axes and `ddof`. It is unsafe as [`run`] is.

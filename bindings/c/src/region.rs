@@ -8,34 +8,35 @@ use core::ops::Range;
 use stridekit::bytemuck::Pod;
 use stridekit::{Error, View, ViewMut};
 
+use crate::pointer::{apart, extent};
 use crate::status::{
-    STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS, STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP,
-    Status, code, require,
+    STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS, STRIDEKIT_ERR_OVERFLOW, Status, code, require,
 };
 
 /// The most axes that a view may have. Later releases may raise it.
 pub const STRIDEKIT_MAX_RANK: usize = 8;
 
-/// The one rank of every Rust view made here. The extra axis runs through a wide element.
+/// The rank of the Rust views of a call that is typed at run time. The extra axis runs through a
+/// wide element.
 pub(crate) const RANK: usize = STRIDEKIT_MAX_RANK + 1;
 
-/// Elements of `size` bytes, padded to [`RANK`] with trailing axes of length 1.
+/// Elements of `size` bytes, padded to `N` axes with trailing axes of length 1.
 ///
 /// A region is **valid** once [`locate`](Self::locate) has accepted it: every element then lies in
 /// that buffer. It stays valid under any change that reaches no new byte.
-pub(crate) struct Region {
+pub(crate) struct Region<const N: usize = RANK> {
     /// Element `[0, 0, …]`.
     pub first: *mut u8,
     pub size: usize,
-    pub shape: [usize; RANK],
+    pub shape: [usize; N],
     /// In bytes.
-    pub strides: [isize; RANK],
+    pub strides: [isize; N],
 }
 
-impl Region {
+impl<const N: usize> Region<N> {
     /// One element, in no buffer yet.
     pub fn new(size: usize) -> Self {
-        Self { first: core::ptr::null_mut(), size, shape: [1; RANK], strides: [0; RANK] }
+        Self { first: core::ptr::null_mut(), size, shape: [1; N], strides: [0; N] }
     }
 
     /// Puts the first element `offset` bytes into the `len` bytes at `data`, and checks that every
@@ -45,8 +46,7 @@ impl Region {
             return Ok(());
         }
         require(!data.is_null(), STRIDEKIT_ERR_NULL)?;
-        let possible = isize::try_from(len).is_ok() && data.addr().checked_add(len).is_some();
-        require(possible, STRIDEKIT_ERR_OVERFLOW)?;
+        extent(data, len)?;
         let (below, above) = self.reach();
         require(isize::try_from(below.saturating_add(above)).is_ok(), STRIDEKIT_ERR_OVERFLOW)?;
         let inside = below <= offset && offset.saturating_add(above) <= len;
@@ -63,11 +63,11 @@ impl Region {
         if self.is_empty() || other.is_empty() {
             return Ok(());
         }
-        let (a, b) = (self.span(), other.span());
-        require(a.end <= b.start || b.end <= a.start, STRIDEKIT_ERR_OVERLAP)
+        apart(self.span(), other.span())
     }
 
-    /// Runs `work`, which must be a copy or a reduction, on views of `self` and `src`.
+    /// Runs `work`, which must read no element of `self` that it has not written, on
+    /// views of `self` and `src`.
     ///
     /// # Safety
     /// The regions must be valid and apart, with elements the size of a `U` and of a `T`. This
@@ -76,10 +76,10 @@ impl Region {
     pub unsafe fn write_from<T: Pod, U: Pod>(
         &self,
         src: &Self,
-        work: impl FnOnce(&mut ViewMut<'_, U, RANK>, &View<'_, T, RANK>) -> Result<(), Error>,
+        work: impl FnOnce(&mut ViewMut<'_, U, N>, &View<'_, T, N>) -> Result<(), Error>,
     ) -> Result<(), Status> {
         // SAFETY: the caller vouches for the elements. The view ends with this call, and `work`
-        // only copies or reduces.
+        // reads none that it has not written.
         let mut dst = unsafe { self.view_mut() };
         // SAFETY: the regions are apart, so writing `dst` leaves these elements unchanged.
         let src = unsafe { src.view() };
@@ -95,19 +95,19 @@ impl Region {
     /// # Safety
     /// The region must be valid, with elements of `T`'s size that nothing writes during `'a`.
     #[inline(never)]
-    unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, RANK>, Status> {
+    pub unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, N>, Status> {
         // SAFETY: the elements lie in one buffer and stay unchanged, and any bytes make a `T`.
         unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }.map_err(code)
     }
 
     /// # Safety
     /// The region must be valid, with writable elements of `T`'s size that nothing else uses during
-    /// `'a`. They may be uninitialised, so the view must serve only as the destination of a copy or
-    /// a reduction.
+    /// `'a`. They may be uninitialised, so nothing may read one through the view before it is
+    /// written.
     #[inline(never)]
-    unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, RANK>, Status> {
-        // SAFETY: the elements lie in one buffer and are this view's alone. Copies and reductions
-        // reach them through raw pointers, and read none that they have not written.
+    pub unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, N>, Status> {
+        // SAFETY: the elements lie in one buffer and are this view's alone. The crate reaches
+        // them through raw pointers, and the caller vouches that it reads only initialised ones.
         unsafe { ViewMut::from_raw_parts(self.first.cast(), self.shape, self.strides) }
             .map_err(code)
     }

@@ -20,7 +20,7 @@ pub const STRIDEKIT_ERR_OUT_OF_BOUNDS: Status = 3;
 pub const STRIDEKIT_ERR_OVERLAP: Status = 4;
 /// A count or a size does not fit `ptrdiff_t`.
 pub const STRIDEKIT_ERR_OVERFLOW: Status = 5;
-/// A rank is above `STRIDEKIT_MAX_RANK`.
+/// A rank is above `STRIDEKIT_MAX_RANK`, or in a typed call `STRIDEKIT_MAX_TYPED_RANK`.
 pub const STRIDEKIT_ERR_RANK: Status = 6;
 /// The destination does not have the result's shape.
 pub const STRIDEKIT_ERR_SHAPE: Status = 7;
@@ -32,6 +32,14 @@ pub const STRIDEKIT_ERR_AXIS: Status = 9;
 pub const STRIDEKIT_ERR_EMPTY: Status = 10;
 /// A constant is unknown, or an element size, a pitch or `ddof` is out of range.
 pub const STRIDEKIT_ERR_ARGUMENT: Status = 11;
+/// The scratch is shorter than `stridekit_resizer_needs` says.
+pub const STRIDEKIT_ERR_SCRATCH: Status = 12;
+/// A strip does not start where the last one ended, passes the frame's end, or parts shared chroma.
+pub const STRIDEKIT_ERR_STRIP: Status = 13;
+/// A side of a frame, a crop or an output is 0 or above 65,535.
+pub const STRIDEKIT_ERR_SIDE: Status = 14;
+/// A scale, a mean or a deviation is out of range.
+pub const STRIDEKIT_ERR_SCALE: Status = 15;
 
 /// Describes any `status` in a static string, which is never null.
 #[unsafe(no_mangle)]
@@ -45,7 +53,7 @@ pub extern "C" fn stridekit_status_message(status: Status) -> *const c_char {
         }
         STRIDEKIT_ERR_OVERLAP => c"the destination may overlap itself or the source",
         STRIDEKIT_ERR_OVERFLOW => c"a count or a size does not fit ptrdiff_t",
-        STRIDEKIT_ERR_RANK => c"a rank is above STRIDEKIT_MAX_RANK",
+        STRIDEKIT_ERR_RANK => c"a rank is above STRIDEKIT_MAX_RANK, or STRIDEKIT_MAX_TYPED_RANK",
         STRIDEKIT_ERR_SHAPE => c"the destination does not have the result's shape",
         STRIDEKIT_ERR_TYPE => c"the destination does not have the result's type",
         STRIDEKIT_ERR_AXIS => c"the axis mask names an axis that the source lacks",
@@ -53,31 +61,51 @@ pub extern "C" fn stridekit_status_message(status: Status) -> *const c_char {
         STRIDEKIT_ERR_ARGUMENT => {
             c"a constant is unknown, or an element size, a pitch or ddof is out of range"
         }
+        STRIDEKIT_ERR_SCRATCH => c"the scratch is too short",
+        STRIDEKIT_ERR_STRIP => {
+            c"a strip is out of order, passes the frame's end, or parts rows that share chroma"
+        }
+        STRIDEKIT_ERR_SIDE => c"a side of a frame, a crop or an output is 0 or above 65535",
+        STRIDEKIT_ERR_SCALE => c"a scale, a mean or a deviation is out of range",
         _ => c"unknown status",
     };
     message.as_ptr()
 }
 
 /// Runs the body of an entry point.
+#[inline(always)]
 pub(crate) fn report(body: impl FnOnce() -> Result<(), Status>) -> Status {
     body().err().unwrap_or(STRIDEKIT_OK)
 }
 
 /// Fails with `otherwise` unless `condition` holds.
+#[inline(always)]
 pub(crate) fn require(condition: bool, otherwise: Status) -> Result<(), Status> {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-/// The code for an error that making a view of a region, copying it or reducing it can give.
+/// The code for an error of the crate.
+#[inline]
 pub(crate) fn code(error: Error) -> Status {
     match error {
         Error::MisalignedAddress { .. } | Error::MisalignedStride { .. } => {
             STRIDEKIT_ERR_MISALIGNED
         }
         Error::Overlap { .. } => STRIDEKIT_ERR_OVERLAP,
-        Error::Overflow { .. } => STRIDEKIT_ERR_OVERFLOW,
-        Error::ShapeMismatch { .. } => STRIDEKIT_ERR_SHAPE,
-        Error::EmptyAxis { .. } => STRIDEKIT_ERR_EMPTY,
+        Error::Overflow { .. } | Error::TooManyElements { .. } => STRIDEKIT_ERR_OVERFLOW,
+        Error::ShapeMismatch { .. } | Error::TooFewElements { .. } => STRIDEKIT_ERR_SHAPE,
+        Error::EmptyAxis { .. } | Error::EmptyPadding { .. } | Error::NoElements { .. } => {
+            STRIDEKIT_ERR_EMPTY
+        }
+        Error::LengthMismatch { .. } | Error::IndexOutOfRange { .. } => STRIDEKIT_ERR_OUT_OF_BOUNDS,
+        Error::ScratchTooShort { .. } => STRIDEKIT_ERR_SCRATCH,
+        Error::StripOrder { .. } | Error::StripTooLong { .. } | Error::SplitChroma { .. } => {
+            STRIDEKIT_ERR_STRIP
+        }
+        Error::InvalidSide { .. } => STRIDEKIT_ERR_SIDE,
+        Error::InvalidScale { .. }
+        | Error::InvalidFixedScale { .. }
+        | Error::InvalidNormalization { .. } => STRIDEKIT_ERR_SCALE,
         _ => STRIDEKIT_ERR_ARGUMENT,
     }
 }

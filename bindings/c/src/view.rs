@@ -46,13 +46,16 @@ impl From<ViewMut> for View {
 }
 
 impl View {
-    /// Makes a new `region` the valid region of this view. Its last axis stays of length 1. It is
-    /// filled in place, since returning it would take twice the stack.
+    /// Makes a new `region` the valid region of this view. Axes beyond the view's stay of length 1.
+    /// It is filled in place, since returning it would take twice the stack.
     ///
     /// # Safety
     /// `shape` and `strides` must each be null, misaligned, or point at `rank` values.
-    pub(crate) unsafe fn describe(&self, region: &mut Region) -> Result<(), Status> {
-        require(self.rank <= STRIDEKIT_MAX_RANK, STRIDEKIT_ERR_RANK)?;
+    pub(crate) unsafe fn describe<const N: usize>(
+        &self,
+        region: &mut Region<N>,
+    ) -> Result<(), Status> {
+        require(self.rank <= STRIDEKIT_MAX_RANK.min(N), STRIDEKIT_ERR_RANK)?;
         // SAFETY: passed on from the caller.
         unsafe { read_list(&mut region.shape, self.shape, self.rank) }?;
         if self.strides.is_null() {

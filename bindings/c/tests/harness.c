@@ -34,6 +34,13 @@ unsigned char *random_bytes(size_t size) {
     return bytes;
 }
 
+bool is_blank(const void *bytes, size_t size) {
+    while (size && ((const unsigned char *)bytes)[size - 1] == BLANK) size--;
+    return size == 0;
+}
+
+void *askew(const void *pointer) { return (char *)pointer + 1; }
+
 struct layout random_layout(size_t rank, const size_t *shape, size_t element_size, size_t align) {
     struct layout layout = {.rank = rank, .count = 1, .size = element_size};
     size_t order[STRIDEKIT_MAX_RANK] = {0};
@@ -68,6 +75,10 @@ int main(void) {
     blit_tests();
     reduce_tests();
     refusal_tests();
+    statistics_tests();
+    convert_tests();
+    strided_tests();
+    resizer_tests();
     printf("%u passed, %u failed\n", passed, failed);
     return failed != 0;
 }

@@ -17,6 +17,7 @@
 
 #define CHECK(condition) check(condition, #condition, __FILE__, __LINE__)
 #define CHECK_OK(call) CHECK((call) == STRIDEKIT_OK)
+#define CHECK_ERR(status, call) CHECK((call) == STRIDEKIT_ERR_##status)
 #define RUN(test) run(test, #test)
 
 void check(bool holds, const char *text, const char *file, int line);
@@ -26,6 +27,9 @@ void run(void (*test)(void), const char *name);
 size_t random_below(size_t limit);
 unsigned char *blank_bytes(size_t size);
 unsigned char *random_bytes(size_t size);
+bool is_blank(const void *bytes, size_t size);
+/* The next address, which is aligned for nothing wider than a byte. */
+void *askew(const void *pointer);
 
 /* An array with permuted, reversed and padded axes, in a buffer that just holds it. */
 struct layout {
@@ -42,5 +46,9 @@ void copy_tests(void);
 void blit_tests(void);
 void reduce_tests(void);
 void refusal_tests(void);
+void statistics_tests(void);
+void convert_tests(void);
+void strided_tests(void);
+void resizer_tests(void);
 
 #endif

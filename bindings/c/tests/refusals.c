@@ -52,8 +52,6 @@ static void reset(void) {
         CHECK(!memcmp(&memory, &before, sizeof memory)); \
     } while (0)
 
-static void *askew(const void *pointer) { return (char *)pointer + 1; }
-
 static void the_unspoiled_calls_work(void) {
     reset();
     CHECK_OK(COPY);
@@ -180,7 +178,7 @@ static void refuses_values_out_of_range(void) {
 }
 
 static void every_status_has_a_message_of_its_own(void) {
-    for (stridekit_status status = STRIDEKIT_OK; status <= STRIDEKIT_ERR_ARGUMENT; status++)
+    for (stridekit_status status = STRIDEKIT_OK; status <= STRIDEKIT_ERR_SCALE; status++)
         for (stridekit_status other = -1; other < status; other++)
             CHECK(strcmp(stridekit_status_message(status), stridekit_status_message(other)));
     CHECK(!strcmp(stridekit_status_message(INT32_MAX), "unknown status"));

@@ -1,6 +1,7 @@
 //! `stridekit_blit` and `stridekit_orient_rect`.
 
-use c_interface::blit::{ImageMut, stridekit_blit};
+use c_interface::blit::stridekit_blit;
+use c_interface::image::ImageMut;
 use c_interface::orientation::{Rect, stridekit_orient_rect};
 use stridekit_fuzz::common::{Buffer, assert_same_bytes};
 use stridekit_fuzz::{Choices, Claim, count};
