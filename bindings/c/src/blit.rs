@@ -4,7 +4,7 @@ use stridekit::bytemuck::Pod;
 
 use crate::image::{Image, ImageMut, flip};
 use crate::orientation::{Orientation, Rect, Steps};
-use crate::pointer::read;
+use crate::pointer::{apart, read};
 use crate::region::Region;
 use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, report};
 
@@ -42,7 +42,7 @@ impl Blit {
             from.strides.swap(0, 1);
         }
         dst.describe(Rect { x, y, width: from.shape[1], height: from.shape[0] }, to)?;
-        to.apart_from(from)
+        apart(to.span(), from.span())
     }
 
     /// Runs `work` on the valid regions of the destination and the source, which are apart.
@@ -63,7 +63,7 @@ impl Blit {
         })
     }
 
-    /// Moves each pixel as a `Word` if all are aligned for that, and otherwise as `Bytes`.
+    /// Moves each pixel as `Bytes`, or on a microcontroller as a `Word`.
     ///
     /// # Safety
     /// The rules at the top of `stridekit.h`.
@@ -74,14 +74,17 @@ impl Blit {
             let [rows, columns] = region.strides.map(isize::cast_unsigned);
             (region.first.addr() | rows | columns).is_multiple_of(align_of::<Word>())
         };
-        // SAFETY: `run` gives valid regions of the caller's pixels, which are apart and the size of
-        // either type. A copy only writes its destination.
+        // SAFETY: `run` gives valid regions of one shape in the caller's images, which are apart, with
+        // elements the size of either type. A copy only writes its destination.
         unsafe {
             self.run::<Word>(|to, from| {
-                if is_aligned(to) && is_aligned(from) {
+                if !cfg!(all(target_os = "none", target_pointer_width = "32")) {
+                    to.write_from::<Bytes, _>(from, |dst, src| src.copy_into(dst))
+                } else if is_aligned(to) && is_aligned(from) {
                     to.write_from::<Word, _>(from, |dst, src| src.copy_into(dst))
                 } else {
-                    to.write_from::<Bytes, _>(from, |dst, src| src.copy_into(dst))
+                    copy_unaligned::<Bytes>(to, from);
+                    Ok(())
                 }
             })
         }
@@ -98,6 +101,29 @@ impl Blit {
                 to.write_from::<u16, _>(from, |dst, src| src.swap_bytes_into(dst))
             })
         }
+    }
+}
+
+/// Framebuffers are rarely unaligned, and the crate's kernels for that would double a blit's flash.
+///
+/// # Safety
+/// The regions must be valid and apart, of one shape, with elements of `Bytes`, which needs no
+/// alignment. `to`'s must be writable, and no other thread may use them or write `from`'s.
+#[inline(never)]
+unsafe fn copy_unaligned<Bytes: Pod>(to: &Region<2>, from: &Region<2>) {
+    let (mut rows, [height, width]) = ([to.first, from.first], to.shape);
+    let step = |[dst, src]: [*mut u8; 2], axis: usize| {
+        [dst.wrapping_offset(to.strides[axis]), src.wrapping_offset(from.strides[axis])]
+    };
+    for _ in 0..height {
+        let mut at = rows;
+        for _ in 0..width {
+            // SAFETY: these are the elements of the two regions at one index.
+            unsafe { at[0].cast::<Bytes>().write(at[1].cast::<Bytes>().read()) };
+            // This keeps the loop from being unrolled.
+            at = core::hint::black_box(step(at, 1));
+        }
+        rows = step(rows, 0);
     }
 }
 

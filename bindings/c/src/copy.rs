@@ -2,7 +2,7 @@
 
 use core::num::NonZero;
 
-use crate::pointer::read;
+use crate::pointer::{apart, read};
 use crate::region::{RANK, Region};
 use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SHAPE, Status, report, require};
 use crate::view::{View, ViewMut};
@@ -25,12 +25,10 @@ pub unsafe extern "C" fn stridekit_copy(
         let (dst, src) = unsafe { (View::from(read(dst)?), read(src)?) };
         let (mut to, mut from) = (Region::new(element_size), Region::new(element_size));
         // SAFETY: the caller vouches for the lists in the same way.
-        unsafe {
-            dst.describe(&mut to)?;
-            src.describe(&mut from)?;
-        }
+        let spans = unsafe { (dst.describe(&mut to)?, src.describe(&mut from)?) };
         require(dst.rank == src.rank, STRIDEKIT_ERR_SHAPE)?;
-        // SAFETY: `describe` gave valid regions with a spare last axis, in the caller's buffers.
+        apart(spans.0, spans.1)?;
+        // SAFETY: these are valid regions with a spare last axis, in the caller's buffers, and apart.
         unsafe { copy(&mut to, &mut from) }
     })
 }
@@ -38,11 +36,10 @@ pub unsafe extern "C" fn stridekit_copy(
 /// Copies in the widest pieces that divide an element, since a scalar target moves one at a time.
 ///
 /// # Safety
-/// Both regions must be valid, with one element size and a last axis of length 1. `dst`'s elements
-/// must be writable, and no other thread may use them or write `src`'s.
+/// Both regions must be valid and apart, with one element size and a last axis of length 1. `dst`'s
+/// elements must be writable, and no other thread may use them or write `src`'s.
 unsafe fn copy(dst: &mut Region, src: &mut Region) -> Result<(), Status> {
-    dst.apart_from(src)?;
-    // SAFETY: the regions are apart, each width divides the size, and the rest is passed on.
+    // SAFETY: each width divides the size, and the rest is passed on.
     unsafe {
         match src.size {
             size if size.is_multiple_of(8) => in_pieces::<8>(dst, src),
@@ -55,7 +52,7 @@ unsafe fn copy(dst: &mut Region, src: &mut Region) -> Result<(), Status> {
 }
 
 /// # Safety
-/// As for [`copy`]. Besides, the regions must be apart, and `WIDTH` must divide their element size.
+/// As for [`copy`]. Besides, `WIDTH` must divide the element size.
 #[inline(never)]
 unsafe fn in_pieces<const WIDTH: usize>(dst: &mut Region, src: &mut Region) -> Result<(), Status> {
     let pieces = src.size / const { NonZero::new(WIDTH).expect("a piece has bytes") };

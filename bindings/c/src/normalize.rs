@@ -88,15 +88,21 @@ pub unsafe extern "C" fn stridekit_quantizer_init(
         require(usable && scale.is_finite() && scale > 0.0, STRIDEKIT_ERR_SCALE)?;
         // SAFETY: it is aligned and not null, so the caller vouches for it, and a table fits.
         let table = unsafe { &mut *quantizer.cast::<MaybeUninit<Table>>() };
-        fill(table, &normalize, scale, zero_point);
+        match normalize.count {
+            1 => fill(table, &normalize.for_all(), scale, zero_point, Table::ForAll),
+            _ => fill(table, &normalize.for_each(), scale, zero_point, Table::ForEach),
+        }
         Ok(())
     })
 }
 
-#[inline(never)]
-fn fill(table: &mut MaybeUninit<Table>, normalize: &Normalize, scale: f32, zero_point: i8) {
-    match normalize.count {
-        1 => table.write(Table::ForAll(Quantize::new(normalize.for_all(), scale, zero_point))),
-        _ => table.write(Table::ForEach(Quantize::new(normalize.for_each(), scale, zero_point))),
-    };
+#[inline(never)] // The stack holds only one kind of table.
+fn fill<const N: usize>(
+    table: &mut MaybeUninit<Table>,
+    normalize: &image::Normalize<N>,
+    scale: f32,
+    zero_point: i8,
+    kind: impl FnOnce(Quantize<i8, N>) -> Table,
+) {
+    table.write(kind(Quantize::new(*normalize, scale, zero_point)));
 }

@@ -25,6 +25,10 @@ pub(crate) fn extent<T>(first: *const T, count: usize) -> Result<Range<usize>, S
 }
 
 /// Requires two ranges of addresses to be disjoint.
+///
+/// For strided elements the ranges include the gaps. The header promises this rule, which a caller
+/// can apply in their head. Python's exact search would need an allocator, and has no bound on its
+/// time that suits a kernel.
 #[inline(always)]
 pub(crate) fn apart(a: Range<usize>, b: Range<usize>) -> Result<(), Status> {
     require(a.end <= b.start || b.end <= a.start, STRIDEKIT_ERR_OVERLAP)

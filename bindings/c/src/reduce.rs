@@ -4,7 +4,7 @@ use stridekit::Element;
 use stridekit::reduce::{self as ops, ArgMax, ArgMin, Max, Mean, Min, Prod, Sum, Var};
 
 use crate::axes::Axes;
-use crate::pointer::read;
+use crate::pointer::{apart, read};
 use crate::region::Region;
 use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_TYPE, Status, report, require};
 use crate::types::{Named, STRIDEKIT_TYPE_I8, STRIDEKIT_TYPE_SIZE, Type};
@@ -59,11 +59,7 @@ pub unsafe extern "C" fn stridekit_reduce(
         let (dst, src) = unsafe { (View::from(read(dst)?), read(src)?) };
         let (mut to, mut from) = (Region::new(kernel.dst_size), Region::new(kernel.src_size));
         // SAFETY: the caller vouches for the lists in the same way.
-        unsafe {
-            dst.describe(&mut to)?;
-            src.describe(&mut from)?;
-        }
-        to.apart_from(&from)?;
+        unsafe { apart(dst.describe(&mut to)?, src.describe(&mut from)?) }?;
 
         let axes = Axes::of(axis_mask, [dst.rank, src.rank], &mut to)?;
         // SAFETY: the regions are valid and apart, and have this kernel's element sizes.

@@ -8,9 +8,10 @@ use core::ops::Range;
 use stridekit::bytemuck::Pod;
 use stridekit::{Error, View, ViewMut};
 
-use crate::pointer::{apart, extent};
+use crate::pointer::extent;
 use crate::status::{
-    STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS, STRIDEKIT_ERR_OVERFLOW, Status, code, require,
+    STRIDEKIT_ERR_MISALIGNED, STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS,
+    STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP, Status, code, require,
 };
 
 /// The most axes that a view may have. Later releases may raise it.
@@ -40,10 +41,15 @@ impl<const N: usize> Region<N> {
     }
 
     /// Puts the first element `offset` bytes into the `len` bytes at `data`, and checks that every
-    /// element lies there. An empty region fits any buffer.
-    pub fn locate(&mut self, data: *mut u8, len: usize, offset: usize) -> Result<(), Status> {
+    /// element lies there. An empty region fits any buffer. Returns its [`span`](Self::span).
+    pub fn locate(
+        &mut self,
+        data: *mut u8,
+        len: usize,
+        offset: usize,
+    ) -> Result<Range<usize>, Status> {
         if self.is_empty() {
-            return Ok(());
+            return Ok(0..0);
         }
         require(!data.is_null(), STRIDEKIT_ERR_NULL)?;
         extent(data, len)?;
@@ -52,18 +58,12 @@ impl<const N: usize> Region<N> {
         let inside = below <= offset && offset.saturating_add(above) <= len;
         require(inside, STRIDEKIT_ERR_OUT_OF_BOUNDS)?;
         self.first = data.wrapping_add(offset);
-        Ok(())
+        Ok(self.around_first((below, above)))
     }
 
-    /// Requires the address ranges that two valid regions span, gaps included, to be disjoint.
-    ///
-    /// The header promises this rule, which a caller can apply in their head. Python's exact search
-    /// would need an allocator, and has no bound on its time that suits a kernel.
-    pub fn apart_from(&self, other: &Self) -> Result<(), Status> {
-        if self.is_empty() || other.is_empty() {
-            return Ok(());
-        }
-        apart(self.span(), other.span())
+    /// The addresses from the lowest element of a valid region to its highest, or none at 0.
+    pub fn span(&self) -> Range<usize> {
+        if self.is_empty() { 0..0 } else { self.around_first(self.reach()) }
     }
 
     /// Runs `work`, which must read no element of `self` that it has not written, on
@@ -97,7 +97,8 @@ impl<const N: usize> Region<N> {
     #[inline(never)]
     pub unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, N>, Status> {
         // SAFETY: the elements lie in one buffer and stay unchanged, and any bytes make a `T`.
-        unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }.map_err(code)
+        unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }
+            .map_err(refusal)
     }
 
     /// # Safety
@@ -109,14 +110,15 @@ impl<const N: usize> Region<N> {
         // SAFETY: the elements lie in one buffer and are this view's alone. The crate reaches
         // them through raw pointers, and the caller vouches that it reads only initialised ones.
         unsafe { ViewMut::from_raw_parts(self.first.cast(), self.shape, self.strides) }
-            .map_err(code)
+            .map_err(refusal)
     }
 
     fn is_empty(&self) -> bool {
-        self.shape.contains(&0)
+        self.shape.iter().fold(false, |empty, &len| empty | (len == 0))
     }
 
     /// How many bytes the elements reach below and above `first`, saturating.
+    #[inline(never)]
     fn reach(&self) -> (usize, usize) {
         let (mut below, mut above) = (0usize, self.size);
         for (len, stride) in self.shape.iter().zip(&self.strides) {
@@ -128,8 +130,16 @@ impl<const N: usize> Region<N> {
     }
 
     /// Nothing wraps in a valid region with elements, since its buffer does not.
-    fn span(&self) -> Range<usize> {
-        let (below, above) = self.reach();
+    fn around_first(&self, (below, above): (usize, usize)) -> Range<usize> {
         self.first.addr().wrapping_sub(below)..self.first.addr().wrapping_add(above)
+    }
+}
+
+/// The code for an error in making a view of a valid region. It takes less flash than [`code`].
+fn refusal(error: Error) -> Status {
+    match error {
+        Error::Overlap { .. } => STRIDEKIT_ERR_OVERLAP,
+        Error::Overflow { .. } => STRIDEKIT_ERR_OVERFLOW,
+        _ => STRIDEKIT_ERR_MISALIGNED,
     }
 }

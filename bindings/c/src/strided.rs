@@ -5,7 +5,7 @@ use stridekit::bytemuck::{Pod, cast};
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Reduction, RoundedMean, Sum};
 
 use crate::axes::Axes;
-use crate::pointer::{read, read_list};
+use crate::pointer::{apart, read, read_list};
 use crate::region::Region;
 use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, code, report};
 use crate::view::{View, ViewMut};
@@ -49,11 +49,7 @@ unsafe fn describe(
     // SAFETY: the caller vouches for any descriptor that is aligned and not null.
     let (dst, src) = unsafe { (View::from(read(dst)?), read(src)?) };
     // SAFETY: the caller vouches for the lists in the same way.
-    unsafe {
-        dst.describe(to)?;
-        src.describe(from)?;
-    }
-    to.apart_from(from)?;
+    unsafe { apart(dst.describe(to)?, src.describe(from)?) }?;
     Axes::of(mask, [dst.rank, src.rank], to)
 }
 
@@ -154,9 +150,13 @@ unsafe fn pad<T: Pod>(
     };
     // SAFETY: passed on from the caller. A border is made only of places that have been written.
     unsafe {
-        with_operands::<T, T>(dst, src, 0, |all| {
-            all.src.pad_into(&mut all.dst, widths(src, lists)?, mode).map_err(code)
-        })
+        with_operands::<T, T>(
+            dst,
+            src,
+            0,
+            #[inline(never)] // Its frame would lie under that of `operands`.
+            |all| all.src.pad_into(&mut all.dst, widths(src, lists)?, mode).map_err(code),
+        )
     }
 }
 

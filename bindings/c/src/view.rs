@@ -1,6 +1,7 @@
 //! How callers describe an array.
 
 use core::ffi::c_void;
+use core::ops::Range;
 
 use crate::pointer::read_list;
 use crate::region::{Region, STRIDEKIT_MAX_RANK};
@@ -47,14 +48,14 @@ impl From<ViewMut> for View {
 
 impl View {
     /// Makes a new `region` the valid region of this view. Axes beyond the view's stay of length 1.
-    /// It is filled in place, since returning it would take twice the stack.
+    /// It is filled in place, since returning it would take twice the stack. Returns its span.
     ///
     /// # Safety
     /// `shape` and `strides` must each be null, misaligned, or point at `rank` values.
     pub(crate) unsafe fn describe<const N: usize>(
         &self,
         region: &mut Region<N>,
-    ) -> Result<(), Status> {
+    ) -> Result<Range<usize>, Status> {
         require(self.rank <= STRIDEKIT_MAX_RANK.min(N), STRIDEKIT_ERR_RANK)?;
         // SAFETY: passed on from the caller.
         unsafe { read_list(&mut region.shape, self.shape, self.rank) }?;
