@@ -10,7 +10,7 @@ use stridekit::bytemuck::Pod;
 use stridekit::{Error, View};
 
 use crate::pointer::{apart, check, extent};
-use crate::status::{Status, code, report};
+use crate::status::{Coded, Status, report};
 
 /// Elements that are aligned, at an address that is not null, and few enough for a slice.
 pub(crate) struct Array<T> {
@@ -48,7 +48,7 @@ impl<T: Pod> Array<T> {
     #[inline(always)]
     pub unsafe fn view<'a>(&self) -> Result<View<'a, T, 1>, Status> {
         // SAFETY: passed on from the caller.
-        View::new(unsafe { self.slice() }, [self.count]).map_err(code)
+        View::new(unsafe { self.slice() }, [self.count]).coded()
     }
 
     /// # Safety
@@ -79,7 +79,7 @@ pub(crate) unsafe fn convert<T: Pod, U: Pod>(
             let (src, dst) = (Array::new(src, count)?, Array::new(dst, count)?);
             apart(src.span(), dst.span())?;
             // SAFETY: the caller vouches for both arrays and for `work`, and they are apart.
-            unsafe { work(src.view()?, dst.slice_mut()) }.map_err(code)
+            unsafe { work(src.view()?, dst.slice_mut()) }.coded()
         },
     )
 }

@@ -4,7 +4,7 @@ use stridekit::bytemuck::Pod;
 
 use crate::image::{Image, ImageMut, flip};
 use crate::orientation::{Orientation, Rect, Steps};
-use crate::pointer::{apart, read};
+use crate::pointer::{apart, borrow, read};
 use crate::region::Region;
 use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, report};
 
@@ -28,8 +28,9 @@ impl Blit {
     unsafe fn describe(&self, to: &mut Region<2>, from: &mut Region<2>) -> Result<(), Status> {
         let Self { dst, x, y, src, rect, orientation } = *self;
         let steps = Steps::of(orientation)?;
-        // SAFETY: the caller vouches for any descriptor that is aligned and not null.
-        let (dst, src, rect) = unsafe { (Image::from(read(dst)?), read(src)?, read(rect)?) };
+        // SAFETY: the caller vouches for any descriptor that is aligned and not null, and nothing is
+        // written to one here. Both kinds of image have one layout.
+        let (dst, src, rect) = unsafe { (borrow(dst.cast::<Image>())?, borrow(src)?, read(rect)?) };
         src.describe(rect, from)?;
         if steps.flip_y {
             flip::<0>(from);

@@ -4,7 +4,7 @@ use stridekit::ViewMut;
 use stridekit::requantize::{Scale, Twice};
 
 use crate::array::{Array, convert};
-use crate::status::{Status, code, report};
+use crate::status::{Coded, Status, report};
 
 /// Defines functions of `(src, count, dst)` and any further arguments, which do `$work`.
 macro_rules! conversions {
@@ -96,7 +96,7 @@ macro_rules! swaps {
             report(|| {
                 // SAFETY: the caller vouches for the elements, as a source and as a destination.
                 let elements = unsafe { Array::new(dst, count)?.slice_mut() };
-                let mut view = ViewMut::new(elements, [count]).map_err(code)?;
+                let mut view = ViewMut::new(elements, [count]).coded()?;
                 view.map_in_place(|element| *element = element.swap_bytes());
                 Ok(())
             })

@@ -3,7 +3,7 @@
 use stridekit::image::{self, Channels as Made, Colour as Matrix, Filter as Kernel, MAX_SIDE};
 
 use crate::orientation::{Orientation, Rect};
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SIDE, Status, code, require};
+use crate::status::{Coded, STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SIDE, Status, require};
 
 /// Defines a type, and its constants with their values. The header says what each means.
 macro_rules! constants {
@@ -98,9 +98,9 @@ impl Format {
         };
         let cropped = match self.crop {
             Rect { x: 0, y: 0, width: 0, height: 0 } => stored,
-            Rect { x, y, width, height } => stored
-                .crop(y..y.saturating_add(height), x..x.saturating_add(width))
-                .map_err(code)?,
+            Rect { x, y, width, height } => {
+                stored.crop(y..y.saturating_add(height), x..x.saturating_add(width)).coded()?
+            }
         };
         let tag = u8::try_from(self.orientation.max(1)).ok();
         Ok(cropped

@@ -3,7 +3,7 @@
 //! `include/stridekit.h` documents the public items here, and CI checks that the two declare the
 //! same. docs/c.md says what a release may change.
 //!
-//! Each entry point copies its descriptors, checks them, and only then makes Rust views. No slice
+//! Each entry point reads its descriptors, checks them, and only then makes Rust views. No slice
 //! or reference covers the gaps of a caller's view or image.
 #![no_std]
 #![deny(clippy::arithmetic_side_effects, clippy::panic, clippy::unwrap_used)]

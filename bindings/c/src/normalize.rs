@@ -1,7 +1,5 @@
 //! What a model does to its input's bytes: normalising them, and perhaps quantising the result.
 
-use core::mem::MaybeUninit;
-
 use stridekit::image::{self, Quantize};
 
 use crate::pointer::{check, read};
@@ -27,42 +25,49 @@ impl Normalize {
     }
 }
 
-/// Room for a [`Table`].
+/// Room for a [`Stored`] table. One that is all zeros has none.
 #[repr(C)]
 pub struct Quantizer {
     opaque: [u32; 208],
 }
 
-/// The code of each byte. A quantizer that is still all zeros is `Blank`.
-#[repr(u32)]
-#[allow(clippy::large_enum_variant, reason = "it lies in the caller's memory")]
-pub(crate) enum Table {
-    #[expect(dead_code, reason = "only C makes it")]
-    Blank = 0,
-    ForAll(Quantize<i8, 1>),
-    ForEach(Quantize<i8, 3>),
+/// The code of each byte, in `N` channels.
+#[repr(C)]
+struct Stored<const N: usize> {
+    /// It is `N`.
+    count: u32,
+    codes: Quantize<i8, N>,
 }
 
-const _: () = assert!(size_of::<Table>() <= size_of::<Quantizer>());
-const _: () = assert!(align_of::<Table>() <= align_of::<Quantizer>());
+const _: () = assert!(size_of::<Stored<3>>() <= size_of::<Quantizer>());
+const _: () = assert!(align_of::<Stored<3>>() <= align_of::<Quantizer>());
 
 /// What most int8 models take. The compiler makes it, so the firmware needs no float.
-static BYTE_LESS_128: Table =
-    Table::ForAll(Quantize::new(image::Normalize::UNIT, 1.0 / 255.0, -128));
+static BYTE_LESS_128: Quantize<i8, 1> = Quantize::new(image::Normalize::UNIT, 1.0 / 255.0, -128);
 
-impl Table {
+pub(crate) enum Table<'a> {
+    ForAll(&'a Quantize<i8, 1>),
+    ForEach(&'a Quantize<i8, 3>),
+}
+
+impl Table<'_> {
     /// The table of a quantizer, or the default one for null.
     ///
     /// # Safety
     /// If `quantizer` is aligned and not null, it must be all zeros or come from
-    /// [`stridekit_quantizer_init`], and stay unchanged during `'a`.
-    pub(crate) unsafe fn of<'a>(quantizer: *const Quantizer) -> Result<&'a Self, Status> {
+    /// [`stridekit_quantizer_init`], and stay unchanged while the table is used.
+    pub(crate) unsafe fn of(quantizer: *const Quantizer) -> Result<Self, Status> {
         if quantizer.is_null() {
-            return Ok(&BYTE_LESS_128);
+            return Ok(Self::ForAll(&BYTE_LESS_128));
         }
-        check(quantizer)?;
-        // SAFETY: a table fits, and the caller vouches that one lies there; zeros are `Blank`.
-        Ok(unsafe { &*quantizer.cast() })
+        // SAFETY: the caller vouches for one that `read` accepts. Its first word tells what it holds.
+        unsafe {
+            match read(quantizer.cast::<u32>())? {
+                1 => Ok(Self::ForAll(&(*quantizer.cast::<Stored<1>>()).codes)),
+                3 => Ok(Self::ForEach(&(*quantizer.cast::<Stored<3>>()).codes)),
+                _ => Err(STRIDEKIT_ERR_ARGUMENT),
+            }
+        }
     }
 }
 
@@ -86,23 +91,29 @@ pub unsafe extern "C" fn stridekit_quantizer_init(
         let mut pairs = normalize.mean.iter().zip(&normalize.std).take(normalize.count);
         let usable = pairs.all(|(mean, std)| mean.is_finite() && std.is_finite() && *std != 0.0);
         require(usable && scale.is_finite() && scale > 0.0, STRIDEKIT_ERR_SCALE)?;
-        // SAFETY: it is aligned and not null, so the caller vouches for it, and a table fits.
-        let table = unsafe { &mut *quantizer.cast::<MaybeUninit<Table>>() };
-        match normalize.count {
-            1 => fill(table, &normalize.for_all(), scale, zero_point, Table::ForAll),
-            _ => fill(table, &normalize.for_each(), scale, zero_point, Table::ForEach),
+        // SAFETY: it is aligned and not null, so the caller vouches for it, and either table fits.
+        unsafe {
+            match normalize.count {
+                1 => store(quantizer.cast(), &normalize.for_all(), scale, zero_point),
+                _ => store(quantizer.cast(), &normalize.for_each(), scale, zero_point),
+            }
         }
         Ok(())
     })
 }
 
-#[inline(never)] // The stack holds only one kind of table.
-fn fill<const N: usize>(
-    table: &mut MaybeUninit<Table>,
+/// # Safety
+/// `place` must be aligned and writable.
+#[inline(never)] // The stack holds only one table.
+unsafe fn store<const N: usize>(
+    place: *mut Stored<N>,
     normalize: &image::Normalize<N>,
     scale: f32,
     zero_point: i8,
-    kind: impl FnOnce(Quantize<i8, N>) -> Table,
 ) {
-    table.write(kind(Quantize::new(*normalize, scale, zero_point)));
+    // SAFETY: passed on from the caller. Neither field has anything to drop.
+    unsafe {
+        (*place).count = N as u32;
+        (*place).codes = Quantize::new(*normalize, scale, zero_point);
+    }
 }

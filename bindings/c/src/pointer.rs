@@ -1,6 +1,6 @@
 //! Checking and reading what callers pass by pointer.
 //!
-//! Descriptors are copied before any work starts, so it does no harm if the destination covers one.
+//! Descriptors are read before any work starts, so it does no harm if the destination covers one.
 
 use core::ops::Range;
 
@@ -40,6 +40,15 @@ pub(crate) unsafe fn read<T: Copy>(pointer: *const T) -> Result<T, Status> {
     check(pointer)?;
     // SAFETY: it is aligned and not null, so the caller vouches for it.
     Ok(unsafe { pointer.read() })
+}
+
+/// # Safety
+/// If `pointer` is aligned and not null, it must point at a `T` that is unchanged during `'a`.
+#[inline(always)]
+pub(crate) unsafe fn borrow<'a, T>(pointer: *const T) -> Result<&'a T, Status> {
+    check(pointer)?;
+    // SAFETY: it is aligned and not null, so the caller vouches for it.
+    Ok(unsafe { &*pointer })
 }
 
 /// Reads `len` values into the start of `list`, or as many as fit.

@@ -10,8 +10,8 @@ use stridekit::{Error, View, ViewMut};
 
 use crate::pointer::extent;
 use crate::status::{
-    STRIDEKIT_ERR_MISALIGNED, STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS,
-    STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP, Status, code, require,
+    Coded, STRIDEKIT_ERR_MISALIGNED, STRIDEKIT_ERR_NULL, STRIDEKIT_ERR_OUT_OF_BOUNDS,
+    STRIDEKIT_ERR_OVERFLOW, STRIDEKIT_ERR_OVERLAP, Status, require,
 };
 
 /// The most axes that a view may have. Later releases may raise it.
@@ -80,21 +80,19 @@ impl<const N: usize> Region<N> {
     ) -> Result<(), Status> {
         // SAFETY: the caller vouches for the elements. The view ends with this call, and `work`
         // reads none that it has not written.
-        let mut dst = unsafe { self.view_mut() };
+        let mut dst = unsafe { self.view_mut_aside() };
         // SAFETY: the regions are apart, so writing `dst` leaves these elements unchanged.
-        let src = unsafe { src.view() };
+        let src = unsafe { src.view_aside() };
         // The views are borrowed where they lie: `?` would put each on the stack twice.
         match (&mut dst, &src) {
-            (Ok(dst), Ok(src)) => work(dst, src).map_err(code),
+            (Ok(dst), Ok(src)) => work(dst, src).coded(),
             (&mut Err(status), _) | (_, &Err(status)) => Err(status),
         }
     }
 
-    /// Never inlined, so that its temporaries have left the stack before a kernel runs.
-    ///
     /// # Safety
     /// The region must be valid, with elements of `T`'s size that nothing writes during `'a`.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn view<'a, T: Pod>(&self) -> Result<View<'a, T, N>, Status> {
         // SAFETY: the elements lie in one buffer and stay unchanged, and any bytes make a `T`.
         unsafe { View::from_raw_parts(self.first.cast(), self.shape, self.strides) }
@@ -105,12 +103,28 @@ impl<const N: usize> Region<N> {
     /// The region must be valid, with writable elements of `T`'s size that nothing else uses during
     /// `'a`. They may be uninitialised, so nothing may read one through the view before it is
     /// written.
-    #[inline(never)]
+    #[inline(always)]
     pub unsafe fn view_mut<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, N>, Status> {
         // SAFETY: the elements lie in one buffer and are this view's alone. The crate reaches
         // them through raw pointers, and the caller vouches that it reads only initialised ones.
         unsafe { ViewMut::from_raw_parts(self.first.cast(), self.shape, self.strides) }
             .map_err(refusal)
+    }
+
+    /// # Safety
+    /// As for [`view`](Self::view).
+    #[inline(never)] // Its temporaries have left the stack before a kernel runs.
+    unsafe fn view_aside<'a, T: Pod>(&self) -> Result<View<'a, T, N>, Status> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.view() }
+    }
+
+    /// # Safety
+    /// As for [`view_mut`](Self::view_mut).
+    #[inline(never)] // As for `view_aside`.
+    unsafe fn view_mut_aside<'a, T: Pod>(&self) -> Result<ViewMut<'a, T, N>, Status> {
+        // SAFETY: passed on from the caller.
+        unsafe { self.view_mut() }
     }
 
     fn is_empty(&self) -> bool {
@@ -135,7 +149,7 @@ impl<const N: usize> Region<N> {
     }
 }
 
-/// The code for an error in making a view of a valid region. It takes less flash than [`code`].
+/// The code for an error in making a view of a valid region. It takes less flash than the full table.
 fn refusal(error: Error) -> Status {
     match error {
         Error::Overlap { .. } => STRIDEKIT_ERR_OVERLAP,

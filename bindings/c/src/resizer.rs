@@ -10,7 +10,9 @@ use crate::array::Array;
 use crate::format::{Format, Layout, Resize};
 use crate::orientation::STRIDEKIT_ORIENT_TRANSPOSE;
 use crate::pointer::{check, read};
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SCRATCH, Status, code, report, require};
+use crate::status::{
+    Coded, STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_SCRATCH, Status, report, require,
+};
 
 /// A prepared resize. C sees only its address.
 pub struct Resizer {
@@ -83,7 +85,7 @@ impl Request {
 
     #[inline(never)]
     fn channels(&self) -> Result<usize, Status> {
-        self.resize.shape(self.format).map(|[_, _, channels]| channels).map_err(code)
+        self.resize.shape(self.format).map(|[_, _, channels]| channels).coded()
     }
 
     #[inline(never)]

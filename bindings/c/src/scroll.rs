@@ -6,7 +6,7 @@ use crate::image::{Image, ImageMut};
 use crate::orientation::Rect;
 use crate::pointer::read;
 use crate::region::Region;
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, code, report, require};
+use crate::status::{Coded, STRIDEKIT_ERR_ARGUMENT, Status, report, require};
 
 /// Copies `rect` to where its top left corner is at (`x`, `y`). The two places may overlap.
 ///
@@ -40,6 +40,6 @@ pub unsafe extern "C" fn stridekit_scroll(
         let from = [part(rect.y, rect.height), part(bytes(rect.x), bytes(rect.width))];
         // SAFETY: the region has the same bytes as before, which the caller vouches for. Only those
         // of `rect` are read, and they are a source's.
-        unsafe { all.view_mut::<u8>() }?.copy_within(from, [y, bytes(x)]).map_err(code)
+        unsafe { all.view_mut::<u8>() }?.copy_within(from, [y, bytes(x)]).coded()
     })
 }

@@ -5,7 +5,7 @@ use stridekit::select::{Largest, Ranking, Smallest};
 
 use crate::array::Array;
 use crate::pointer::apart;
-use crate::status::{Status, code, report};
+use crate::status::{Coded, Status, report};
 
 /// # Safety
 /// The rules at the top of `stridekit.h`.
@@ -24,7 +24,7 @@ unsafe fn best<T: Element>(
         // SAFETY: the caller vouches for the three arrays, which are apart. The search fills its
         // heap before it reads it.
         unsafe { src.view()?.top_k_into(values.slice_mut(), positions.slice_mut(), ranking, 0) }
-            .map_err(code)
+            .coded()
     })
 }
 

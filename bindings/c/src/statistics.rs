@@ -8,7 +8,7 @@ use stridekit::reduce::{
 
 use crate::array::Array;
 use crate::pointer::check;
-use crate::status::{Status, code, report};
+use crate::status::{Coded, Status, report};
 
 /// Writes `finish` of the reduction's value.
 ///
@@ -28,7 +28,7 @@ unsafe fn reduce<T: Element, Op: Reduction<T>, R>(
             let src = Array::new(src, count)?;
             check(result)?;
             // SAFETY: the caller vouches for the elements, and nothing is written meanwhile.
-            let value = unsafe { src.view() }?.reduce(op).map_err(code)?;
+            let value = unsafe { src.view() }?.reduce(op).coded()?;
             // SAFETY: it is aligned and not null, so the caller vouches for it. The view has ended.
             unsafe { result.write(finish(value)) };
             Ok(())

@@ -84,9 +84,25 @@ pub(crate) fn require(condition: bool, otherwise: Status) -> Result<(), Status> 
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
-/// The code for an error of the crate.
+/// A result of the crate.
+pub(crate) trait Coded<T> {
+    /// Gives its error a code. Unlike `map_err` this is inlined in a build for size too, where the
+    /// optimiser then drops the errors that cannot happen.
+    fn coded(self) -> Result<T, Status>;
+}
+
+impl<T> Coded<T> for Result<T, Error> {
+    #[inline(always)]
+    fn coded(self) -> Result<T, Status> {
+        match self {
+            Ok(value) => Ok(value),
+            Err(error) => Err(code(error)),
+        }
+    }
+}
+
 #[inline]
-pub(crate) fn code(error: Error) -> Status {
+fn code(error: Error) -> Status {
     match error {
         Error::MisalignedAddress { .. } | Error::MisalignedStride { .. } => {
             STRIDEKIT_ERR_MISALIGNED

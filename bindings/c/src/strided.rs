@@ -1,13 +1,16 @@
 //! Copying, padding and reducing views, with a function for each type.
 
+use core::mem::MaybeUninit;
+use core::ops::Range;
+
 use stridekit::Pad;
 use stridekit::bytemuck::{Pod, cast};
 use stridekit::reduce::{ArgMax, ArgMin, Max, Mean, Min, Reduction, RoundedMean, Sum};
 
 use crate::axes::Axes;
-use crate::pointer::{apart, read, read_list};
+use crate::pointer::{apart, borrow, read};
 use crate::region::Region;
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, Status, code, report};
+use crate::status::{Coded, STRIDEKIT_ERR_ARGUMENT, Status, report};
 use crate::view::{View, ViewMut};
 
 /// The most axes of a view in a call that names its type. Later releases may raise it.
@@ -28,72 +31,84 @@ pub const STRIDEKIT_PAD_REFLECT: Border = 3;
 /// The axis over and over.
 pub const STRIDEKIT_PAD_WRAP: Border = 4;
 
-/// The checked operands of a call.
-struct Operands<'a, T, U> {
-    dst: stridekit::ViewMut<'a, U, RANK>,
-    src: stridekit::View<'a, T, RANK>,
-    axes: Axes<RANK>,
-}
+type Dst<'a, U> = stridekit::ViewMut<'a, U, RANK>;
+type Src<'a, T> = stridekit::View<'a, T, RANK>;
 
-/// Makes `to` and `from` the valid regions of two views, which are apart and of one rank once `to`
-/// has any axes of `mask` that it dropped.
+/// Makes `region` the valid one of a view of elements of `size` bytes. Returns its rank and its span.
 ///
 /// # Safety
 /// The rules at the top of `stridekit.h`.
-#[inline(never)] // One copy serves every type.
+#[inline(never)] // One copy serves both sides and every type.
 unsafe fn describe(
-    (dst, to): (*const ViewMut, &mut Region<RANK>),
-    (src, from): (*const View, &mut Region<RANK>),
-    mask: u64,
-) -> Result<Axes<RANK>, Status> {
-    // SAFETY: the caller vouches for any descriptor that is aligned and not null.
-    let (dst, src) = unsafe { (View::from(read(dst)?), read(src)?) };
-    // SAFETY: the caller vouches for the lists in the same way.
-    unsafe { apart(dst.describe(to)?, src.describe(from)?) }?;
-    Axes::of(mask, [dst.rank, src.rank], to)
+    view: *const View,
+    size: usize,
+    region: &mut MaybeUninit<Region<RANK>>,
+) -> Result<(usize, Range<usize>), Status> {
+    // SAFETY: the caller vouches for a descriptor and its lists, and nothing is written to them here.
+    unsafe {
+        let view = borrow(view)?;
+        Ok((view.rank, view.describe(region.write(Region::new(size)))?))
+    }
 }
 
+/// Makes the two views and reads the axes, in places that it is given: a small stack has no room
+/// for copies.
+///
 /// # Safety
 /// The rules at the top of `stridekit.h`, during `'a`. No element of the destination may be read
 /// before it is written.
 #[inline(never)] // The regions have left the stack before a kernel runs.
-unsafe fn operands<'a, T: Pod, U: Pod>(
-    dst: *const ViewMut,
-    src: *const View,
+unsafe fn make_views<'a, T: Pod, U: Pod>(
+    (dst, dst_view): (*const ViewMut, &mut MaybeUninit<Dst<'a, U>>),
+    (src, src_view): (*const View, &mut MaybeUninit<Src<'a, T>>),
     mask: u64,
-) -> Result<Operands<'a, T, U>, Status> {
-    let (mut to, mut from) = (Region::new(size_of::<U>()), Region::new(size_of::<T>()));
-    // SAFETY: `describe` gives valid regions of these types that are apart, in the caller's buffers.
+    axes: &mut MaybeUninit<Axes<RANK>>,
+) -> Result<(), Status> {
+    let (mut to, mut from) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: both kinds of descriptor have one layout. After `Ok`, `describe` has made valid regions
+    // of these types in the caller's buffers. They are apart, and a new axis of length 1 keeps one valid.
     unsafe {
-        let axes = describe((dst, &mut to), (src, &mut from), mask)?;
-        Ok(Operands { dst: to.view_mut()?, src: from.view()?, axes })
+        let (dst_rank, dst_span) = describe(dst.cast(), size_of::<U>(), &mut to)?;
+        let (src_rank, src_span) = describe(src, size_of::<T>(), &mut from)?;
+        apart(dst_span, src_span)?;
+        let (to, from) = (to.assume_init_mut(), from.assume_init_ref());
+        axes.write(Axes::of(mask, [dst_rank, src_rank], to)?);
+        dst_view.write(to.view_mut()?);
+        src_view.write(from.view()?);
     }
+    Ok(())
 }
 
-/// The body of an entry point. The operands are borrowed where they lie: `?` would put them on the
-/// stack twice.
+/// The body of an entry point. `work` takes the destination, the source and the axes of `mask`. If
+/// it is large it should not be inlined, or its frame would lie under that of [`make_views`].
 ///
 /// # Safety
 /// The rules at the top of `stridekit.h`. `work` must read no element of the destination that it
 /// has not written.
 #[inline(always)]
-unsafe fn with_operands<T: Pod, U: Pod>(
+unsafe fn with_views<T: Pod, U: Pod>(
     dst: *const ViewMut,
     src: *const View,
     mask: u64,
-    work: impl FnOnce(&mut Operands<'_, T, U>) -> Result<(), Status>,
+    work: impl FnOnce(&mut Dst<'_, U>, &Src<'_, T>, &[usize]) -> Result<(), Status>,
 ) -> Status {
-    // SAFETY: passed on from the caller. The operands end with this call.
-    report(|| unsafe { operands(dst, src, mask) }.as_mut().map_err(|status| *status).and_then(work))
+    let (mut to, mut from, mut axes) =
+        (MaybeUninit::uninit(), MaybeUninit::uninit(), MaybeUninit::uninit());
+    // SAFETY: passed on from the caller. After `Ok` all three are initialised, and they end with this call.
+    report(
+        #[inline(always)]
+        || unsafe {
+            make_views((dst, &mut to), (src, &mut from), mask, &mut axes)?;
+            work(to.assume_init_mut(), from.assume_init_ref(), axes.assume_init_ref().list())
+        },
+    )
 }
 
 /// # Safety
 /// The rules at the top of `stridekit.h`.
 unsafe fn copy<T: Pod>(dst: *const ViewMut, src: *const View) -> Status {
     // SAFETY: passed on from the caller. A copy only writes its destination.
-    unsafe {
-        with_operands::<T, T>(dst, src, 0, |all| all.src.copy_into(&mut all.dst).map_err(code))
-    }
+    unsafe { with_views::<T, T>(dst, src, 0, |dst, src, _| src.copy_into(dst).coded()) }
 }
 
 /// # Safety
@@ -107,9 +122,13 @@ unsafe fn reduce<T: Pod, Op: Reduction<T, Output: Pod>>(
 ) -> Status {
     // SAFETY: passed on from the caller. A reduction reads only outputs that it has written.
     unsafe {
-        with_operands::<T, _>(dst, src, mask, |Operands { dst, src, axes }| {
-            src.reduce_into(dst, op, axes.list()).map_err(code)
-        })
+        with_views::<T, _>(
+            dst,
+            src,
+            mask,
+            #[inline(never)]
+            |dst, src, axes| src.reduce_into(dst, op, axes).coded(),
+        )
     }
 }
 
@@ -117,19 +136,19 @@ unsafe fn reduce<T: Pod, Op: Reduction<T, Output: Pod>>(
 ///
 /// # Safety
 /// The rules at the top of `stridekit.h`.
-#[inline(never)] // The two lists have left the stack before a kernel runs.
+#[inline(always)]
 unsafe fn widths(
     src: *const View,
     lists: [*const usize; 2],
 ) -> Result<[(usize, usize); RANK], Status> {
-    let [mut before, mut after] = [[0; RANK]; 2];
-    // SAFETY: the caller vouches for a descriptor, and for `rank` values in each list.
+    let mut widths = [(0, 0); RANK];
+    // SAFETY: the caller vouches for a descriptor, and for `rank` values in a list whose first is accepted.
     unsafe {
-        let rank = read(src)?.rank;
-        read_list(&mut before, lists[0], rank)?;
-        read_list(&mut after, lists[1], rank)?;
+        for (axis, pair) in (0..borrow(src)?.rank).zip(&mut widths) {
+            *pair = (read(lists[0].wrapping_add(axis))?, read(lists[1].wrapping_add(axis))?);
+        }
     }
-    Ok(core::array::from_fn(|axis| (before[axis], after[axis])))
+    Ok(widths)
 }
 
 /// # Safety
@@ -150,12 +169,12 @@ unsafe fn pad<T: Pod>(
     };
     // SAFETY: passed on from the caller. A border is made only of places that have been written.
     unsafe {
-        with_operands::<T, T>(
+        with_views::<T, T>(
             dst,
             src,
             0,
-            #[inline(never)] // Its frame would lie under that of `operands`.
-            |all| all.src.pad_into(&mut all.dst, widths(src, lists)?, mode).map_err(code),
+            #[inline(never)]
+            |to, from, _| from.pad_into(to, widths(src, lists)?, mode).coded(),
         )
     }
 }

@@ -11,7 +11,7 @@ use crate::format::{STRIDEKIT_LAYOUT_CHW, STRIDEKIT_LAYOUT_ROWS};
 use crate::normalize::{Normalize, Quantizer, Table};
 use crate::pointer::{apart, check, extent, read};
 use crate::resizer::{Resizer, Setting};
-use crate::status::{STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_OUT_OF_BOUNDS, Status, code, report};
+use crate::status::{Coded, STRIDEKIT_ERR_ARGUMENT, STRIDEKIT_ERR_OUT_OF_BOUNDS, Status, report};
 
 /// Whole rows of a frame, as it is stored.
 #[repr(C)]
@@ -64,7 +64,7 @@ unsafe fn operands<'a, U: Pod>(
         (0, packed) => Frame::from_bytes(packed.unwrap_or(bytes), format),
         _ => Frame::from_padded_bytes(bytes, format, pitch),
     };
-    let frame = frame.map_err(code)?;
+    let frame = frame.coded()?;
 
     let (mut shape, mut lines) = (resizer.shape(), resizer.next_rows(rows));
     let axis = usize::from(setting.turned);
@@ -80,7 +80,7 @@ unsafe fn operands<'a, U: Pod>(
     };
     let mut part = [Slice::ALL; 3];
     part[axis] = lines.into();
-    Ok(Operands { top, frame, lines: tensor.and_then(|all| all.slice(part)).map_err(code)? })
+    Ok(Operands { top, frame, lines: tensor.and_then(|all| all.slice(part)).coded()? })
 }
 
 impl<U> Operands<'_, U> {
@@ -91,7 +91,7 @@ impl<U> Operands<'_, U> {
         convert: impl Convert<u8, U>,
     ) -> Result<Rows, Status> {
         let lines = resizer.push(self.top, &self.frame, &mut self.lines, convert);
-        lines.map(|lines| Rows { first: lines.start, count: lines.len() }).map_err(code)
+        lines.map(|lines| Rows { first: lines.start, count: lines.len() }).coded()
     }
 }
 
@@ -165,7 +165,6 @@ pub unsafe extern "C" fn stridekit_resizer_push_i8(
         }
         let table = Table::of(quantizer)?;
         with_operands(resizer, strip, (dst, count), written, |all, resizer| match table {
-            Table::Blank => Err(STRIDEKIT_ERR_ARGUMENT),
             Table::ForAll(codes) => all.push(resizer, codes),
             Table::ForEach(codes) => all.push(resizer, codes),
         })

@@ -5,7 +5,7 @@ use stridekit::bytemuck::Pod;
 
 use crate::array::Array;
 use crate::pointer::apart;
-use crate::status::{STRIDEKIT_ERR_OVERFLOW, Status, code, report};
+use crate::status::{Coded, STRIDEKIT_ERR_OVERFLOW, Status, report};
 
 /// # Safety
 /// The rules at the top of `stridekit.h`.
@@ -16,7 +16,7 @@ unsafe fn transpose<T: Pod>(src: *const T, rows: usize, columns: usize, dst: *mu
         apart(src.span(), dst.span())?;
         // SAFETY: the caller vouches for both arrays, which are apart. A copy only writes `dst`.
         let (src, dst) = unsafe { (src.slice(), dst.slice_mut()) };
-        View::new(src, [rows, columns]).and_then(|src| src.transpose().copy_into(dst)).map_err(code)
+        View::new(src, [rows, columns]).and_then(|src| src.transpose().copy_into(dst)).coded()
     })
 }
 
