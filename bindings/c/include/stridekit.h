@@ -694,7 +694,8 @@ typedef struct stridekit_resizer stridekit_resizer;
 
 /*
  * Works out the weights, once for all frames, and sets `*resizer`. The `size` bytes of `scratch` are the
- * resizer's from then on: nothing else may write them while it is in use.
+ * resizer's from then on: nothing else may write them while it is in use. On a microcontroller this
+ * and stridekit_quantizer_init take up to 2 KiB of stack.
  */
 stridekit_status stridekit_resizer_init(stridekit_resizer **resizer, const stridekit_format *format,
                                         const stridekit_resize *resize, void *scratch, size_t size);

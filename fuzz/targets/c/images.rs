@@ -1,8 +1,9 @@
-//! `stridekit_blit` and `stridekit_orient_rect`.
+//! `stridekit_blit`, `stridekit_scroll` and `stridekit_orient_rect`.
 
 use c_interface::blit::stridekit_blit;
 use c_interface::image::ImageMut;
 use c_interface::orientation::{Rect, stridekit_orient_rect};
+use c_interface::scroll::stridekit_scroll;
 use stridekit_fuzz::common::{Buffer, assert_same_bytes};
 use stridekit_fuzz::{Choices, Claim, count};
 
@@ -83,6 +84,30 @@ pub fn blit(choices: &mut Choices<'_>) {
         let from = (y + i / width) * src.pitch + (x + i % width) * pixel;
         let to = (corner[1] + row) * dst.pitch + (corner[0] + column) * pixel;
         expected[to..][..pixel].copy_from_slice(&bytes[from..][..pixel]);
+    }
+    assert_same_bytes(&actual, &expected, call);
+}
+
+pub fn scroll(choices: &mut Choices<'_>) {
+    let (pixel, [width, height]) = (1 + choices.below(4), [(); 2].map(|()| choices.below(40)));
+    let (actual, image, [x, y]) = choose(choices, [width, height], pixel);
+    let corner = [(); 2].map(|()| choices.pick(&[0, 0, 1, 2, 7]));
+    let [width, height, pixel, left, top] =
+        [width, height, pixel, corner[0], corner[1]].map(|n| choices.mostly(n));
+    let rect = Rect { x, y, width, height };
+    let mut valid = (1..=4).contains(&pixel)
+        && is_valid(image, pixel)
+        && is_inside(rect, image)
+        && is_inside(Rect { x: left, y: top, ..rect }, image);
+    let (before, mut expected) = (actual.to_vec(), actual.to_vec());
+    let (whole, part) = (pass(choices, &image, &mut valid), pass(choices, &rect, &mut valid));
+    // SAFETY: each pointer is null, misaligned or true, and the size is no more than its buffer's.
+    let status = unsafe { stridekit_scroll(whole, left, top, part, pixel) };
+    let call = format_args!("a scroll of {width} by {height} of {pixel} bytes");
+    judge(status, valid, call);
+    for row in 0..if valid && width != 0 { height } else { 0 } {
+        let from = &before[(y + row) * image.pitch + x * pixel..][..width * pixel];
+        expected[(top + row) * image.pitch + left * pixel..][..width * pixel].copy_from_slice(from);
     }
     assert_same_bytes(&actual, &expected, call);
 }

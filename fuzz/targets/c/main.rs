@@ -4,6 +4,7 @@
 #![no_main]
 
 mod arrays;
+mod cameras;
 mod images;
 
 use std::ffi::CStr;
@@ -14,11 +15,13 @@ use stridekit_fuzz::Choices;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let choices = &mut Choices::new(bytes);
-    match choices.below(16) {
+    match choices.below(20) {
         0..=9 => arrays::reduce(choices),
         10..=12 => arrays::copy(choices),
         13 | 14 => images::blit(choices),
-        _ => arrays::copy_within(choices),
+        15 => arrays::copy_within(choices),
+        16 => images::scroll(choices),
+        _ => cameras::resize(choices),
     }
 });
 

@@ -115,6 +115,11 @@ impl Build {
             if !self.cpu.is_empty() {
                 flags += &format!(" -Ctarget-cpu={}", self.cpu);
             }
+            // The kernels are unrolled by hand. With no one caller to tell it the rank, LLVM would
+            // also unroll the short loops over axes, which doubles a copy's flash.
+            if self.target.starts_with("thumb") && self.level == "3" {
+                flags += " -Cllvm-args=-unroll-runtime=false";
+            }
             cargo.env("RUSTFLAGS", flags).env_remove("CARGO_ENCODED_RUSTFLAGS");
             cargo.args(["--target", &self.target]);
             built.push(&self.target);

@@ -47,6 +47,12 @@ static const stridekit_image frame = {&in, sizeof in, 64, 32, 128};
 static const stridekit_image_mut canvas = {&in, sizeof in, 64, 33, 128}, panel = {&out, sizeof out, 32, 64, 64};
 static const stridekit_rect all = {0, 0, 64, 32};
 
+static const stridekit_format camera = {64, 48, STRIDEKIT_ENCODING_YUYV, STRIDEKIT_COLOUR_BT601_FULL, 0, {0}};
+static const stridekit_resize square = {.width = 24, .height = 24, .fit = STRIDEKIT_FIT_CROP};
+static const stridekit_strip strip = {&in, sizeof in, 0, 48, 0};
+static stridekit_resizer *resizer;
+static char scratch[4096];
+
 #define CALLS                                                          \
     X(max_i8, in.i8, COUNT, result)                                    \
     X(argmax_i8, in.i8, COUNT, result)                                 \
@@ -67,7 +73,8 @@ static const stridekit_rect all = {0, 0, 64, 32};
     X(max_axes_i8, &pooled, &windows, 3 << 3)                          \
     X(rounded_mean_axes_i8, &pooled, &windows, 3 << 3)                 \
     X(blit_2, &panel, 0, 0, &frame, &all, STRIDEKIT_ORIENT_ROTATE_CW)  \
-    X(scroll, &canvas, 0, 1, &all, 2)
+    X(scroll, &canvas, 0, 1, &all, 2)                                  \
+    X(resizer_push_i8, resizer, &strip, out.i8, sizeof out, NULL, NULL)
 
 #define X(name, ...) \
     static stridekit_status name(void) { return stridekit_##name(__VA_ARGS__); }
@@ -110,21 +117,27 @@ static unsigned count(stridekit_status (*call)(void), int forbidden) {
     return ((started - stopped) * 40 + 64) / 128;
 }
 
+/* What the counting itself adds. */
+static unsigned overhead[2];
+
 static void measure(const char *name, stridekit_status (*call)(void), int floats) {
     srand(1);
     for (int i = 0; i < COUNT; i++) {
         if (floats) in.f32[i] = (float)rand() / RAND_MAX * 2 - 1;
         else in.i32[i] = (int32_t)((uint32_t)rand() << 16 ^ (uint32_t)rand());
     }
-    unsigned before = count(call, 1);
-    printf("%s %u %u\n", name, before, count(call, 0));
+    unsigned counts[2];
+    for (int forbidden = 0; forbidden < 2; forbidden++) {
+        if (stridekit_resizer_init(&resizer, &camera, &square, scratch, sizeof scratch)) exit(2);
+        counts[forbidden] = count(call, forbidden) - overhead[forbidden];
+    }
+    printf("%s %u %u\n", name, counts[1], counts[0]);
 }
 
 int main(void) {
-    /* The counts include the few instructions around a call. */
     for (int forbidden = 0; forbidden < 2; forbidden++) {
-        unsigned counted = count(five_hundred_then_a_read, forbidden);
-        if (counted < 500 || counted > 515) return 1;
+        overhead[forbidden] = count(five_hundred_then_a_read, forbidden) - 500;
+        if (overhead[forbidden] > 15) return 1;
     }
 #define X(name, ...) measure(#name, name, name == min_f32 || name == var_f32 || name == quantize_i8);
     CALLS

@@ -1,9 +1,11 @@
 //! With `--cfg 'call="NAME"'`, the function `call` does in Rust what `stridekit_NAME` does in C.
 //!
-//! Whatever C passes at run time is an argument here too. A rank is not, since Rust fixes it.
+//! Whatever C passes at run time is an argument here too. Ranks and the camera's format are not,
+//! since a Rust program fixes those.
 #![no_std]
 #![allow(unused_imports, dead_code, reason = "each build has one call")]
 
+use stridekit::image::{Colour, Format, Frame, Normalize, Quantize, Resize};
 use stridekit::reduce::*;
 use stridekit::select::Largest;
 use stridekit::{Error, Pad, Slice, View, ViewMut};
@@ -80,5 +82,14 @@ calls! {
     }
     "scroll"(image: &mut [u16], at: Layout<2>, from: [Slice; 2], to: [usize; 2]) -> () {
         view_mut(image, at)?.copy_within(from, to)
+    }
+    "resizer_push_i8"(scratch: &mut [u8], strips: &[(usize, usize, &[u8])], dst: &mut [i8]) -> () {
+        const CAMERA: Format = Format::yuyv([48, 64], Colour::BT601_FULL);
+        static INPUT: Quantize<i8, 1> = Quantize::new(Normalize::UNIT, 1.0 / 255.0, -128);
+        let mut resizer = Resize::shorter(24).crop([24, 24]).prepare(CAMERA, scratch)?;
+        for &(top, rows, bytes) in strips {
+            resizer.push(top, &Frame::from_bytes(bytes, CAMERA.strip(rows))?, dst, &INPUT)?;
+        }
+        Ok(())
     }
 }
