@@ -788,8 +788,8 @@ static inline __attribute__((always_inline)) stridekit_status stridekit_choose_b
 static inline __attribute__((always_inline)) stridekit_status stridekit_choose_resizer_init(
     stridekit_resizer **resizer, const stridekit_format *format, const stridekit_resize *resize,
     void *scratch, size_t size) {
-  if (__builtin_constant_p(format->encoding) && format->encoding != STRIDEKIT_ENCODING_RGBA &&
-      __builtin_constant_p(resize->filter) && resize->filter != STRIDEKIT_FILTER_BOX)
+  if (format && __builtin_constant_p(format->encoding) && format->encoding != STRIDEKIT_ENCODING_RGBA &&
+      resize && __builtin_constant_p(resize->filter) && resize->filter != STRIDEKIT_FILTER_BOX)
     return stridekit_resizer_init_small(resizer, format, resize, scratch, size);
   return stridekit_resizer_init(resizer, format, resize, scratch, size);
 }
