@@ -204,6 +204,9 @@ pub fn reach(
 ) -> Result<Reach, Error> {
     let (mut below, mut total) = (0usize, item);
     for (axis, len, stride) in axes {
+        if stride == 0 {
+            continue;
+        }
         let span = stride.unsigned_abs().saturating_mul(len.wrapping_sub(1));
         total = total.saturating_add(span);
         if total.saturating_mul(unit.max(1)) > LIMIT {
@@ -222,6 +225,9 @@ pub fn reach(
 /// it reaches six different elements. Deciding exactly is a knapsack problem.
 fn no_overlap(dims: Dims<'_>, item: usize) -> Result<(), Error> {
     for (axis, len, stride) in dims.axes() {
+        if len == 1 {
+            continue;
+        }
         let mut span = item;
         for (other, other_len, other_stride) in dims.axes() {
             let step = other_stride.unsigned_abs();
@@ -230,7 +236,7 @@ fn no_overlap(dims: Dims<'_>, item: usize) -> Result<(), Error> {
                 span = span.wrapping_add(step.wrapping_mul(other_len.wrapping_sub(1)));
             }
         }
-        if len > 1 && stride.unsigned_abs() < span {
+        if stride.unsigned_abs() < span {
             return Err(Error::Overlap { axis, stride, span });
         }
     }

@@ -165,7 +165,8 @@ impl<'a, T, R: Rank> ViewMutOf<'a, T, R> {
     /// If the call succeeds, every element must be a valid `T` within one allocation that `first`
     /// may access, and must be usable as through a `&'a mut T`. The gaps need not be. As an
     /// exception, the elements of a view that is only made smaller or reordered, and then used as
-    /// the destination of a copy or a reduction, may be uninitialised.
+    /// the destination of a copy, a reduction, a byte swap or padding, may be uninitialised. So may those
+    /// that [`copy_within`](Self::copy_within) does not read.
     #[inline]
     pub unsafe fn from_raw_parts(
         first: *mut T,

@@ -8,6 +8,7 @@ use crate::private::copy::route::{self, Amount, Route, Vectors};
 /// What the choice needs of the library's module, so that one machine can test it for all.
 pub mod simd {
     pub const BLOCK: usize = 16;
+    pub const CACHED: bool = true;
     pub const HOSTED: bool = true;
     pub const LINE: usize = 64;
 
