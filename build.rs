@@ -1,7 +1,8 @@
 //! Tells the crate which instructions a Cortex-M has, since stable Rust does not show them to `cfg`.
 //!
 //! It reads what the compiler is given: the target's name, `target-cpu` and `target-feature`. The
-//! assembler goes by the same, so a wrong answer here would fail the build, and never reach a board.
+//! assembler refuses an instruction that is named wrongly here, and `element/unflushed.rs` has it refuse a
+//! Helium that is missed.
 
 use std::env;
 
@@ -22,7 +23,7 @@ fn main() {
     let core = values("target-cpu=").next_back();
     let mut helium = core.is_some_and(|core| HELIUM_CORES.contains(&core));
     // Helium's cores are taken to have an FPU of double precision, unless some part of them is turned off.
-    let mut double = helium;
+    let (mut double, mut no_fpu) = (helium, false);
     let mut dsp = helium
         || target.starts_with("thumbv7em")
         || core.is_some_and(|core| DSP_CORES.contains(&core));
@@ -31,12 +32,16 @@ fn main() {
         match feature {
             "+mve" | "+mve.fp" => (dsp, helium) = (true, true),
             "-mve" => helium = false,
+            "-vfp2sp" => no_fpu = true,
+            "-fpregs" => (helium, no_fpu) = (false, true),
             "+dsp" => dsp = true,
             "-dsp" => (dsp, helium) = (false, false),
             _ => {}
         }
     }
-    for (name, present) in [("dsp", dsp), ("helium", helium), ("double", double)] {
+    for (name, present) in
+        [("dsp", dsp), ("helium", helium), ("double", double), ("no_fpu", no_fpu)]
+    {
         if present {
             println!("cargo::rustc-cfg=stridekit_{name}");
         }

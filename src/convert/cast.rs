@@ -3,7 +3,7 @@
 use super::number::Castable;
 use super::simple;
 use crate::Error;
-use crate::element::{Element, Number, Stored};
+use crate::element::{Element, Stored, is_f32};
 use crate::layout::Rank;
 use crate::map::{self, In, Out};
 use crate::nest::{self, Block, Loop, Pointers};
@@ -140,8 +140,4 @@ unsafe fn kernel<T: Element, U: Castable, const WRAPS: bool>() -> impl FnMut(&Bl
             any_steps(block);
         }
     }
-}
-
-const fn is_f32<T: Stored>() -> bool {
-    T::Wide::IS_FLOAT && size_of::<T>() == size_of::<f32>()
 }

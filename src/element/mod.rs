@@ -19,7 +19,7 @@ pub(crate) use monoid::{Greatest, Least, LeastThenPlus, Loose, Monoid, Plus, Ski
 pub(crate) use real::{Four, Real};
 pub(crate) use unflushed::{unflushed, unflushed_const};
 pub(crate) use vector::{MOST_LANES, Registers, Scalar, Token, Vector};
-pub(crate) use wide::{Exact, integer_parts, is_narrow_integer, is_wide_integer};
+pub(crate) use wide::{Exact, integer_parts, is_f32, is_narrow_integer, is_wide_integer};
 
 /// A type that can be reduced: the 8- to 64-bit integers, `f32` and `f64`, and with the `half`
 /// feature `f16` and `bf16`. This trait is sealed.

@@ -20,6 +20,25 @@ pub fn unflushed<F: Copy>(result: F) -> F {
             return core::mem::transmute_copy(&float);
         }
     }
+    // The compiler may have been given a core with Helium where `build.rs` cannot see that. Helium's architecture
+    // alone has no coprocessor 15, so the assembler then stops, and shows this line.
+    #[cfg(all(
+        target_arch = "arm",
+        target_abi = "eabihf",
+        target_os = "none",
+        not(any(stridekit_dsp, stridekit_helium, miri))
+    ))]
+    if const { size_of::<F>() == size_of::<f32>() } {
+        // SAFETY: the instruction goes to a section that the linker drops.
+        unsafe {
+            core::arch::asm!(
+                ".pushsection .stridekit_check, \"e\"",
+                "mcr p15, 0, r0, c0, c0 @ stridekit must be told of Helium: put target-cpu in RUSTFLAGS",
+                ".popsection",
+                options(nomem, nostack, preserves_flags),
+            );
+        }
+    }
     result
 }
 

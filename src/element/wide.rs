@@ -1,4 +1,4 @@
-//! The two kinds of integers: those whose sums are exact, and the 64-bit ones, which no float holds.
+//! Telling types apart. There are two kinds of integers: those whose sums are exact, and the 64-bit ones, which no float holds.
 
 use super::{Arith, Number, Stored};
 
@@ -7,6 +7,10 @@ use super::{Arith, Number, Stored};
 pub type Exact = i128;
 #[cfg(not(target_pointer_width = "64"))]
 pub type Exact = i64;
+
+pub const fn is_f32<T: Stored>() -> bool {
+    T::Wide::IS_FLOAT && size_of::<T>() == size_of::<f32>()
+}
 
 pub const fn is_narrow_integer<T: Stored>() -> bool {
     !T::Wide::IS_FLOAT && size_of::<T>() < size_of::<u64>()

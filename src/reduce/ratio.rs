@@ -6,14 +6,20 @@ use core::num::NonZeroU32;
 use crate::element::{Ieee, Number};
 use crate::simd::{HOSTED, SOFT_FLOAT};
 
-/// The float nearest to `sum / count`, of the elements of one view.
+/// The float nearest to `sum / count`.
 #[inline]
 pub fn mean<R: Ieee>(sum: i128, count: u64) -> R {
-    // With addresses of 32 bits, a view's sum has at most 63.
-    let size: R = match const { !HOSTED && usize::BITS <= 32 } {
-        true => short_nearest(sum.unsigned_abs() as u64, count as u32),
-        false => nearest(sum.unsigned_abs(), count),
-    };
+    let size: R = nearest(sum.unsigned_abs(), count);
+    if sum < 0 { size.reversed() } else { size }
+}
+
+/// The same for the elements of one view. With addresses of 32 bits they are under 2³¹, and need no long numbers.
+#[inline]
+pub fn mean_of_view<R: Ieee>(sum: i128, count: usize) -> R {
+    if const { HOSTED || usize::BITS > 32 } {
+        return mean(sum, count as u64);
+    }
+    let size: R = short_nearest(sum.unsigned_abs() as u64, count as u32);
     if sum < 0 { size.reversed() } else { size }
 }
 

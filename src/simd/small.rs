@@ -28,7 +28,7 @@ macro_rules! words {
             #[inline(always)]
             #[allow(unused_mut, clippy::pointers_in_nomem_asm_block, reason = "it is only passed through, on some targets")]
             fn hidden(mut self) -> Self {
-                #[cfg(all(target_arch = "arm", target_os = "none", not(miri)))]
+                #[cfg(all(target_arch = "arm", any(target_os = "none", stridekit_helium), not(miri)))]
                 // SAFETY: there is no instruction.
                 unsafe {
                     core::arch::asm!("/* {} */", inout(reg) self, options(pure, nomem, nostack, preserves_flags));
@@ -42,8 +42,13 @@ macro_rules! words {
 words!([] usize, [] isize, [] i32, [T] *const T, [T] *mut T);
 
 /// Whether this is an Arm core with an FPU, which has 32 registers for `f32`s and loads many in one instruction.
-pub const ARM_FPU: bool =
-    cfg!(all(target_arch = "arm", target_abi = "eabihf", target_os = "none", not(miri)));
+pub const ARM_FPU: bool = cfg!(all(
+    target_arch = "arm",
+    target_abi = "eabihf",
+    target_os = "none",
+    not(stridekit_no_fpu),
+    not(miri)
+));
 
 /// The sums of each eighth float, in so many `groups` of 8 by 8: those of a group are added in turn, and the groups'
 /// sums in turn to -0. On these cores stable Rust cannot name a float register, so the sums leave through memory.
@@ -54,7 +59,13 @@ pub const ARM_FPU: bool =
 #[allow(unused_variables, unused_mut, reason = "not called on other targets")]
 pub unsafe fn add_groups(first: *const f32, groups: usize) -> [f32; 8] {
     let mut sums = [-0.0; 8];
-    #[cfg(all(target_arch = "arm", target_abi = "eabihf", target_os = "none", not(miri)))]
+    #[cfg(all(
+        target_arch = "arm",
+        target_abi = "eabihf",
+        target_os = "none",
+        not(stridekit_no_fpu),
+        not(miri)
+    ))]
     // SAFETY: each round reads one group, and the sums are this function's.
     unsafe {
         core::arch::asm!(

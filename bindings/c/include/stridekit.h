@@ -713,7 +713,7 @@ stridekit_status stridekit_resizer_init_small(stridekit_resizer **resizer, const
  */
 typedef struct stridekit_strip {
   const void *data;
-  size_t size;  /* In bytes. All of them count as the source's, and must be apart from the scratch. */
+  size_t size;  /* In bytes. All of them, padding too, must be initialised and apart from the scratch. */
   size_t top;   /* The frame's row that it starts at: where the last strip ended, or 0 for a new frame. */
   size_t rows;  /* Its height. */
   size_t pitch; /* The bytes from one row to the next. By default, there is no padding. */

@@ -65,7 +65,7 @@ impl<T: Element> Finish<1> for NearestMean<T> {
 
     #[inline(always)]
     fn finish(self, [sum]: [T::MeanTotal; 1], (): ()) -> T::Real {
-        ratio::mean(sum.cast_to(), self.0 as u64)
+        ratio::mean_of_view(sum.cast_to(), self.0)
     }
 
     /// The sum is exact as a float.

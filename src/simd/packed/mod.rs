@@ -23,7 +23,7 @@ use none as backend;
 
 pub(crate) use measure::{Measure, Window};
 
-use crate::element::{Number, Stored};
+use crate::element::{Number, Stored, is_f32};
 use crate::nest::{Block, Pointers};
 
 /// The most elements for [`along`]. So many sums and squares of bytes fit 31 bits.
@@ -49,7 +49,7 @@ pub unsafe fn along<T: Stored>(measure: Measure, first: *const T, len: usize) ->
 
 /// Whether `T` is `f32`, and [`extreme_float`] is at hand.
 pub const fn orders_floats<T: Stored>() -> bool {
-    backend::WORDS && T::Wide::IS_FLOAT && size_of::<T>() == size_of::<f32>()
+    backend::WORDS && is_f32::<T>()
 }
 
 /// The least or else the greatest of `len` adjacent floats, where NaN wins and -0 < +0. It compares their bits as
@@ -59,7 +59,8 @@ pub const fn orders_floats<T: Stored>() -> bool {
 /// [`orders_floats`] holds for `f32`, and the floats are at least one, readable and aligned.
 #[inline(always)]
 pub unsafe fn extreme_float(least: bool, first: *const f32, len: usize) -> f32 {
-    // SAFETY: passed on from the caller, and a float has the layout of either integer.
+    // SAFETY: passed on from the caller, and a float has the layout of either integer. With `WORDS`, the back end takes
+    // any number of those.
     unsafe {
         // Bits grow with a float's magnitude. So this is the farthest from zero, of the negative ones if there are any.
         let far =

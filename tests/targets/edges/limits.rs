@@ -1,6 +1,6 @@
 //! The values at which the shortcuts of a microcontroller are nearest to going wrong.
 
-use stridekit::reduce::{Max, Min, Reduction, RoundedMean, Sum};
+use stridekit::reduce::{Max, Min, Reduction, RoundedMean, Running, Sum};
 use stridekit::{Error, View};
 
 use crate::oracle::Whole;
@@ -10,7 +10,8 @@ use crate::support::noise;
 cases![
     means_of_windows_round_beside_every_tie,
     float_extremes_order_every_kind_of_value,
-    vectors_with_no_elements
+    vectors_with_no_elements,
+    running_means_of_more_than_a_view_holds
 ];
 
 /// A window's mean is a multiplication there, whose error is largest for the largest sums.
@@ -84,5 +85,17 @@ fn vectors_with_no_elements() -> Outcome {
         flat.cast_into(&mut [0i16; 1]),
         Err(Error::LengthMismatch { expected: 0, actual: 1, .. })
     ));
+    Ok(())
+}
+
+/// A view's count fits 31 bits there, and that of a stream need not.
+fn running_means_of_more_than_a_view_holds() -> Outcome {
+    let mut running = Running::<i16>::new();
+    running.add(&View::new(&[-30_000, -30_001], [2])?)?;
+    for _ in 0..48 {
+        running.merge(&{ running })?;
+        let summary = running.finish()?;
+        assert_eq!((summary.mean, summary.variance), (-30_000.5, 0.25), "of {}", summary.count);
+    }
     Ok(())
 }

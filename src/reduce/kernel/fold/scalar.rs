@@ -5,7 +5,7 @@ use core::hint::black_box;
 use core::mem::MaybeUninit;
 
 use super::traits::{Fold, cast_each, read_step};
-use crate::element::{Monoid, Number, Scalar, Token};
+use crate::element::{Monoid, Number, Scalar, Token, is_f32};
 use crate::nest::unrolled;
 use crate::reduce::kernel::scan;
 use crate::reduce::order::{GROUP, Groups, LANES};
@@ -165,7 +165,7 @@ unsafe fn step_by_step<F: Fold<P>, const P: usize>(
     steps %= GROUP;
     // SAFETY: the groups and the steps after them are whole.
     unsafe {
-        if const { F::MEASURED && F::Join::ADDS && size_of::<F::Element>() == size_of::<f32>() } {
+        if const { F::MEASURED && F::Join::ADDS && is_f32::<F::Element>() } {
             if groups != 0 {
                 let added = simd::add_groups(at.cast(), groups);
                 unrolled::<LANES>(

@@ -76,6 +76,13 @@ unsafe fn by_words<F: Fold<P>, E: Finish<P>, const P: usize>(
     block: &Block<2>,
     &window: &Window,
 ) {
+    const {
+        let widening = if F::SCANS { 1 } else { 2 };
+        assert!(
+            !(is_packed::<F, P>() && may_suit::<F, E, P>() && !F::POWERS)
+                || size_of::<F::Lane>() == widening * size_of::<F::Element>()
+        );
+    }
     let columns = block.inner;
     let in_place =
         finish.changes_nothing() && columns.step[1] == size_of::<F::Lane>().cast_signed();
