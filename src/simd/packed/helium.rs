@@ -14,6 +14,11 @@ pub const PRESENT: bool = true;
 /// Whether `along` also finds the extremes of any number of 32-bit integers.
 pub const WORDS: bool = true;
 
+/// Every core with Helium has those loops, but `target-feature=+mve` does not tell the assembler so.
+macro_rules! helium {
+    ($($arguments:tt)*) => { asm!(".arch_extension lob", $($arguments)*) };
+}
+
 /// Calls a macro with the names that instructions have for `T`: its letter in a load, its sign and its bits;
 /// and the last two for a lane that is twice as wide.
 macro_rules! by_type {
@@ -47,7 +52,7 @@ pub unsafe fn along<T: Number>(measure: Measure, first: *const T, len: usize) ->
         (@ $letter:literal, $sign:literal, $bits:literal, $join:literal, $operands:literal) => {
             // SAFETY: the two loops read the caller's elements, once each.
             unsafe {
-                asm!(
+                helium!(
                     "wls lr, {rounds}, 3f",
                     "2:",
                     ".rept 4",
@@ -96,7 +101,7 @@ pub unsafe fn across<T: Number>(measure: Measure, first: Pointers<2>, len: usize
         (@ $join:literal, $load:literal, $sign:literal, $store:literal, $bits:literal, $advance:literal) => {
             // SAFETY: a round reads the windows of a vector of the caller's outputs, and writes their places.
             unsafe {
-                asm!(
+                helium!(
                     concat!("vdup.", $bits, " q2, {taps_left}"),
                     concat!("dlstp.", $bits, " lr, {rows_left}"),
                     "2:",
@@ -163,7 +168,7 @@ pub unsafe fn copy<T>(&Block { first, inner, cross }: &Block<2>) -> bool {
             // SAFETY: a lane's address is that of the lowest plus an offset that has not wrapped, or has as the
             // address does. So the lanes that are on reach the block's elements, which are aligned for their size.
             unsafe {
-                asm!(
+                helium!(
                     concat!("vdup.", $bits, " q2, r0"),
                     concat!("vdup.", $bits, " q1, r1"),
                     "movs r0, #0",
@@ -207,7 +212,7 @@ pub unsafe fn copy<T>(&Block { first, inner, cross }: &Block<2>) -> bool {
 pub unsafe fn copy_run([dst, src]: Pointers<2>, bytes: usize) {
     // SAFETY: the loop moves the caller's bytes, once each.
     unsafe {
-        asm!(
+        helium!(
             "dlstp.8 lr, {bytes}",
             "2:",
             "vldrb.u8 q0, [{src}], #16",
