@@ -62,8 +62,7 @@ pub const fn row_major(
 pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
     for (axis, &len) in (0..shape.len()).zip(shape) {
         if len == 0 {
-            // `fill` would link `memset`.
-            strides.iter_mut().for_each(|stride| *stride = core::hint::black_box(0));
+            clear(strides);
             return false;
         } else if len == 1
             && let Some(stride) = strides.get_mut(axis)
@@ -72,6 +71,13 @@ pub fn normalise(shape: &[usize], strides: &mut [isize]) -> bool {
         }
     }
     true
+}
+
+/// `fill` would link `memset`.
+#[cold]
+#[inline(never)]
+fn clear(strides: &mut [isize]) {
+    strides.iter_mut().for_each(|stride| *stride = core::hint::black_box(0));
 }
 
 /// What the numbers that describe a view of a buffer are counted in, and what it must allow.
