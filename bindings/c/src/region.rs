@@ -135,7 +135,10 @@ impl<const N: usize> Region<N> {
     #[inline(never)]
     fn reach(&self) -> (usize, usize) {
         let (mut below, mut above) = (0usize, self.size);
-        for (len, stride) in self.shape.iter().zip(&self.strides).filter(|&(&len, _)| len > 1) {
+        // Passing over the padding pays only where there may be some.
+        for (len, stride) in
+            self.shape.iter().zip(&self.strides).filter(|&(&len, _)| N <= 2 || len > 1)
+        {
             let side = if *stride < 0 { &mut below } else { &mut above };
             *side =
                 side.saturating_add(stride.unsigned_abs().saturating_mul(len.saturating_sub(1)));
