@@ -2,7 +2,7 @@
 //!
 //! Types are told apart in `const` blocks, so that a cast between integers holds no float code.
 
-use crate::element::{Element, Number, Stored};
+use crate::element::{Element, Number, Stored, is_f32};
 use crate::simd::{SATURATING_CASTS, hidden};
 
 /// A type that [`cast_into`](crate::ViewOf::cast_into) converts: an [`Element`], or `bool`. This trait
@@ -38,7 +38,7 @@ impl Convert for bool {
     fn converted<T: Element, const WRAPS: bool>(x: T) -> bool {
         let x = x.to_wide();
         // As bits that the compiler cannot trace to a float, since Helium would take a subnormal for zero.
-        if const { T::Wide::IS_FLOAT && size_of::<T::Wide>() == size_of::<f32>() } {
+        if const { is_f32::<T::Wide>() } {
             hidden(x.cast_to::<f32>().to_bits().cast_signed()) << 1 != 0
         } else {
             x != T::Wide::PLUS_IDENTITY

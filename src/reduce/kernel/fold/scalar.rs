@@ -23,11 +23,7 @@ pub struct Piece {
 
 /// Whether [`dense`] is faster than [`strided`].
 pub const fn gains_if_dense<F: Fold<P>, const P: usize>() -> bool {
-    if F::ORDERED {
-        suits_steps::<F, P>()
-    } else {
-        F::SCANS || F::PARTS == 1 || is_packed::<F, P>()
-    }
+    suits_steps::<F, P>() || !F::ORDERED && (F::PARTS == 1 || is_packed::<F, P>())
 }
 
 pub const fn is_packed<F: Fold<P>, const P: usize>() -> bool {
@@ -36,6 +32,7 @@ pub const fn is_packed<F: Fold<P>, const P: usize>() -> bool {
 
 const fn suits_steps<F: Fold<P>, const P: usize>() -> bool {
     ARM_FPU
+        && F::ORDERED
         && size_of::<F::Lane>() == size_of::<f32>()
         && F::PARTS <= 2
         && !F::ABOUT_FIRST
@@ -104,7 +101,7 @@ pub unsafe fn strided<F: Fold<P>, const P: usize>(
                 piece.stride,
                 piece.len,
             ))
-        } else if const { F::ORDERED && suits_steps::<F, P>() } {
+        } else if const { suits_steps::<F, P>() } {
             // Its frame would lie under that of `step_by_step`.
             cast_each(Scalar.enter(|| lane_by_lane::<F, P>(centre, piece)))
         } else if const { F::ORDERED } {
