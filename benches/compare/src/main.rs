@@ -13,7 +13,7 @@ use std::error::Error;
 use std::process::ExitCode;
 
 use family::{Family, Standing, Verdict};
-use options::{Options, USAGE};
+use options::{Group, Options, USAGE};
 use report::{chart, markdown, text};
 use stridekit::simd::Isa;
 
@@ -45,13 +45,13 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
     if options.avx2 && !Isa::Avx2.force() {
         return Err("--avx2 needs a CPU that has it".into());
     }
-    let mut families: Vec<Family> =
-        options.groups.iter().flat_map(|&group| groups::families(group, options.seed)).collect();
-    families.retain(|family| options.selects_family(&family.name));
+    let of = |&group| groups::families(group, options.seed).into_iter().map(move |f| (group, f));
+    let mut families: Vec<(Group, Family)> = options.groups.iter().flat_map(of).collect();
+    families.retain(|(_, family)| options.selects_family(&family.name));
     if families.is_empty() {
         return Err("no family in these groups matches --family".into());
     }
-    let mut all_cases = families.iter().flat_map(|family| &family.cases);
+    let mut all_cases = families.iter().flat_map(|(_, family)| &family.cases);
     if !all_cases.any(|case| options.selects(&case.name)) {
         return Err("no case in these groups matches --only".into());
     }
@@ -60,9 +60,9 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
             .map_err(|error| format!("cannot start PyTorch with {python}: {error}"))?;
     }
 
-    let mut standings = Vec::new();
+    let (mut standings, mut groups) = (Vec::new(), Vec::new());
     println!("{}", report::setting(options));
-    for family in &families {
+    for (group, family) in &families {
         let cases: Vec<_> =
             family.cases.iter().filter(|case| options.selects(&case.name)).collect();
         if cases.is_empty() {
@@ -76,6 +76,7 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
             outcomes.push(outcome);
         }
         standings.push(Standing { family, outcomes });
+        groups.push(*group);
     }
 
     if options.verify {
@@ -89,7 +90,7 @@ fn run(options: &Options) -> Result<ExitCode, Box<dyn Error>> {
         save(path, &markdown::tables(&standings, &setting))?;
     }
     if let Some(path) = &options.chart {
-        save(path, &chart::svg(&standings))?;
+        save(path, &chart::svg(&groups, &standings))?;
     }
     let missed = standings.iter().any(|standing| matches!(standing.verdict(), Verdict::Missed(_)));
     Ok(if options.check && missed { ExitCode::FAILURE } else { ExitCode::SUCCESS })

@@ -57,8 +57,8 @@ pub fn families() -> Vec<Family> {
         Family::new("Frame to tensor", Target::MeanAndFloor(1.5, 1.0), tensors),
         Family::new("Shrinking", level, shrinking),
         Family::new("Enlarging", level, enlarging),
-        Family::new("YUV to RGB", level, conversions("libyuv")),
-        Family::new("The same, the yuv crate", Target::Survey, conversions("yuv")),
+        Family::new("YUV to RGB, against libyuv", level, conversions("libyuv")),
+        Family::new("YUV to RGB, against yuv", Target::Survey, conversions("yuv")),
         Family::new("Halving", level, halvings),
     ]
 }

@@ -2,23 +2,30 @@
 
 use super::{label, machine};
 use crate::family::Standing;
+use crate::options::Group;
 
 const WIDTH: f64 = 660.0;
 /// Where the bars start, and the length of the longest.
-const LEFT: f64 = 210.0;
-const LONGEST: f64 = 395.0;
-const TOP: f64 = 52.0;
-const ROW: f64 = 22.0;
+const LEFT: f64 = 310.0;
+const LONGEST: f64 = 295.0;
+const TOP: f64 = 46.0;
+/// Before each heading.
+const GAP: f64 = 10.0;
+const ROW: f64 = 19.0;
 
 // The background is transparent. These have a contrast of over 4:1 to both white and near-black.
 const INK: &str = "#747c86";
 const AHEAD: &str = "#2f7de1";
 const BEHIND: &str = "#c8611a";
 
-pub fn svg(standings: &[Standing<'_>]) -> String {
-    let bars: Vec<_> = standings.iter().filter_map(|s| Some((s.family, s.ratio()?))).collect();
+/// Each family is of the group at its position. Bars under one heading stand together.
+pub fn svg(groups: &[Group], standings: &[Standing<'_>]) -> String {
+    let bars: Vec<_> = (groups.iter().zip(standings))
+        .filter_map(|(&group, s)| Some((s.family, s.ratio()?, heading(group))))
+        .collect();
+    let sections: Vec<_> = bars.chunk_by(|a, b| a.2 == b.2).collect();
     let unit = LONGEST / bars.iter().map(|bar| bar.1).fold(1.0, f64::max);
-    let bottom = TOP + ROW * bars.len() as f64;
+    let bottom = TOP + ROW * bars.len() as f64 + GAP * sections.len() as f64;
     let (height, level) = (bottom + 24.0, LEFT + unit);
 
     let mut lines = vec![
@@ -34,18 +41,35 @@ pub fn svg(standings: &[Standing<'_>]) -> String {
         ),
         text(level, bottom + 16.0, r#" text-anchor="middle""#, "1×"),
     ];
-    for (row, (family, ratio)) in bars.into_iter().enumerate() {
-        let (y, len) = (TOP + ROW * row as f64, ratio * unit);
-        let colour = if ratio >= 1.0 { AHEAD } else { BEHIND };
-        lines.extend([
+    let mut y = TOP;
+    for section in sections {
+        y += GAP;
+        lines.push(text(8.0, y + 12.0, r#" font-weight="bold""#, section[0].2));
+        for &(family, ratio, _) in section {
+            let len = ratio * unit;
+            let colour = if ratio >= 1.0 { AHEAD } else { BEHIND };
+            lines.extend([
             text(LEFT - 8.0, y + 12.0, r#" text-anchor="end""#, &label(family)),
             format!(
-                r#"<rect x="{LEFT}" y="{y}" width="{len:.1}" height="15" rx="2" fill="{colour}"/>"#
+                r#"<rect x="{LEFT}" y="{y}" width="{len:.1}" height="14" rx="2" fill="{colour}"/>"#
             ),
             text((LEFT + len).max(level) + 6.0, y + 12.0, "", &format!("{ratio:.1}×")),
         ]);
+            y += ROW;
+        }
     }
     lines.join("\n") + "\n</svg>\n"
+}
+
+fn heading(group: Group) -> &'static str {
+    match group {
+        Group::Image => "Images",
+        Group::Copy | Group::Ttc => "Copies",
+        Group::Map | Group::Convert => "Conversions",
+        Group::Reduce | Group::Short | Group::Stats => "Reductions",
+        Group::Program | Group::Inference => "Programs",
+        _ => "Other",
+    }
 }
 
 fn text(x: f64, y: f64, attributes: &str, content: &str) -> String {
