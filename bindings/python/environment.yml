@@ -1,8 +1,10 @@
-# What CI installs from conda-forge. PyPI's PyTorch would bring gigabytes of CUDA libraries.
+# What CI installs from conda-forge. PyPI's PyTorch and torchvision need gigabytes of CUDA libraries.
 channels:
   - conda-forge
 dependencies:
-  - python=3.13.16
+  - python=3.12.15
   - pip=26.2.1
   - numpy=2.5.4
-  - pytorch-cpu=2.14.1
+  - pillow=12.3.0
+  - pytorch-cpu=2.13.0
+  - torchvision=0.28.0=cpu*

@@ -165,8 +165,9 @@ impl<'a, T, R: Rank> ViewMutOf<'a, T, R> {
     /// If the call succeeds, every element must be a valid `T` within one allocation that `first`
     /// may access, and must be usable as through a `&'a mut T`. The gaps need not be. As an
     /// exception, the elements of a view that is only made smaller or reordered, and then used as
-    /// the destination of a copy, a reduction, a byte swap or padding, may be uninitialised. So may those
-    /// that [`copy_within`](Self::copy_within) does not read.
+    /// a destination, may be uninitialised: that of a copy, cast, byte swap, reduction, scan, take, top-k,
+    /// concatenation or padding, or of a resizer's or a program's `run`, `run_with` and their `par_` forms.
+    /// So may those that [`copy_within`](Self::copy_within) does not read.
     #[inline]
     pub unsafe fn from_raw_parts(
         first: *mut T,

@@ -1,4 +1,4 @@
-"""Times stridekit beside NumPy, PyTorch and OpenCV on one thread, and prints Markdown tables."""
+"""Times stridekit beside NumPy, PyTorch, OpenCV and Pillow on one thread, as Markdown tables."""
 
 import argparse
 import math
@@ -9,11 +9,19 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import cv2
+import images
+import loader
 import numpy as np
+import PIL
 import torch
-from cases import FAMILIES, Case
+import torchvision
+from case import Case
 
-PEERS = ("NumPy", "PyTorch", "OpenCV")
+import functions
+import layouts
+
+FAMILIES = {**images.FAMILIES, **functions.FAMILIES, **layouts.FAMILIES}
+PEERS = ("NumPy", "PyTorch", "OpenCV", "Pillow")
 LEAST_ROUNDS = 5
 #: A peer's sum must be this many times as close as stridekit promises, or it is of something else.
 #: NumPy adds f32 rows one after another, and does not meet the promise itself.
@@ -30,6 +38,8 @@ def verify(case: Case) -> None:
             if case.out is not None:
                 case.out.fill(0)
             returned = call()
+            if isinstance(returned, tuple) and case.out is None:
+                returned = returned[0]
             result = np.asarray(returned) if case.out is None else case.out
             if result.shape != case.expected.shape or not result.flags.c_contiguous:
                 right = False
@@ -52,15 +62,18 @@ def race(case: Case, budget: float) -> Times:
         for library, call in ways:
             for _ in range(2):
                 start = time.perf_counter()
-                call()
-                best[library] = min(best[library], time.perf_counter() - start)
+                for _ in range(case.repeats):
+                    call()
+                best[library] = min(best[library], (time.perf_counter() - start) / case.repeats)
         ways.append(ways.pop(0))
         rounds += 1
     return best
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds * 1e3:.2f} ms" if seconds >= 1e-3 else f"{seconds * 1e6:.0f} µs"
+    if seconds >= 1e-3:
+        return f"{seconds * 1e3:.2f} ms"
+    return f"{seconds * 1e6:.{2 if seconds < 1e-5 else 0}f} µs"
 
 
 def ratio(rows: list[Times], peer: str) -> str:
@@ -80,9 +93,7 @@ def machine() -> str:
 
 
 def report(results: dict[str, dict[str, Times]]) -> None:
-    versions = f"NumPy {np.__version__}, PyTorch {torch.__version__}, OpenCV {cv2.__version__}"
     titles, rules = " | ".join(f"Against {peer}" for peer in PEERS), "--:|" * len(PEERS)
-    print(f"{machine()}; {versions}, one thread.\n")
     print(f"| Family | Cases | {titles} | Worst, against the fastest |\n|---|--:|{rules}--:|")
     for family, cases in results.items():
         rows = list(cases.values())
@@ -102,9 +113,16 @@ def main() -> None:
     parser.add_argument("--verify", action="store_true", help="check results and time nothing")
     parser.add_argument("--only", default="", metavar="TEXT", help="cases or families with TEXT")
     parser.add_argument("--budget", type=float, default=500, metavar="MS", help="time for a case")
+    parser.add_argument("--loader", action="store_true", help="JPEG files to batches instead")
     options = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+
+    modules = np, torch, torchvision, cv2, PIL
+    print(f"{machine()}; {', '.join(f'{m.__name__} {m.__version__}' for m in modules)}.\n")
+    if options.loader:
+        loader.report(options.verify, options.budget / 1e3)
+        return
 
     results: dict[str, dict[str, Times]] = {}
     for family, cases in FAMILIES.items():

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use smallvec::SmallVec;
 use stridekit::dlpack::{DLDataType, DLDevice, Descriptor, Scalar, Versioned, Viewable};
 use stridekit::{DynView, DynViewMut, Error, Tensor};
 
@@ -32,6 +33,11 @@ impl Array {
     /// The type of the elements.
     pub fn dtype(&self) -> DLDataType {
         self.handle.dtype()
+    }
+
+    /// The bytes of a row-major copy.
+    pub fn byte_len(&self) -> usize {
+        self.handle.len().saturating_mul(self.element_size())
     }
 
     /// The tensor, which gives views.
@@ -105,8 +111,13 @@ impl Array {
         }
     }
 
-    /// Comes after the last check of a write, so that a refused one leaves autograd alone.
-    pub(crate) fn record_write(&self) -> PyResult<()> {
+    pub(crate) fn lens(&self) -> SmallVec<[usize; 6]> {
+        self.shape().iter().map(|&len| len as usize).collect()
+    }
+
+    /// Tells autograd of a write, if the array came from PyTorch, and for that takes the GIL. Call it
+    /// after the last check, so that a refused write leaves autograd alone.
+    pub fn record_write(&self) -> PyResult<()> {
         self.source.as_ref().map_or(Ok(()), |source| Python::attach(|py| source.record_write(py)))
     }
 
@@ -124,9 +135,9 @@ impl Array {
     pub(crate) fn check_writable(&self) -> PyResult<()> {
         match **self.handle {
             _ if !self.handle.is_read_only() => Ok(()),
-            AnyHandle::Versioned(_) => Err(PyValueError::new_err("the destination is read-only")),
+            AnyHandle::Versioned(_) => Err(PyValueError::new_err("out is read-only")),
             AnyHandle::Legacy(_) => Err(PyValueError::new_err(
-                "the destination counts as read-only: its legacy DLPack capsule cannot say otherwise",
+                "out counts as read-only: its legacy DLPack capsule cannot say otherwise",
             )),
         }
     }

@@ -11,7 +11,7 @@ use crate::export::Clamped;
 use crate::number::Number;
 use crate::rows::{self, Rows};
 use crate::values::Values;
-use crate::{Array, dtype, numpy};
+use crate::{Array, dtype, numpy, pickle};
 
 #[pymethods]
 impl Array {
@@ -79,6 +79,11 @@ impl Array {
     ) -> PyResult<Bound<'py, PyAny>> {
         self.prepare_to_lend(py, copy)?;
         numpy::convert(py, self.clone(), dtype, copy)
+    }
+
+    /// For pickle and copy, which get the values in a new row-major array.
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        pickle::reduce(py, self)
     }
 
     fn __bool__(&self, py: Python<'_>) -> PyResult<bool> {

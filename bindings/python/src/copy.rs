@@ -3,13 +3,11 @@
 //! The bytes of an element are one more axis, which the planner folds back into a wide element. So
 //! one instance of the copy serves every type, at the speed of a typed one.
 
-use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use stridekit::dlpack::{DLDevice, Metadata, Versioned};
+use smallvec::{SmallVec, smallvec};
 use stridekit::{DynView, DynViewMut, MAX_RANK};
 
-use crate::error::exchange_failed;
-use crate::{Array, overlap, to_py_err};
+use crate::{Array, to_py_err};
 
 impl Array {
     /// A writable row-major copy, which starts on a multiple of 64 bytes. This needs no GIL.
@@ -21,16 +19,13 @@ impl Array {
     /// If the array came from PyTorch, its storage must not have been moved since the import, nor be
     /// moved during the call.
     pub unsafe fn copy(&self) -> PyResult<Self> {
-        // SAFETY: passed on from the caller.
-        let mut bytes = unsafe { self.bytes() }?.to_tensor().map_err(to_py_err)?;
-        let (first, metadata) =
-            (bytes.as_mut_slice().as_mut_ptr(), Metadata::contiguous(self.shape()));
-        // SAFETY: the tensor holds these elements in row-major order, on the heap, and gives them up.
+        // SAFETY: passed on from the caller. The new elements are nobody else's, and the copy writes
+        // each before they are returned.
         unsafe {
-            Versioned::from_parts(bytes, first.cast(), DLDevice::HOST, self.dtype(), metadata)
+            let copy = Self::uninit(&self.lens(), self.dtype())?;
+            self.bytes()?.copy_into(&mut copy.bytes_mut()?).map_err(to_py_err)?;
+            Ok(copy)
         }
-        .map_err(exchange_failed)?
-        .try_into()
     }
 
     /// Copies each element to the same position of `out`. This takes the GIL only to tell autograd
@@ -46,37 +41,44 @@ impl Array {
     /// If either array came from PyTorch, its storage must not have been moved since the import, nor be
     /// moved during the call.
     pub unsafe fn copy_into(&self, out: &Self) -> PyResult<()> {
-        if out.dtype() != self.dtype() {
-            let (actual, expected) = (out.dtype_name(), self.dtype_name());
-            return Err(PyTypeError::new_err(format!("out is {actual}, the input {expected}")));
-        }
-        if out.shape() != self.shape() {
-            let (actual, expected) = (out.shape(), self.shape());
-            return Err(PyValueError::new_err(format!(
-                "out has shape {actual:?}, the input {expected:?}"
-            )));
-        }
-        out.check_writable()?;
-        // SAFETY: passed on from the caller.
-        let (src, dst) = unsafe { (self.bytes()?, out.bytes()?) };
-        if overlap::may_share_a_byte(&src, &dst) {
-            return Err(PyValueError::new_err("out overlaps the input"));
-        }
-        let (first, layout) = (out.handle.data_ptr(), dst.layout());
-        // SAFETY: these are the bytes of `dst`, which is not used again. They are writable, apart
-        // from those of `src`, and the caller's alone.
-        let mut dst =
-            unsafe { DynViewMut::from_raw_parts(first.cast(), layout.shape(), layout.strides()) }
-                .map_err(to_py_err)?;
+        out.check_destination(&self.lens(), self.dtype(), &[self])?;
+        // SAFETY: the elements of `out` are writable and apart from ours, and the caller's alone.
+        let (src, mut dst) = unsafe { (self.bytes()?, out.bytes_mut()?) };
         out.record_write()?;
         src.copy_into(&mut dst).map_err(to_py_err)
     }
 
+    /// The bytes of the elements, in a view with one more axis, which a copy takes at the speed of a
+    /// typed one. At the highest rank, an axis of length 0 or 1 is folded into that one.
+    ///
     /// # Safety
-    /// Nothing may write to the elements while the view lives.
-    unsafe fn bytes(&self) -> PyResult<DynView<'_, u8>> {
+    ///
+    /// As for [`view`](Self::view).
+    pub unsafe fn bytes(&self) -> PyResult<DynView<'_, u8>> {
+        let (shape, strides) = self.layout_of_bytes();
+        // SAFETY: these are the elements' bytes, which the handle keeps alive and the caller unchanged.
+        unsafe { DynView::from_raw_parts(self.handle.data_ptr().cast(), &shape, &strides) }
+            .map_err(to_py_err)
+    }
+
+    /// Like [`bytes`](Self::bytes), for writing. It leaves [`record_write`](Self::record_write) to you.
+    ///
+    /// # Safety
+    ///
+    /// As for [`view_mut`](Self::view_mut). If the elements are uninitialised, the view may only be
+    /// the destination of a copy.
+    pub unsafe fn bytes_mut(&self) -> PyResult<DynViewMut<'_, u8>> {
+        self.check_writable()?;
+        let (shape, strides) = self.layout_of_bytes();
+        // SAFETY: these are the elements' bytes, which are writable and the caller's alone.
+        unsafe { DynViewMut::from_raw_parts(self.handle.data_ptr().cast(), &shape, &strides) }
+            .map_err(to_py_err)
+    }
+
+    pub(crate) fn layout_of_bytes(&self) -> (SmallVec<[usize; 6]>, SmallVec<[isize; 6]>) {
         let rank = self.handle.rank();
-        let (mut shape, mut strides) = (vec![self.element_size(); rank + 1], vec![1; rank + 1]);
+        let mut shape: SmallVec<_> = smallvec![self.element_size(); rank + 1];
+        let mut strides: SmallVec<_> = smallvec![1; rank + 1];
         shape.iter_mut().zip(self.shape()).for_each(|(len, &given)| *len = given as usize);
         self.byte_strides(&mut strides);
         if rank == MAX_RANK {
@@ -86,8 +88,6 @@ impl Array {
             shape.remove(spare);
             strides.remove(spare);
         }
-        // SAFETY: these are the elements' bytes, which the handle keeps alive and the caller unchanged.
-        unsafe { DynView::from_raw_parts(self.handle.data_ptr().cast(), &shape, &strides) }
-            .map_err(to_py_err)
+        (shape, strides)
     }
 }

@@ -20,6 +20,7 @@ pub const FIRST_SMALL_FLOAT: u8 = 7;
 /// The code of complex numbers whose parts are bfloat16.
 pub const BCOMPLEX: u8 = 18;
 
+/// What NumPy and PyTorch call a type, such as `float32`.
 pub fn name(DLDataType { code, bits, lanes }: DLDataType) -> String {
     let lane = match code {
         DLDataType::INT => format!("int{bits}"),
@@ -50,4 +51,8 @@ pub fn alignment(DLDataType { code, bits, .. }: DLDataType) -> usize {
         64 => align_of::<u64>(),
         _ => 1,
     }
+}
+
+pub fn is_complex(dtype: DLDataType) -> bool {
+    matches!(dtype.code, DLDataType::COMPLEX | BCOMPLEX)
 }

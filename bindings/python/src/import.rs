@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 use stridekit::dlpack::{DLPackVersion, IS_COPIED};
 
-use crate::{AnyHandle, Array, Library, numpy, torch};
+use crate::{AnyHandle, Array, Library, ndarray, numpy, torch};
 
 impl Array {
     /// Imports a DLPack capsule, or any object with `__dlpack__`. An `Array` argument of a
@@ -17,6 +17,13 @@ impl Array {
     /// `TypeError`, and a tensor with a gradient a `BufferError`.
     pub fn import(object: &Bound<'_, PyAny>) -> PyResult<Self> {
         import(object, false)
+    }
+
+    /// Whether `object` is a capsule or has `__dlpack__`, as [`import`](Self::import) needs.
+    pub fn is_producer(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+        Ok(numpy::NDARRAY.is_type_of(object)
+            || object.is_instance_of::<PyCapsule>()
+            || object.hasattr(intern!(object.py(), "__dlpack__"))?)
     }
 
     /// Like [`import`](Self::import), but a copy is a `BufferError`. This is for an array that is
@@ -56,7 +63,10 @@ fn import(object: &Bound<'_, PyAny>, shared: bool) -> PyResult<Array> {
         return Ok(array.get().clone());
     }
     match Library::of(object)? {
-        Library::NumPy => numpy::refuse_mask(object).and_then(|()| exchange(object, shared)),
+        Library::NumPy => match ndarray::import(object)? {
+            Some(array) => Ok(array),
+            None => numpy::refuse_mask(object).and_then(|()| exchange(object, shared)),
+        },
         Library::PyTorch if !torch::is_lazy(object)? => {
             torch::import(object, |alias| exchange(alias, shared))
         }

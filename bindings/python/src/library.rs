@@ -3,6 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
+use stridekit::dlpack::DLDataType;
 
 use crate::{Array, numpy, torch};
 
@@ -29,6 +30,11 @@ impl Library {
         } else {
             Self::Other
         })
+    }
+
+    /// Whether its arrays can hold `dtype` with no further package. PyTorch is left to say.
+    pub fn holds(self, dtype: DLDataType) -> bool {
+        self != Self::NumPy || numpy::kind(dtype).is_some()
     }
 
     /// `result` as a plain `ndarray`, a plain `Tensor`, or otherwise the [`Array`] that it is.

@@ -1,7 +1,7 @@
 //! What NumPy needs beside DLPack.
 //!
-//! Elements reach it by its array interface. Unlike DLPack, that can have negative strides, and
-//! gives a writable array in every release.
+//! Where [its C API](crate::ndarray) will not do, elements reach it by its array interface. Unlike DLPack,
+//! that can have negative strides, and gives a writable array in every release.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -15,6 +15,7 @@ use stridekit::dlpack::DLDataType;
 
 use crate::Array;
 use crate::library::Class;
+use crate::ndarray::Maker;
 
 pub static NDARRAY: Class = Class::new("numpy", "ndarray");
 static ASARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
@@ -33,6 +34,9 @@ pub fn refuse_mask(array: &Bound<'_, PyAny>) -> PyResult<()> {
 /// An `ndarray` of the same memory.
 pub fn share(py: Python<'_>, array: Array) -> PyResult<Bound<'_, PyAny>> {
     let asarray = ASARRAY.import(py, "numpy", "asarray")?;
+    if let Some(maker) = Maker::of(py, array.dtype()) {
+        return maker.share(py, array);
+    }
     match kind(array.dtype()) {
         Some(kind) => asarray.call1((Lender::new(array, kind),)),
         None => {
@@ -58,7 +62,7 @@ pub fn convert<'py>(
 }
 
 /// NumPy's letter for a type of its own.
-fn kind(DLDataType { code, bits, lanes }: DLDataType) -> Option<u8> {
+pub fn kind(DLDataType { code, bits, lanes }: DLDataType) -> Option<u8> {
     match (code, bits, lanes) {
         (DLDataType::BOOL, 8, 1) => Some(b'b'),
         (DLDataType::INT, 8 | 16 | 32 | 64, 1) => Some(b'i'),

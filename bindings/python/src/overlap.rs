@@ -9,7 +9,7 @@
 
 use std::cmp::Reverse;
 
-use stridekit::DynView;
+use crate::Array;
 
 /// That is a knapsack problem, so the search gives up after so many tries.
 /// Views that are cut from one array with the same steps take a few for each axis.
@@ -23,8 +23,8 @@ struct Steps {
 }
 
 /// It errs only towards `true`, and only where the search gives up.
-pub fn may_share_a_byte(a: &DynView<'_, u8>, b: &DynView<'_, u8>) -> bool {
-    if a.is_empty() || b.is_empty() {
+pub fn may_share_a_byte(a: &Array, b: &Array) -> bool {
+    if a.handle.is_empty() || b.handle.is_empty() {
         return false;
     }
     let ([a_low, a_high], [b_low, b_high]) = (ends(a), ends(b));
@@ -32,8 +32,8 @@ pub fn may_share_a_byte(a: &DynView<'_, u8>, b: &DynView<'_, u8>) -> bool {
         return false;
     }
     let mut steps = Vec::new();
-    for layout in [a.layout(), b.layout()] {
-        let axes = layout.shape().iter().zip(layout.strides()).filter(|(_, stride)| **stride != 0);
+    for (shape, strides) in [a.layout_of_bytes(), b.layout_of_bytes()] {
+        let axes = shape.iter().zip(&strides).filter(|(len, stride)| **len > 1 && **stride != 0);
         steps.extend(axes.map(|(len, step)| Steps { stride: step.unsigned_abs(), most: len - 1 }));
     }
     steps.sort_unstable_by_key(|steps| Reverse(steps.stride));
@@ -45,10 +45,11 @@ pub fn may_share_a_byte(a: &DynView<'_, u8>, b: &DynView<'_, u8>) -> bool {
     may_add_up(&steps, b_high - a_low, &mut { MOST_TRIES })
 }
 
-/// The addresses of the lowest and the highest byte of a view that is not empty.
-fn ends(view: &DynView<'_, u8>) -> [usize; 2] {
-    let (layout, mut ends) = (view.layout(), [view.as_ptr().addr(); 2]);
-    for (len, &stride) in layout.shape().iter().zip(layout.strides()) {
+/// The addresses of the lowest and the highest byte of an array that is not empty.
+fn ends(array: &Array) -> [usize; 2] {
+    let ((shape, strides), mut ends) =
+        (array.layout_of_bytes(), [array.handle.data_ptr().addr(); 2]);
+    for (len, &stride) in shape.iter().zip(&strides) {
         let end = &mut ends[usize::from(stride > 0)];
         *end = end.wrapping_add_signed(stride * (len - 1).cast_signed());
     }

@@ -1,6 +1,7 @@
 """Hypothesis strategies for NumPy arrays in every kind of layout."""
 
 import math
+from functools import partial
 
 import numpy as np
 from hypothesis import strategies as st
@@ -47,3 +48,22 @@ def axes(draw, rank):
     chosen = draw(st.permutations(range(rank)))[: draw(st.integers(0, rank))]
     chosen = [axis - rank * draw(st.booleans()) for axis in chosen]
     return draw(st.sampled_from([*chosen[:1], tuple(chosen), None]))
+
+
+def one_axis(rank):
+    return st.integers(-rank, rank - 1)
+
+
+def assert_same_bits(result, expected):
+    expected = np.asarray(expected)
+    assert (result.shape, result.dtype) == (expected.shape, expected.dtype)
+    assert result.tobytes() == expected.tobytes()
+
+
+def check_with_out(data, call, expected):
+    """The call gives `expected` in a new array, and in an `out` of any layout."""
+    expected = np.asarray(expected)
+    assert_same_bits(call(), expected)
+    out = data.draw(views(expected.shape, partial(np.ones, dtype=expected.dtype), broadcast=False))
+    assert call(out=out) is out
+    assert_same_bits(out, expected)

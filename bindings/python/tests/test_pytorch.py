@@ -6,9 +6,9 @@ import torch
 from torch.autograd import forward_ad
 
 import stridekit
+from functions import OF_FLOATS
 
-FUNCTIONS = [getattr(stridekit, name) for name in stridekit.__all__ if name != "Array"]
-every_function = pytest.mark.parametrize("function", FUNCTIONS)
+every_function = pytest.mark.parametrize("function", OF_FLOATS.values(), ids=OF_FLOATS)
 LAZY = {
     "negated": lambda z: z.conj().imag,
     "conjugated": lambda z: z.conj(),
@@ -78,7 +78,7 @@ def test_autograd_notices_a_write_to_a_saved_tensor(alias, mode):
 
 def test_reads_and_refused_writes_leave_autograd_alone():
     loss, t = saved()
-    for function in FUNCTIONS:
+    for function in OF_FLOATS.values():
         function(t)
     for x, out, cause in [
         (torch.ones(3), t, "shape"),

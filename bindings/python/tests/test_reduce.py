@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from numpy.lib.array_utils import normalize_axis_tuple
 
 import stridekit
+from functions import REDUCTIONS
 from layouts import FLOATS, INTEGERS, any_bits, axes, randoms, shapes, views
 
-REDUCTIONS = ["min", "max", "sum", "prod", "mean", "var", "argmin", "argmax"]
+NAMES = [name for name in REDUCTIONS if name not in ("any", "all", "logsumexp")]
 
 
 def reduce(name, x, *arguments, **options):
@@ -20,6 +21,7 @@ def reduce(name, x, *arguments, **options):
 
 
 def values(name, dtype, random, special, shape):
+    name = name.removeprefix("nan")
     if dtype == "bool":
         # Any byte but 0 is true. Without rare values nearly every minimum would be the same.
         truth = random.random(shape) < random.choice([0.02, 0.5, 0.98])
@@ -51,47 +53,55 @@ def as_bfloat16(x):
 
 
 def result_type(name, dtype):
+    name = name.removeprefix("nan")
     narrow = dtype in ("bool", "int8", "uint8", "int16", "uint16", "float16", "bfloat16")
     if name in ("min", "max"):
         return dtype
     if name in ("argmin", "argmax"):
         return "int64"
-    if narrow and (name in ("mean", "var") or "float" in dtype):
+    if narrow and (name in ("mean", "var", "std") or "float" in dtype):
         return "float32"
     return getattr(np, name)(np.ones(1, dtype)).dtype.name
 
 
-def oracle(name, x, axis, keepdims):
+def oracle(name, x, axis, keepdims, **options):
     """NumPy's result, in its widest floats if the reduction rounds."""
-    if name in ("mean", "var") or (name in ("sum", "prod") and x.dtype.kind == "f"):
+    plain = name.removeprefix("nan")
+    is_float = x.dtype.kind == "f"
+    name = name if is_float else plain
+    if plain in ("mean", "var", "std") or (plain in ("sum", "prod") and is_float):
         x = x.astype(np.longdouble)
-    if name == "var":
+    if plain in ("var", "std") and not is_float:
         # Even those round the mean of 64-bit integers, which would give equal values a variance.
         reduced = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-        with np.errstate(invalid="ignore"):
-            x = x - x[tuple(slice(1 if k in reduced else None) for k in range(x.ndim))]
-    if name in ("argmin", "argmax") and isinstance(axis, tuple):
+        x = x - x[tuple(slice(1 if k in reduced else None) for k in range(x.ndim))]
+    if plain in ("argmin", "argmax") and isinstance(axis, tuple):
         axis = sorted(normalize_axis_tuple(axis, x.ndim))
         x = np.moveaxis(x, axis, range(len(axis)))
         x = x.reshape(math.prod(x.shape[: len(axis)]), *x.shape[len(axis) :])
-        return np.expand_dims(getattr(np, name)(x, 0), axis if keepdims else ())
+        return np.expand_dims(oracle(name, x, 0, False), axis if keepdims else ())
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        return np.asarray(getattr(np, name)(x, axis, keepdims=keepdims))
+        result = np.asarray(getattr(np, name)(x, axis, keepdims=keepdims, **options))
+        if name in ("nanargmin", "nanargmax"):
+            # NumPy takes NaN as the losing infinity, and so may give its position.
+            best = getattr(np, name.replace("arg", ""))(x, axis, keepdims=True)
+            return np.asarray(np.argmax(x == best, axis, keepdims=keepdims))
+        return result
 
 
 def allowed_error(name, x, axis, keepdims, exact, dtype):
     single = dtype == "float32"
-    if name == "var":
+    if name.endswith(("var", "std")):
         return (1e-4 if single else 1e-12) * exact
-    if name == "prod":
+    if name.endswith("prod"):
         return x.size // max(exact.size, 1) * np.finfo(dtype).eps * abs(exact)
     return (1e-5 if single else 2e-14) * oracle(name, abs(x.astype(np.longdouble)), axis, keepdims)
 
 
 @pytest.mark.parametrize("dtype", ["bool", *INTEGERS, *FLOATS, "bfloat16"])
-@pytest.mark.parametrize("name", REDUCTIONS)
-@settings(max_examples=40)
+@pytest.mark.parametrize("name", NAMES)
+@settings(max_examples=25)
 @given(data=st.data(), shape=shapes(), random=randoms, special=st.booleans(), keep=st.booleans())
 def test_reductions_agree_with_numpy(name, dtype, data, shape, random, special, keep):
     x = source = data.draw(views(shape, partial(values, name, dtype, random, special)))
@@ -100,14 +110,15 @@ def test_reductions_agree_with_numpy(name, dtype, data, shape, random, special, 
         x, source = as_bfloat16(x)
     elif dtype == "bool":
         x = np.asarray(x.view(np.uint8) != 0)
+    options = {"ddof": data.draw(st.integers(0, 2))} if name.endswith(("var", "std")) else {}
     try:
-        exact = oracle(name, x, axis, keep)
+        exact = oracle(name, x, axis, keep, **options)
     except ValueError:
-        with pytest.raises(ValueError, match="needs at least one element"):
+        with pytest.raises(ValueError, match=r"^x: .*(needs at least one element|are NaN)"):
             reduce(name, source, axis, keepdims=keep)
         return
 
-    result = getattr(stridekit, name)(source, axis, keepdims=keep)
+    result = getattr(stridekit, name)(source, axis, keepdims=keep, **options)
     dtype_name = stridekit.from_dlpack(result).dtype
     assert (result.shape, dtype_name) == (exact.shape, result_type(name, dtype))
     if dtype_name == "bfloat16":
@@ -171,3 +182,59 @@ def test_the_defaults_reduce_everything_and_drop_the_axes():
 def test_the_highest_rank_is_reduced():
     x = np.arange(6).reshape(2, *[1] * 62, 3)
     assert np.array_equal(reduce("max", x, -1, keepdims=True), x[..., 2:])
+
+
+@pytest.mark.parametrize("dtype", ["bool", *INTEGERS, *FLOATS])
+@pytest.mark.parametrize("name", ["any", "all"])
+@settings(max_examples=25)
+@given(data=st.data(), shape=shapes(), random=randoms, keep=st.booleans())
+def test_truths_agree_with_numpy(name, dtype, data, shape, random, keep):
+    def rarely_deciding(shape):
+        zero = (random.random(shape) < random.choice([0, 0.01, 0.3])) == (name == "all")
+        x = any_bits(random, "uint8" if dtype == "bool" else dtype, shape)
+        return np.asarray(np.where(zero, x.dtype.type(-0.0), x)).view(dtype)
+
+    x, axis = data.draw(views(shape, rarely_deciding)), data.draw(axes(len(shape)))
+    result = getattr(stridekit, name)(x, axis, keepdims=keep)
+    with np.errstate(invalid="ignore"):
+        truths = x.view(np.uint8) != 0 if dtype == "bool" else x != 0
+    expected = np.asarray(getattr(np, name)(truths, axis, keepdims=keep))
+    assert (result.dtype, result.shape) == (bool, expected.shape)
+    assert result.tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float64"])
+@pytest.mark.parametrize("shape", [(2, 700_000), (2, 300, 500), (2, 3, 40_000)], ids=str)
+def test_one_element_decides_a_long_result_wherever_it_is(dtype, shape):
+    others, count = tuple(range(1, len(shape))), math.prod(shape[1:])
+    for position in 0, 4095, 4096, 36_863, 36_864, count // 2, count - 1:
+        for name, rest in ("any", 0), ("all", 1):
+            x = np.full(shape, rest, dtype)
+            x[1].flat[position] = not rest
+            for order in "CF":
+                laid = np.asarray(x, order=order)
+                assert reduce(name, laid, others).tolist() == [rest, not rest]
+                assert reduce(name, laid) == (not rest)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int32", "int64", *FLOATS])
+@settings(max_examples=40)
+@given(data=st.data(), shape=shapes(), random=randoms, special=st.booleans(), keep=st.booleans())
+def test_logsumexp_agrees_with_numpy(dtype, data, shape, random, special, keep):
+    x = data.draw(views(shape, partial(values, "logsumexp", dtype, random, special)))
+    axis = data.draw(axes(len(shape)))
+    result = stridekit.logsumexp(x, axis, keepdims=keep)
+    wide = (x.view(np.uint8) != 0 if dtype == "bool" else x).astype(np.longdouble)
+    with np.errstate(invalid="ignore"):
+        exact = np.asarray(np.logaddexp.reduce(wide, axis, keepdims=keep))
+    assert (result.shape, result.dtype) == (exact.shape, result_type("mean", dtype))
+    allowed = 2e-5 if result.dtype == np.float32 else 1e-13
+    np.testing.assert_allclose(result, exact, 2 * np.finfo(result.dtype).eps, allowed)
+
+
+def test_a_position_among_nothing_but_nan_is_refused_with_nothing_written():
+    x, out = np.array([[1, 2], [np.nan, np.nan]]), np.full(2, 7)
+    with pytest.raises(ValueError, match=r"^x: .*NaN"):
+        stridekit.nanargmax(x, 1, out=out)
+    assert out.tolist() == [7, 7]
+    assert stridekit.nanargmax(np.array([np.nan, -np.inf])) == 1

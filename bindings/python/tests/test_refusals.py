@@ -10,9 +10,9 @@ import torch
 
 import stridekit
 from capsules import COPIED, Producer, new_capsule
+from functions import OF_ARRAYS
 
-FUNCTIONS = [getattr(stridekit, name) for name in stridekit.__all__ if name != "Array"]
-every_function = pytest.mark.parametrize("function", FUNCTIONS)
+every_function = pytest.mark.parametrize("function", OF_ARRAYS.values(), ids=OF_ARRAYS)
 
 
 def misaligned():

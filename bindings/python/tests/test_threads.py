@@ -18,12 +18,13 @@ def no_preemption():
 
 
 @pytest.mark.usefixtures("no_preemption")
-@pytest.mark.parametrize("name", ["copy", "out", "export", "sum", "argmax"])
+@pytest.mark.parametrize("name", ["copy", "out", "export", "sum", "argmax", "topk", "to_tensor"])
 def test_another_thread_runs_during_a_kernel(name):
     # Freeing a foreign array may release the GIL too, so these are made beforehand.
-    x, out = (stridekit.copy(np.ones((1000, 1000)).__dlpack__()) for _ in range(2))
+    x, out = (stridekit.copy(np.ones((1000, 1000), np.float32).__dlpack__()) for _ in range(2))
     call = {
         "out": lambda x: stridekit.copy(x, out),
+        "topk": lambda x: stridekit.topk(x, 1),
         "export": lambda x: x.__dlpack__(copy=True),
     }.get(name) or getattr(stridekit, name)
     call(x)

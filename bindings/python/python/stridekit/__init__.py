@@ -1,22 +1,81 @@
-"""Copy and reduce strided arrays at the speed of memory.
+"""Turn images into tensors, and copy, convert and reduce strided arrays at the speed of memory.
 
 Inputs are any objects with ``__dlpack__``, such as the arrays of NumPy, PyTorch, JAX and pyarrow.
-A NumPy input gives a NumPy result, and a PyTorch input a PyTorch one. Any other gives an `Array`.
-Each library's ``from_dlpack`` takes any of these without a copy.
+`resize` and `to_tensor` take PIL images and raw camera frames too. A NumPy input or a PIL image
+gives a NumPy result, and a PyTorch input a PyTorch one. Any other gives an `Array`. Each library's
+``from_dlpack`` takes any of these without a copy.
 """
 
-from ._native import Array, argmax, argmin, copy, from_dlpack, max, mean, min, prod, sum, var
+from ._native import (
+    Array,
+    all,
+    any,
+    argmax,
+    argmin,
+    concatenate,
+    copy,
+    cumsum,
+    from_dlpack,
+    logsumexp,
+    max,
+    mean,
+    min,
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+    pad,
+    prod,
+    resize,
+    softmax,
+    stack,
+    std,
+    sum,
+    take,
+    to_tensor,
+    topk,
+    var,
+)
+from ._native import __version__ as __version__
+from ._native import _unpickle as _unpickle
 
 __all__ = [
     "Array",
+    "all",
+    "any",
     "argmax",
     "argmin",
+    "concatenate",
     "copy",
+    "cumsum",
     "from_dlpack",
+    "logsumexp",
     "max",
     "mean",
     "min",
+    "nanargmax",
+    "nanargmin",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "pad",
     "prod",
+    "resize",
+    "softmax",
+    "stack",
+    "std",
     "sum",
+    "take",
+    "to_tensor",
+    "topk",
     "var",
 ]
