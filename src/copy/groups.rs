@@ -3,12 +3,14 @@
 //! A **unit** is enough groups to fill a few registers. Each block of the destination is shuffled
 //! together from **windows**, which are blocks of the unit's source at any offset. Where the tables of a
 //! whole unit do not fit the CPU's registers, one register is made for a stretch of units at a time.
+//!
+//! AVX-512 needs no windows for dense rows of small groups, since it permutes a whole cache line.
 
 use core::mem::MaybeUninit;
 
 use super::route::{MOST_GROUP_BYTES, MOST_WINDOWS};
 use crate::nest::{self, Loop, Pointers};
-use crate::simd::{BLOCK, Simd, prefetch};
+use crate::simd::{self, BLOCK, LINE, Permutation, Simd, prefetch};
 
 /// The bytes of the destination in a stretch. It stays in L1 with its source.
 const STRETCH: usize = 8192;
@@ -66,6 +68,28 @@ impl Pattern {
         self.width
     }
 
+    /// As many groups as fit a cache line, if `row` is dense groups and has a few lines of them.
+    fn as_permutation(&self, row: &Loop<2>) -> Option<Permutation> {
+        let ([to, from], groups) = (self.sizes(), LINE / self.to.max(self.from));
+        if groups == 0 || row.len < 2 * groups || row.step != self.sizes().map(usize::cast_signed) {
+            return None;
+        }
+        let mut unit = Permutation {
+            sizes: [to * groups, from * groups],
+            origins: [ZERO; _],
+            constants: [0; _],
+        };
+        for (at, (group, byte)) in
+            (0..groups).flat_map(|group| (0..to).map(move |byte| (group, byte))).enumerate()
+        {
+            if self.origins[byte] != NONE {
+                unit.origins[at] = (usize::from(self.origins[byte]) + group * from) as u8;
+            }
+            unit.constants[at] = self.constants[byte];
+        }
+        Some(unit)
+    }
+
     /// Becomes the pattern of so many adjacent groups.
     fn repeat(&mut self, groups: usize) {
         let Self { to, from, .. } = *self;
@@ -120,6 +144,16 @@ pub unsafe fn rearrange<S: Simd>(
     let (row, rest) = nest::split_inner(nest);
     let (cross, outer) = nest::split_inner(rest);
     debug_assert!(groups == 1 || row.step == pattern.sizes().map(usize::cast_signed));
+    if let Some(permute) = simd::permuted_row()
+        && let Some(unit) = pattern.as_permutation(&row)
+    {
+        let bytes = row.step.map(|step| step.cast_unsigned() * row.len);
+        // SAFETY: these are the caller's rows, which are dense groups, and a unit is whole groups.
+        return nest::each(outer, first, |first| {
+            (0..cross.len)
+                .for_each(|index| unsafe { permute(&unit, cross.moved(first, index), bytes) })
+        });
+    }
     pattern.repeat(groups);
     let mut unit = Unit::new(pattern);
     simd.enter(

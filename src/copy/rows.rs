@@ -64,7 +64,9 @@ pub unsafe fn move_element<const C: usize>([dst, src]: Pointers<2>, width: usize
         if C == 32 && offset + C < width {
             chunk(offset);
         }
-        chunk(width.wrapping_sub(C));
+        if width != C {
+            chunk(width.wrapping_sub(C));
+        }
     }
 }
 

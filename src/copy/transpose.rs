@@ -160,16 +160,27 @@ unsafe fn cached<S: Simd>(
     prefetch: bool,
     column_table: &mut [MaybeUninit<isize>],
 ) {
-    // Rows about 4 KiB apart share a set of L1, which has room for a square's but not for a line's.
-    // Whole lines still win where the columns would evict each other half written.
-    let crowded = |level: &Loop<2>| (level.step[1].unsigned_abs() + 8) % 4096 <= 16;
+    // Whether the lines of an operand are about a multiple of `period` apart, and so share few sets of a cache.
+    let crowd = |side: &[Loop<2>], operand: usize, period: usize| {
+        let pitch = side.first().map_or(0, |level| level.step[operand].unsigned_abs()) + 8;
+        pitch >= period && pitch % period <= 16
+    };
+    // A broad panel of such columns evicts each one's next line before it is written, which on a Zen 5
+    // takes up to four times as long. A narrow one goes down them first. Bytes gain nothing.
     let aligned_alike = job.aligned_alike();
-    let by_squares = !aligned_alike && job.rows.first().is_some_and(crowded);
+    let most_lines = match job.width {
+        2 | 4 | 8 if crowd(job.columns, 0, 2048) => 1,
+        2 | 4 | 8 if aligned_alike && crowd(job.columns, 0, 1024) => 2,
+        _ => CACHED_BREADTH / LINE,
+    };
+    // A set of L1 has room for a square's rows but not for a line's. Whole lines still win where the columns
+    // would evict each other half written.
+    let by_squares = !aligned_alike && most_lines > 2 && crowd(job.rows, 1, 4096);
     let hints = Hints { aligned_alike, by_squares, prefetch };
     let Transposition { rows, columns, outer, first, width } = job;
     let (height, breadth) = (
         (CACHED_HEIGHT / width).clamp(FEWEST_ROWS, MOST_ROWS),
-        (CACHED_BREADTH / width).clamp(8, MOST_COLUMNS),
+        (most_lines * LINE / width).clamp(8, MOST_COLUMNS),
     );
     let down = Cuts::new(nest::count(rows), width, height, hints.aligned_alike.then_some(first[0]));
     let across = Cuts::new(nest::count(columns), width, breadth, None);

@@ -121,7 +121,15 @@ impl Axis {
     #[inline(always)]
     pub unsafe fn offset<I: IndexType>(self, at: *const u8) -> isize {
         // SAFETY: passed on from the caller.
-        let position = unsafe { at.cast::<I>().read_volatile() }.counted_in(self.len);
-        self.stride.wrapping_mul(position.min(self.len.wrapping_sub(1)).cast_signed())
+        let index = unsafe { at.cast::<I>().read_volatile() };
+        let mut position = index.position();
+        // Few indices are negative. A branch keeps their arithmetic out of the way of the other loads.
+        if !HOSTED || position >= self.len {
+            if HOSTED {
+                simd::barrier();
+            }
+            position = index.counted_in(self.len).min(self.len.wrapping_sub(1));
+        }
+        self.stride.wrapping_mul(position.cast_signed())
     }
 }

@@ -4,7 +4,7 @@ use super::indices::Axis;
 use crate::copy::{self, with_mover};
 use crate::nest::{self, Loop, Pointers};
 use crate::reduce::IndexType;
-use crate::simd::prefetch;
+use crate::simd::{LINE, prefetch};
 use crate::stage;
 
 /// From this width on, `memcpy` is the faster for elements at any addresses.
@@ -12,6 +12,8 @@ const LONG: usize = 128;
 /// A row of so many bytes is unlikely to find its elements in the cache. It requests them so many steps ahead.
 const UNCACHED: usize = 4 << 20;
 const LOOKAHEAD: usize = 6;
+/// Two lanes of up to so many bytes fit L1.
+const FOLLOWED: usize = 16 << 10;
 
 /// Makes each iteration of `row` within `outer`, which step `[destination, source, index]`. The index adds
 /// its offset along `axis` to the source, or if it `PUTS`, to the destination.
@@ -84,14 +86,39 @@ unsafe fn by_width<I: IndexType, const PUTS: bool>(
             });
         });
     }
+    // Indices jump about a lane, which the hardware cannot follow. If they are enough to meet most of its
+    // cache lines, those of the next lane are requested.
+    let next = outer.first().map_or(0, |level| level.step[1]);
+    let span = axis.len.wrapping_mul(axis.stride.cast_unsigned());
+    let follows = !PUTS
+        && next != 0
+        && (4 * LINE..=FOLLOWED.min(row.len.saturating_mul(LINE))).contains(&span);
+    let request = |[_, src, _]: Pointers<3>| {
+        for line in 0..if follows { span.div_ceil(LINE) } else { 0 } {
+            prefetch(src.wrapping_offset(next).wrapping_add(line * LINE));
+        }
+    };
+    // With constant steps, a third more loads are under way at once.
+    macro_rules! dense {
+        ($($known:literal)*) => {$(
+            let step = [$known, 0, size_of::<I>().cast_signed()];
+            if !PUTS && width == $known && row.step == step && axis.stride == $known {
+                let (row, axis) = (Loop::new(row.len, step), Axis { stride: $known, ..axis });
+                // SAFETY: passed on from the caller, whose numbers these are.
+                return nest::each(outer, first, |first| unsafe {
+                    request(first);
+                    each_pair::<I, PUTS>(row, first, axis, |pair, _| copy::move_element::<$known>(pair, $known));
+                });
+            }
+        )*};
+    }
+    dense!(1 2 4 8);
     // SAFETY: passed on from the caller, and the mover suits the width.
     unsafe {
-        with_mover!(width, |move_one| nest::each(outer, first, |first| each_pair::<I, PUTS>(
-            row,
-            first,
-            axis,
-            |pair, _| move_one(pair)
-        )));
+        with_mover!(width, |move_one| nest::each(outer, first, |first| {
+            request(first);
+            each_pair::<I, PUTS>(row, first, axis, |pair, _| move_one(pair));
+        }));
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a copy kernel may ask of a vector of bytes.
 #![allow(dead_code, reason = "a target with no vector unit calls none of this")]
 
+use super::LINE;
+
 /// The bytes in a block. Shuffles never cross from one block to another, which is what makes them
 /// cheap on AVX2.
 pub const BLOCK: usize = 16;
@@ -101,3 +103,19 @@ pub trait Bytes: Copy {
 
     fn or(self, a: Self::Register, b: Self::Register) -> Self::Register;
 }
+
+/// How a unit of a destination is made from one of a source.
+pub struct Permutation {
+    /// The bytes in each, from 1 to [`LINE`].
+    pub sizes: [usize; 2],
+    /// For each byte, its place in the source's unit, or `0x80` and above for its constant.
+    pub origins: [u8; LINE],
+    pub constants: [u8; LINE],
+}
+
+/// Makes a dense row `[destination, source]` of so many bytes, a unit at a time. The last may be a part of one.
+///
+/// # Safety
+/// The one's bytes are writable, the other's readable and initialised, and the two are apart. The source
+/// has every byte that the destination's come from.
+pub type PermutedRow = unsafe fn(&Permutation, [*mut u8; 2], [usize; 2]);

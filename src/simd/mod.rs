@@ -5,7 +5,7 @@
 
 // Every choice by CPU or operating system is made in this folder. Each back end offers the same
 // items: `Baseline`, `HAS_VECTORS`, `available`, `active`, `force`, `dispatch`, `widest`, `prefetch`,
-// `barrier`, `stores_need_prefetch`, `binary16_row`, `widest_lanes` and `WidestFloats`.
+// `barrier`, `stores_need_prefetch`, `binary16_row`, `permuted_row`, `widest_lanes` and `WidestFloats`.
 mod bytes;
 pub(crate) mod packed;
 #[allow(dead_code, reason = "a target with vectors uses a part, or none")]
@@ -24,10 +24,10 @@ use core::fmt;
 use core::mem::MaybeUninit;
 
 pub(crate) use backend::{
-    Baseline, HAS_VECTORS, WidestFloats, barrier, binary16_row, dispatch, prefetch,
+    Baseline, HAS_VECTORS, WidestFloats, barrier, binary16_row, dispatch, permuted_row, prefetch,
     stores_need_prefetch, widest, widest_lanes,
 };
-pub(crate) use bytes::{BLOCK, Bytes};
+pub(crate) use bytes::{BLOCK, Bytes, Permutation, PermutedRow};
 pub(crate) use small::{ARM_FPU, add_groups, hidden, rolled};
 pub(crate) use words::{Lanes, WithLanes, Words};
 
@@ -142,8 +142,8 @@ pub enum Isa {
     Neon,
     /// 128-bit vectors on WebAssembly, when built with `-Ctarget-feature=+simd128`.
     Simd128,
-    /// AVX2, and for some kernels of [`image`](crate::image) and [`program`](crate::program) 512-bit vectors:
-    /// from Ice Lake and Zen 4 on.
+    /// AVX2, and 512-bit vectors for moving channels and for some kernels of [`image`](crate::image) and
+    /// [`program`](crate::program): from Ice Lake and Zen 4 on.
     Avx512,
 }
 

@@ -3,7 +3,7 @@
 //! Other back ends take items from here for the instructions that they lack. `vector/x86.rs` says what
 //! each item means.
 
-use super::{Binary16Row, Isa, Kernel, WithLanes};
+use super::{Binary16Row, Isa, Kernel, PermutedRow, WithLanes};
 
 pub type Baseline = crate::element::Scalar;
 
@@ -39,6 +39,11 @@ pub fn widest(body: impl FnOnce(bool)) {
 
 #[inline(always)]
 pub fn binary16_row(_widens: bool) -> Option<Binary16Row> {
+    None
+}
+
+#[inline(always)]
+pub fn permuted_row() -> Option<PermutedRow> {
     None
 }
 

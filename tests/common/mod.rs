@@ -28,7 +28,7 @@ pub fn isa_turn() -> MutexGuard<'static, ()> {
 }
 
 /// Runs `test` once on each instruction set, ending with the best. It takes only one of AVX2 and AVX-512,
-/// which have the same kernels for all but images.
+/// which have the same kernels for all but images, programs and the groups that copies and padding rearrange.
 pub fn on_each_isa(mut test: impl FnMut(Isa)) {
     let repeated = Isa::available().any(|isa| isa == Isa::Avx512).then_some(Isa::Avx2);
     on_every_isa(|isa| {

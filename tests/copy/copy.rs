@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use crate::common::geometry::Geometry;
 use crate::common::scale::{sample, scaled};
 use crate::common::strategy::{config, recipe, shape};
-use crate::common::{Buffer, GUARD, TRAILER, assert_same_bytes, on_each_isa};
+use crate::common::{Buffer, GUARD, TRAILER, assert_same_bytes, on_each_isa, on_every_isa};
 use proptest::prelude::*;
 use stridekit::bytemuck::Pod;
 use stridekit::{View, ViewMut, s};
@@ -63,7 +63,7 @@ fn check_at(element: Element, src: &Geometry, dst: &Geometry, leads: &[usize]) {
     for &lead in leads {
         let (dst, expected) = (dst.clone().after(lead), &expected[margin - lead..]);
         let to = &mut to[..expected.len()];
-        on_each_isa(|isa| {
+        on_every_isa(|isa| {
             to.fill(GUARD);
             (element.copy)(src, &from, &dst, to);
             assert_same_bytes(to, expected, format_args!("{isa}: {src:?} to {dst:?}"));
@@ -312,6 +312,20 @@ fn check_large(size: usize, shape: &[usize], axes: &[usize], pad: usize, leads: 
     let src = Geometry::padded(size, shape, pad).permuted(axes);
     assert!(src.count() * size >= 1 << 20);
     check_at(of_size(size), &src, &Geometry::padded(size, &src.shape, pad), leads);
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too large")]
+fn transpositions_to_columns_that_share_cache_sets_are_right() {
+    for (size, pitch) in [2, 4, 8]
+        .into_iter()
+        .flat_map(|size| [1024, 2048 - size, 2048 + size].map(|pitch| (size, pitch)))
+    {
+        for columns in [9, 16, 33, 95] {
+            let src = Geometry::dense(size, &[pitch / size, columns]).permuted(&[1, 0]);
+            check_at(of_size(size), &src, &Geometry::dense(size, &src.shape), &[0, 24]);
+        }
+    }
 }
 
 #[test]

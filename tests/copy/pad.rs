@@ -3,7 +3,7 @@
 use crate::common::geometry::{Geometry, extend};
 use crate::common::oracle::pad_origin;
 use crate::common::scale::{sample, scaled};
-use crate::common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_each_isa};
+use crate::common::{Buffer, GUARD, Rng, TRAILER, assert_same_bytes, on_every_isa};
 use stridekit::bytemuck::{Pod, bytes_of};
 use stridekit::{Error, Pad, View, ViewMut};
 
@@ -29,7 +29,7 @@ fn check_layouts<T: Pod>(src: &Geometry, dst: &Geometry, widths: &[(usize, usize
             let element = from.map_or(bytes_of(&value), |at| &bytes[at as usize..][..src.size]);
             expected[to..][..dst.size].copy_from_slice(element);
         }
-        on_each_isa(|isa| {
+        on_every_isa(|isa| {
             let mut actual = Buffer::filled(expected.len(), GUARD);
             let (view, widths) = (src.view::<T>(&bytes), extend(widths, (0, 0)));
             view.pad_into(&mut dst.view_mut::<T>(&mut actual), widths, mode).unwrap();

@@ -194,6 +194,26 @@ fn long_rows_of_a_table_are_whole() -> Result<(), Error> {
 }
 
 #[test]
+fn columns_of_dense_rows_are_taken_at_every_width() -> Result<(), Error> {
+    fn check<const W: usize>() -> Result<(), Error> {
+        // Long enough for the next row to be requested.
+        let table: Vec<[u8; W]> =
+            (0..900u32).map(|i| core::array::from_fn(|k| (i >> k) as u8)).collect();
+        let indices: Vec<i32> = (0..41).map(|i| i * i % 600 - 300).collect();
+        let mut columns = vec![[0; W]; 3 * 41];
+        View::new(&table, [3, 300])?.take_into(&mut columns, &indices, 1)?;
+        let expected = table
+            .chunks(300)
+            .flat_map(|row| indices.iter().map(|i| row[i.rem_euclid(300) as usize]));
+        assert!(columns.into_iter().eq(expected), "{W}");
+        Ok(())
+    }
+    [check::<1>, check::<2>, check::<3>, check::<4>, check::<8>]
+        .iter()
+        .try_for_each(|check| check())
+}
+
+#[test]
 #[cfg(feature = "alloc")]
 fn new_tensors_have_the_shapes_of_the_results() -> Result<(), Error> {
     let (table, indices) =

@@ -63,7 +63,7 @@ fn copies_of<const W: usize>() -> Vec<Job> {
     sources.extend([[3, 2, 1, 0], [2, 0, 3, 1]].map(|axes| dense(&[3, 5, 7, 6]).permuted(&axes)));
     sources.push(Geometry::strided(W, &[9, 9, 3], &[60, 2, 18]));
     // Units of one, three and more registers, and pixels with a gap.
-    let count = 800 / W + 19;
+    let (count, groups) = (800 / W + 19, sources.len());
     sources.extend([3, 4].map(|channels| dense(&[count, channels]).flipped(1)));
     sources
         .extend([[3, 4], [9, 9]].map(|[rows, columns]| {
@@ -78,6 +78,7 @@ fn copies_of<const W: usize>() -> Vec<Job> {
     );
 
     let mut jobs: Vec<_> = sources.iter().map(|src| copy::<W>(&dense(&src.shape), src)).collect();
+    jobs[groups..].iter_mut().for_each(|job| job.widens = true);
     jobs.push(copy::<W>(&Geometry::strided(W, &[5, 33], &[66, 2]), &transposed(W, [5, 33])));
     jobs
 }
@@ -254,13 +255,15 @@ pub fn assemblies() -> Vec<Job> {
     jobs.push(Job::new(&[&rgba, &rgb, &plane], |dst, src| {
         concat_into::<u8, _>(&[src[0].view(), src[1].view()], &mut dst.view_mut(), 2)
     }));
-    jobs.push(Job::new(&[&rgba, &rgb], |dst, src| {
+    let mut padding = Job::new(&[&rgba, &rgb], |dst, src| {
         src[0].view().pad_into(
             &mut dst.view_mut(),
             extend(&[(0, 0), (0, 0), (0, 1)], (0, 0)),
             Pad::Constant(7u8),
         )
-    }));
+    });
+    padding.widens = true;
+    jobs.push(padding);
     jobs
 }
 

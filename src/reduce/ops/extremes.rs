@@ -1,17 +1,19 @@
 //! The reductions that give an element: minima and maxima.
 
+use core::cell::Cell;
 use core::marker::PhantomData;
 
 use super::executor::Executor;
 use super::names::{Max, Min, MinMax};
 use super::options::{Initial, SkipNan};
-use super::reduction::reductions;
+use super::reduction::{reductions, update_outputs};
 use crate::element::{
     Arith, Element, Greatest, Least, Monoid, Number, Registers, Skipping, Vector,
 };
 use crate::reduce::drive::plan::Plan;
 use crate::reduce::kernel::fold::{Finish, Fold, Joined};
 use crate::reduce::kernel::outputs::store_cast;
+use crate::simd::HOSTED;
 use crate::simd::packed::Measure;
 
 reductions! {
@@ -24,8 +26,8 @@ reductions! {
 
 reductions! {
     skipping
-    SkipNan<Min> => T, Element, |_, plan, on| Min, extremes::<T, Skipping<Least>, Only<0>>(plan, on);
-    SkipNan<Max> => T, Element, |_, plan, on| Max, extremes::<T, Skipping<Least>, Only<1>>(plan, on);
+    SkipNan<Min> => T, Element, |_, plan, on| Min, skipping::<T, Least, 0>(plan, on);
+    SkipNan<Max> => T, Element, |_, plan, on| Max, skipping::<T, Greatest, 1>(plan, on);
     SkipNan<MinMax> => [T; 2], Element, |_, plan, on| MinMax, extremes::<T, Skipping<Least>, Both>(plan, on);
     Initial<SkipNan<Min>, T> => T, Total, |op, plan, on| Initial(Min, op.1), {
         select::<T, Skipping<Least>, T>(op.1.to_wide(), plan, on)
@@ -79,6 +81,31 @@ impl<N: Number, M: Monoid, O: Element> Finish<1> for Select<N, M, O> {
         // SAFETY: passed on from the caller.
         unsafe { store_cast(M::join(extremes, extremes.filled(self.0)), to) };
         extremes
+    }
+}
+
+/// Writes the extreme of the elements that are not NaN, which is the `I`th of [`Extremes`].
+///
+/// One extreme is half the work of both, but cannot tell nothing but NaN from the losing infinity. Where there
+/// is room for both passes, the second is made only if a result is that infinity.
+///
+/// # Safety
+/// The reduction contract, for elements and outputs of `T`.
+#[inline(always)]
+unsafe fn skipping<T: Element, M: Monoid, const I: usize>(plan: &mut Plan<'_>, on: Executor) {
+    let doubtful = Cell::new(!HOSTED);
+    // SAFETY: passed on from the caller, and the first pass writes every output.
+    unsafe {
+        if const { HOSTED } {
+            select::<T, Skipping<M>, T>(M::identity(), plan, on);
+            update_outputs(plan, |extreme: T| {
+                doubtful.set(doubtful.get() | (extreme.to_wide() == M::identity()));
+                extreme
+            });
+        }
+        if doubtful.get() {
+            extremes::<T, Skipping<Least>, Only<I>>(plan, on);
+        }
     }
 }
 

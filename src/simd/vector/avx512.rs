@@ -10,7 +10,15 @@ use crate::element::Token;
 use crate::simd::{Isa, Lanes};
 
 // VBMI2 is not used. It leaves out the first CPUs with AVX-512, whose clock drops when they use it.
-cpufeatures::new!(ice_lake, "avx512f", "avx512bw", "avx512vl", "avx512vnni", "avx512vbmi2");
+cpufeatures::new!(
+    ice_lake,
+    "avx512f",
+    "avx512bw",
+    "avx512vl",
+    "avx512vnni",
+    "avx512vbmi",
+    "avx512vbmi2"
+);
 
 /// Whether a CPU with x86-64-v3 has the rest of [`Isa::Avx512`].
 pub fn is_detected() -> bool {

@@ -16,7 +16,7 @@ use fearless_simd::{Select, SimdFloat, SimdInto, f32x4, f64x2};
 pub use super::choice::{active, force};
 use super::portable::{Float, OneBlock, Set};
 pub use crate::simd::scalar::{
-    WidestFloats, binary16_row, prefetch, stores_need_prefetch, widest_lanes,
+    WidestFloats, binary16_row, permuted_row, prefetch, stores_need_prefetch, widest_lanes,
 };
 use crate::simd::{Isa, Kernel};
 

@@ -8,6 +8,8 @@ mod choice;
 #[cfg(target_feature = "sse2")]
 mod f16c;
 mod portable;
+#[cfg(target_feature = "sse2")]
+mod vbmi;
 mod words;
 
 #[cfg(not(target_feature = "sse2"))]

@@ -12,7 +12,7 @@ pub use super::avx512_floats::WidestFloats;
 pub use super::choice::{active, force};
 use super::f16c;
 use super::portable::{Float, OneBlock, Set};
-use crate::simd::{BLOCK, Binary16Row, Bytes, Isa, Kernel, WithLanes};
+use crate::simd::{BLOCK, Binary16Row, Bytes, Isa, Kernel, PermutedRow, WithLanes};
 
 // Everything that `Avx2::assume_supported` asks for.
 cpufeatures::new!(
@@ -92,6 +92,13 @@ pub fn widest_lanes(user: impl WithLanes) {
     if let Some(widest) = Widest::active() {
         user.with(widest);
     }
+}
+
+/// The kernel that rearranges a cache line at a time, where the instruction set has one.
+#[inline]
+pub fn permuted_row() -> Option<PermutedRow> {
+    // The token proves VBMI, which is all that `permute` asks beyond a `PermutedRow`.
+    Widest::active().and(Some(super::vbmi::permute))
 }
 
 /// The conversion from binary16 if it `widens`, or else to it, where the instruction set has one.
