@@ -98,7 +98,8 @@ impl<'a> Choices<'a> {
     pub fn layout(&mut self, size: usize, align: usize, shape: &[usize]) -> Geometry {
         let (mut strides, mut span) = (vec![0; shape.len()], size);
         // Gaps at every level of a high rank would multiply.
-        let most = 16 * size * shape.iter().map(|&len| len.max(1)).product::<usize>();
+        let mut left = shape.iter().map(|&len| len.max(1)).product::<usize>();
+        let most = 16 * size * left;
         for axis in self.permutation(shape.len()).into_iter().rev() {
             let spaced = match self.below(16) {
                 0..=10 => span,
@@ -106,7 +107,10 @@ impl<'a> Choices<'a> {
                 12 => span.next_multiple_of(self.pick(&[64, 1024, 2048, 4096])),
                 _ => span + align * self.below(16),
             };
-            let stride = if spaced * shape[axis].max(1) <= most { spaced } else { span };
+            // The axes that are left repeat this one's gaps.
+            let fits = spaced * shape[axis].max(1) <= most && spaced * left <= most.max(1 << 20);
+            let stride = if fits { spaced } else { span };
+            left /= shape[axis].max(1);
             strides[axis] = if self.one_in(5) { -(stride as isize) } else { stride as isize };
             span = stride * shape[axis].max(1);
         }
