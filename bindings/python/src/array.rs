@@ -22,20 +22,25 @@ pub struct Array {
     pub(crate) handle: ManuallyDrop<Arc<AnyHandle>>,
     /// The PyTorch tensor whose memory this is, if any.
     pub(crate) source: Option<Arc<Source>>,
+    /// Whether its deleter is one of this crate's that needs no care: it attaches if it must, and ends no chain.
+    pub(crate) is_own: bool,
 }
 
 impl Array {
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[i64] {
         self.handle.shape()
     }
 
     /// The type of the elements.
+    #[inline]
     pub fn dtype(&self) -> DLDataType {
         self.handle.dtype()
     }
 
     /// The bytes of a row-major copy.
+    #[inline]
     pub fn byte_len(&self) -> usize {
         self.handle.len().saturating_mul(self.element_size())
     }
@@ -48,6 +53,7 @@ impl Array {
     ///
     /// If the array came from PyTorch, its storage must not have been moved since the import, as
     /// `resize_` and `share_memory_` do, nor be moved while such a view lives.
+    #[inline]
     pub unsafe fn descriptor(&self) -> &Descriptor {
         &self.handle
     }
@@ -147,7 +153,10 @@ impl Array {
 impl Drop for Array {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        if let Some(last) = Arc::into_inner(unsafe { ManuallyDrop::take(&mut self.handle) }) {
+        let Some(last) = Arc::into_inner(unsafe { ManuallyDrop::take(&mut self.handle) }) else {
+            return;
+        };
+        if !self.is_own {
             Python::try_attach(|py| capsule::delete(py, (self.source.take(), Last::new(last))));
         }
     }
@@ -159,7 +168,8 @@ impl TryFrom<AnyHandle> for Array {
 
     fn try_from(handle: AnyHandle) -> PyResult<Self> {
         let (device, dtype) = (handle.device(), handle.dtype());
-        let array = Self { handle: ManuallyDrop::new(Arc::new(handle)), source: None };
+        let array =
+            Self { handle: ManuallyDrop::new(Arc::new(handle)), source: None, is_own: false };
         let align = dtype::alignment(dtype);
         let excess = array.handle.data_ptr().addr() % align;
 
@@ -177,6 +187,15 @@ impl TryFrom<AnyHandle> for Array {
             return Ok(array);
         };
         Err(PyBufferError::new_err(cause))
+    }
+}
+
+impl Array {
+    /// For a handle whose deleter [needs no care](Self::is_own).
+    pub(crate) fn of_own(handle: Versioned) -> PyResult<Self> {
+        let mut array = Self::try_from(handle)?;
+        array.is_own = true;
+        Ok(array)
     }
 }
 

@@ -89,6 +89,7 @@ impl AnyHandle {
 impl Deref for AnyHandle {
     type Target = Descriptor;
 
+    #[inline]
     fn deref(&self) -> &Descriptor {
         match self {
             Self::Legacy(handle) => handle,

@@ -34,8 +34,8 @@ impl Array {
         let (first, metadata) = (room.first().cast(), Metadata::contiguous(shape));
         // SAFETY: the room holds these elements, on the heap. The caller vouches for their values.
         unsafe { Versioned::from_parts(room, first, DLDevice::HOST, dtype, metadata) }
-            .map_err(exchange_failed)?
-            .try_into()
+            .map_err(exchange_failed)
+            .and_then(Self::of_own)
     }
 
     /// Checks that a result of this shape and type, made from `inputs`, may be written here.

@@ -145,7 +145,9 @@ def test_cumsum_gives_pytorch_its_own_type():
     torch.testing.assert_close(stridekit.cumsum(x, 0), x.cumsum(0))
 
 
-@pytest.mark.parametrize(("dtype", "bound"), [("float16", 1e-3), ("float32", 2e-5), ("float64", 1e-13)])
+@pytest.mark.parametrize(
+    ("dtype", "bound"), [("float16", 1e-3), ("float32", 2e-5), ("float64", 1e-13)]
+)
 @given(data=st.data(), shape=with_an_axis, random=randoms)
 def test_softmax_agrees_with_numpy(dtype, bound, data, shape, random):
     x, axis = (

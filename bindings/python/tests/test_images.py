@@ -354,3 +354,33 @@ def test_each_colour_has_its_own_red(colour, red):
 def test_rgb565_in_either_byte_order():
     assert levels(b"\x00\xf8", format="rgb565_le", frame_size=(1, 1)).tolist() == [[[255, 0, 0]]]
     assert levels(np.array([[[0, 31]]], np.uint8), format="rgb565_be").tolist() == [[[0, 0, 255]]]
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "LA", "CMYK"])
+@pytest.mark.parametrize("size", [(2900, 3001), (451, 300)], ids=["strips", "whole"])
+def test_a_pil_image_gives_the_same_bits_by_any_way_out_of_pillow(mode, size):
+    image = PHOTO.resize(size, Image.Resampling.NEAREST).convert(mode)
+    if mode in ("RGBA", "LA"):
+        image.putalpha(image.getchannel(0).transpose(Image.Transpose.ROTATE_180))
+    cases = {"resize": 97, "crop": (64, 120)}, {"letterbox": 80, "filter": "bicubic"}, {}
+
+    def results():
+        return [stridekit.resize(image, 33), *(levels(image, **options) for options in cases)]
+
+    usual, core = results(), Image.core
+    if mode in ("L", "RGB"):
+        assert_same_bits(usual[0], stridekit.resize(np.asarray(image), 33))
+    for name, value in ("alignment", 64), ("block_size", 4096):
+        before = getattr(core, f"get_{name}")()
+        getattr(core, f"set_{name}")(value)
+        try:
+            for result, expected in zip(results(), usual, strict=True):
+                assert_same_bits(result, expected)
+        finally:
+            getattr(core, f"set_{name}")(before)
+
+
+def test_a_pil_image_that_maps_a_buffer():
+    image = Image.frombuffer("L", (2, 2), bytearray([1, 2, 3, 4]), "raw", "L", 0, -1)
+    image.readonly = 0
+    assert levels(image).ravel().tolist() == [3, 4, 1, 2]

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
 from typing_extensions import assert_type
 
 import stridekit
@@ -32,6 +33,19 @@ def accepted(x: NDArray[np.float32], tensor: Tensor) -> None:
     print([1, 2][stridekit.argmax(array)], float(array), np.asarray(array), len(array), *array)
 
 
+def images_and_more(x: NDArray[np.float32], tensor: Tensor, photo: Image) -> None:
+    assert_type(stridekit.to_tensor(photo, resize=256, mean=[0.5, 0.4, 0.3], std=x), NDArray[Any])
+    assert_type(stridekit.to_tensor([photo, photo], crop=(2, 3), dtype=np.float16), NDArray[Any])
+    assert_type(stridekit.to_tensor(b"", format="rgb", frame_size=(2, 2), out=tensor), Tensor)
+    assert_type(stridekit.resize(tensor, (2, 2), filter="box", threads=2), Tensor)
+    assert_type(stridekit.topk(tensor, 3), tuple[Tensor, Tensor])
+    assert_type(stridekit.nanstd(x, 0, ddof=1, out=tensor), Tensor)
+    assert_type(stridekit.stack([tensor, tensor]), Tensor)
+    assert_type(stridekit.pad(stridekit.take(x, [0]), [(1, 2)], "edge"), NDArray[Any])
+
+
 def refused(x: NDArray[np.float32]) -> None:
+    stridekit.sum(x, ddof=1)  # type: ignore[call-overload]
+    stridekit.resize(x, 2, filter="area")  # type: ignore[call-overload]
     stridekit.sum([1, 2])  # type: ignore[call-overload]
     stridekit.sum(x, axis=0.5)  # type: ignore[call-overload]

@@ -1,5 +1,7 @@
 //! Casts between any two numbers.
 
+use std::borrow::Cow;
+
 use stridekit::bytemuck::NoUninit;
 use stridekit::dlpack::{DLDataType, Scalar};
 use stridekit::half::{bf16, f16};
@@ -29,13 +31,16 @@ pub fn converted(x: &Input<'_>, to: DLDataType, threads: usize) -> Result<Tempor
 }
 
 /// `x`, with each boolean as 0 or 1. NumPy takes any byte but 0 as true, and so does this.
-pub fn tidied<'a>(x: &Input<'a>, room: &'a mut Option<Temporary>) -> Result<Input<'a>, Error> {
+pub fn tidied<'a>(
+    x: &'a Input<'a>,
+    room: &'a mut Option<Temporary>,
+) -> Result<Cow<'a, Input<'a>>, Error> {
     if x.dtype() != bool::DTYPE || x.len() == 0 || x.view::<u8>()?.reduce(Max)? <= 1 {
-        return Ok(x.clone());
+        return Ok(Cow::Borrowed(x));
     }
     let tidy = room.insert(Temporary::new(x.shape(), bool::DTYPE)?);
     run::<u8, bool>(x, tidy.output())?;
-    Ok(tidy.input())
+    Ok(Cow::Owned(tidy.input()))
 }
 
 /// An integer wraps to the same bits with a sign as without.

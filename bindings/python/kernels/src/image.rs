@@ -1,5 +1,6 @@
 //! Resizing and converting images, alone or into a batch.
 
+use std::cell::Cell;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -7,10 +8,13 @@ use stridekit::Error;
 use stridekit::bytemuck::{NoUninit, Pod};
 use stridekit::dlpack::Scalar;
 use stridekit::half::{bf16, f16};
-use stridekit::image::{Channels, Convert, Format, Frame, Normalize, Quantize, Resize, Resizer};
+use stridekit::image::{Convert, Format, Frame, Normalize, Quantize, Resize, Resizer};
 use stridekit::image::{Sample, Unchanged};
 
 use crate::{Input, Number, Output, Temporary};
+
+/// A thread keeps up to so many bytes of scratch for its next image.
+const KEPT_SCRATCH: usize = 2 << 20;
 
 /// What the elements of an image are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,15 +40,13 @@ pub struct Image<'a> {
     pub elements: Input<'a>,
     /// What those are.
     pub encoding: Encoding,
-    /// Which of its channels the result has.
-    pub channels: Channels,
+    /// What to make of it.
+    pub resize: Resize,
 }
 
-/// What to make of each image.
+/// How resized images are written.
 #[derive(Clone, Copy, Debug)]
 pub struct Job {
-    /// All but its channels, which are the image's.
-    pub resize: Resize,
     /// For up to four channels. Without it, a result of the samples' type has them unchanged, and any
     /// other has white as 1, or in bytes as 255.
     pub normalize: Option<Normalize<4>>,
@@ -75,12 +77,12 @@ macro_rules! with_frame {
 
 impl<'a> Image<'a> {
     /// The result's `[height, width, channels]`. This finds all that can be wrong with the image.
-    pub fn shape(&self, resize: Resize) -> Result<[usize; 3], Error> {
-        with_frame!(self, frame => resize.channels(self.channels).shape(frame.format()))
+    pub fn shape(&self) -> Result<[usize; 3], Error> {
+        with_frame!(self, frame => self.resize.shape(frame.format()))
     }
 
-    fn scratch_len(&self, resize: Resize) -> Result<usize, Error> {
-        with_frame!(self, frame => Ok(resize.channels(self.channels).scratch_len(frame.format())))
+    fn scratch_len(&self) -> Result<usize, Error> {
+        with_frame!(self, frame => Ok(self.resize.scratch_len(frame.format())))
     }
 
     fn frame_of_bytes(&self) -> Result<Frame<'a>, Error> {
@@ -105,8 +107,14 @@ impl<'a> Image<'a> {
 impl Job {
     /// Fills `out` from one image.
     pub fn run(&self, image: &Image<'_>, out: Output<'_>, threads: usize) -> Result<(), Error> {
-        let mut scratch = Temporary::new(&[image.scratch_len(self.resize)?], u8::DTYPE)?;
-        self.fill(image, out, scratch.bytes_mut(), threads)
+        // Clearing new scratch takes a tenth of the time for a small photo.
+        thread_local!(static SPARE: Cell<Option<Temporary>> = const { Cell::new(None) });
+        let (len, spare) = (image.scratch_len()?, SPARE.take());
+        let spare = spare.filter(|spare| spare.input().len() >= len);
+        let mut scratch = spare.map_or_else(|| Temporary::new(&[len], u8::DTYPE), Ok)?;
+        let filled = self.fill(image, out, scratch.bytes_mut(), threads);
+        SPARE.set(Some(scratch).filter(|_| len <= KEPT_SCRATCH));
+        filled
     }
 
     /// Fills each position of the first axis of `out` from an image, whose [shape](Image::shape) it has.
@@ -122,7 +130,7 @@ impl Job {
         // All that can fail comes before the first write.
         let mut len = 0;
         for image in images {
-            len = len.max(image.scratch_len(self.resize)?);
+            len = len.max(image.scratch_len()?);
         }
         let scratches = (0..threads.min(images.len())).map(|_| Temporary::new(&[len], u8::DTYPE));
         let mut scratches = scratches.collect::<Result<Vec<_>, _>>()?;
@@ -147,11 +155,11 @@ impl Job {
         scratch: &mut [u8],
         threads: usize,
     ) -> Result<(), Error> {
-        let (resize, to) = (self.resize.channels(image.channels), out.number()?);
+        let to = out.number()?;
         let out = if self.planar { out.first_axis_last() } else { out };
         let unchanged = self.normalize.is_none() && to == image.elements.number()?;
         with_frame!(image, frame => {
-            let resizer = resize.prepare(frame.format(), scratch)?;
+            let resizer = image.resize.prepare(frame.format(), scratch)?;
             let run = Run { resizer, frame, out, threads };
             if unchanged { run.with(Unchanged) } else { run.converting(to, self.normalize) }
         })

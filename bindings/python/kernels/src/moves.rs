@@ -45,12 +45,11 @@ pub fn take(
     out: Output<'_>,
     threads: usize,
 ) -> Result<(), Error> {
-    let widened = match indices.number()? {
-        Number::I64 => None,
-        Number::U64 => Some(saturated(indices)?),
-        _ => Some(converted(indices, i64::DTYPE, threads)?),
-    };
-    let indices = &widened.as_ref().map_or_else(|| indices.clone(), Temporary::input);
+    match indices.number()? {
+        Number::I64 => {}
+        Number::U64 => return take(x, &saturated(indices)?.input(), axis, out, threads),
+        _ => return take(x, &converted(indices, i64::DTYPE, threads)?.input(), axis, out, threads),
+    }
     let listed = axis..axis + indices.shape().len();
     if threads > 1 {
         check_indices(indices, axis, x.shape()[axis])?;

@@ -10,11 +10,23 @@ use stridekit::{DynView, DynViewMut, Error, Tensor};
 
 use crate::Number;
 
-/// A number for each axis, which needs no allocation at the usual ranks.
-pub type PerAxis<X> = SmallVec<[X; 6]>;
+/// A number for each axis, which needs no allocation at the usual ranks. With more room, moving an operand
+/// would call `memcpy`, which shows in a small call.
+pub type PerAxis<X> = SmallVec<[X; INLINE]>;
+const INLINE: usize = 4;
+
+/// `f` of each axis, from the last. It is several times as fast as collecting.
+#[inline(always)]
+fn per_axis<X: Copy + Default>(rank: usize, mut f: impl FnMut(usize) -> X) -> PerAxis<X> {
+    let mut list = match rank {
+        ..=INLINE => PerAxis::from_buf_and_len([X::default(); INLINE], rank),
+        _ => PerAxis::from_elem(X::default(), rank),
+    };
+    list.iter_mut().enumerate().rev().for_each(|(axis, entry)| *entry = f(axis));
+    list
+}
 
 /// Where some elements are. The strides count bytes.
-#[derive(Clone)]
 struct Elements {
     first: *mut u8,
     dtype: DLDataType,
@@ -29,26 +41,42 @@ unsafe impl Send for Elements {}
 // SAFETY: likewise.
 unsafe impl Sync for Elements {}
 
+impl Clone for Elements {
+    #[inline]
+    fn clone(&self) -> Self {
+        let rank = self.shape.len();
+        let (shape, strides) =
+            (per_axis(rank, |k| self.shape[k]), per_axis(rank, |k| self.strides[k]));
+        Self { shape, strides, ..*self }
+    }
+}
+
 impl Elements {
-    fn dense(first: *mut u8, dtype: DLDataType, size: usize, shape: PerAxis<usize>) -> Self {
-        let (mut strides, mut step): (PerAxis<isize>, _) = (smallvec![0; shape.len()], size);
-        for (stride, &len) in strides.iter_mut().zip(&shape).rev() {
-            // It can wrap only where there are no elements.
-            (*stride, step) = (step.cast_signed(), step.wrapping_mul(len));
-        }
+    /// `steps` count elements. Without them, the order is row-major.
+    #[inline(always)]
+    fn new(
+        first: *mut u8,
+        dtype: DLDataType,
+        size: usize,
+        shape: PerAxis<usize>,
+        steps: Option<&[i64]>,
+    ) -> Self {
+        // A valid tensor's numbers fit, but for strides that are never stepped along.
+        let mut dense = 1usize;
+        let strides = per_axis(shape.len(), |axis| {
+            let step = steps.map_or(dense.cast_signed(), |steps| steps[axis] as isize);
+            dense = dense.wrapping_mul(shape[axis]);
+            step.wrapping_mul(size.cast_signed())
+        });
         Self { first, dtype, size, shape, strides }
     }
 
+    #[inline]
     fn of(tensor: &Descriptor) -> Self {
         let size = tensor.element_size().filter(|_| tensor.device().is_host_accessible());
         let size = size.expect("elements of whole bytes on the host");
-        // A valid tensor's numbers fit, but for strides that are never stepped along.
-        let shape = tensor.shape().iter().map(|&len| len as usize).collect();
-        let mut all = Self::dense(tensor.data_ptr().cast(), tensor.dtype(), size, shape);
-        for (stride, &given) in all.strides.iter_mut().zip(tensor.strides().unwrap_or_default()) {
-            *stride = (given as isize).wrapping_mul(size.cast_signed());
-        }
-        all
+        let shape = per_axis(tensor.rank(), |axis| tensor.shape()[axis] as usize);
+        Self::new(tensor.data_ptr().cast(), tensor.dtype(), size, shape, tensor.strides())
     }
 
     fn narrowed(&self, axis: usize, range: Range<usize>) -> Self {
@@ -72,16 +100,19 @@ pub struct Input<'a>(Elements, PhantomData<&'a [u8]>);
 impl<'a> Input<'a> {
     /// # Panics
     /// Unless the elements are whole bytes, which the host can reach.
+    #[inline]
     pub fn new(tensor: &'a Descriptor) -> Self {
         Self(Elements::of(tensor), PhantomData)
     }
 
     /// The length of each axis.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.0.shape
     }
 
     /// The type of the elements.
+    #[inline]
     pub fn dtype(&self) -> DLDataType {
         self.0.dtype
     }
@@ -112,6 +143,7 @@ impl<'a> Input<'a> {
 
     /// The number of elements.
     #[expect(clippy::len_without_is_empty, reason = "nothing would call it")]
+    #[inline]
     pub fn len(&self) -> usize {
         self.0.len()
     }
@@ -175,6 +207,7 @@ impl<'a> Output<'a> {
     ///
     /// # Panics
     /// Unless they are whole bytes, which the host can reach.
+    #[inline]
     pub unsafe fn new(tensor: &'a Descriptor) -> Self {
         Self(Elements::of(tensor), PhantomData)
     }
@@ -243,7 +276,12 @@ impl Temporary {
     pub fn new(shape: &[usize], dtype: DLDataType) -> Result<Self, Error> {
         let size = dtype.size().expect("elements of whole bytes");
         let bytes = shape.iter().fold(size, |bytes, &len| bytes.saturating_mul(len));
-        Ok(Self { words: Tensor::zeros(&[bytes.div_ceil(8)])?, dtype, size, shape: shape.into() })
+        Ok(Self {
+            words: Tensor::zeros(&[bytes.div_ceil(8)])?,
+            dtype,
+            size,
+            shape: per_axis(shape.len(), |axis| shape[axis]),
+        })
     }
 
     /// These numbers, which must be as many as `shape` has.
@@ -254,21 +292,26 @@ impl Temporary {
         Ok(list)
     }
 
+    fn elements(&self, first: *mut u8) -> Elements {
+        let shape = per_axis(self.shape.len(), |axis| self.shape[axis]);
+        Elements::new(first, self.dtype, self.size, shape, None)
+    }
+
     /// The elements, to read.
     pub fn input(&self) -> Input<'_> {
         let first = self.words.as_slice().as_ptr().cast_mut().cast();
-        Input(Elements::dense(first, self.dtype, self.size, self.shape.clone()), PhantomData)
+        Input(self.elements(first), PhantomData)
     }
 
     /// The elements, to write.
     pub fn output(&mut self) -> Output<'_> {
         let first = self.words.as_mut_slice().as_mut_ptr().cast();
-        Output(Elements::dense(first, self.dtype, self.size, self.shape.clone()), PhantomData)
+        Output(self.elements(first), PhantomData)
     }
 
     /// The bytes of the elements.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        let len = self.input().len() * self.size;
+        let len = self.shape.iter().fold(self.size, |bytes, &len| bytes.wrapping_mul(len));
         &mut stridekit::bytemuck::cast_slice_mut(self.words.as_mut_slice())[..len]
     }
 }

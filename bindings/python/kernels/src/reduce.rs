@@ -56,7 +56,8 @@ pub fn reduce(
         let reals = converted(x, number.real(), threads)?;
         return reduce((reduction, false), &reals.input(), axes, out, threads);
     }
-    let job = Job { x: &tidied(x, room)?, axes, out, threads };
+    let x = &tidied(x, room)?;
+    let job = Job { x, axes, out, threads };
     // Wrapping sums and products have the same bits with a sign as without.
     let unsigned = number == Number::I64 && matches!(reduction, Reduction::Sum | Reduction::Prod);
     with_type!(

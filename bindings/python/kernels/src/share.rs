@@ -1,5 +1,6 @@
 //! Threads for the operations that have no `par_` form.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -52,7 +53,10 @@ pub fn ranges(len: usize, most: usize) -> impl Iterator<Item = Range<usize>> {
 
 impl<'a> crate::Input<'a> {
     /// The part that goes with a cut of a result of the same rank.
-    pub(crate) fn cut(&self, cut: &Option<Cut>) -> Self {
-        cut.as_ref().map_or_else(|| self.clone(), |cut| self.narrowed(cut.axis, cut.range.clone()))
+    pub(crate) fn cut(&self, cut: &Option<Cut>) -> Cow<'_, Self> {
+        match cut {
+            Some(cut) => Cow::Owned(self.narrowed(cut.axis, cut.range.clone())),
+            None => Cow::Borrowed(self),
+        }
     }
 }

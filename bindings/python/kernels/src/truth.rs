@@ -31,7 +31,12 @@ pub fn decide(
     out: Output<'_>,
     threads: usize,
 ) -> Result<(), Error> {
-    let (all, mut known) = (quantifier == Quantifier::All, Temporary::new(out.shape(), u8::DTYPE)?);
+    let all = quantifier == Quantifier::All;
+    if x.size() > 1 && (1..=FIRST_PIECE).contains(&x.len()) {
+        // Truths are 0 or 1 already, and so are their extremes.
+        return extremes(all, x, axes, out, threads);
+    }
+    let mut known = Temporary::new(out.shape(), u8::DTYPE)?;
     known.bytes_mut().fill(all.into());
     let results = known.bytes_mut().len();
     let outermost = |&axis: &usize| (x.shape()[axis] > 1, x.strides()[axis].unsigned_abs());

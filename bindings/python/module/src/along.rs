@@ -83,7 +83,6 @@ pub fn take<'py>(
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "there is one, on the stack")]
 enum Indices {
     Array(Array),
     Listed(Temporary),

@@ -78,9 +78,9 @@ fn name_of(given: &Object<'_>) -> PyResult<(String, bool)> {
             let name = match text {
                 "float" => "float64",
                 "int" | "longlong" => "int64",
-"ulonglong" => "uint64",
-"intc" => "int32",
-"uintc" => "uint32",
+                "ulonglong" => "uint64",
+                "intc" => "int32",
+                "uintc" => "uint32",
                 "bool_" => "bool",
                 name => name,
             };

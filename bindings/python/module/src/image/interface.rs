@@ -81,6 +81,15 @@ fn dtype(typestr: &str) -> PyResult<DLDataType> {
     }
 }
 
+/// A read-only array of row-major bytes.
+///
+/// # Safety
+/// They must be readable for as long as `owner` lives.
+pub unsafe fn bytes_at(first: *const u8, shape: &[usize], owner: Py<PyAny>) -> PyResult<Array> {
+    // SAFETY: passed on from the caller.
+    unsafe { Elements { dtype: u8::DTYPE, shape: shape.to_vec(), strides: None }.at(first, owner) }
+}
+
 /// The strides count bytes, and there is one for each axis. Without them, the order is row-major.
 struct Elements {
     dtype: DLDataType,

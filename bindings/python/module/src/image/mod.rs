@@ -1,5 +1,6 @@
 //! The functions of images.
 
+mod arrow;
 mod format;
 mod interface;
 mod options;
@@ -9,7 +10,7 @@ mod source;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use stridekit::dlpack::Scalar;
-use stridekit::image::{Channels, Resize};
+use stridekit::image::Channels;
 use stridekit_python::dtype_name;
 use stridekit_python_kernels::Number;
 use stridekit_python_kernels::image::{Image, Job};
@@ -42,9 +43,9 @@ pub fn resize<'py>(
     threads: Optional<'_, 'py>,
 ) -> PyResult<Object<'py>> {
     let resize = filtered(Size::parse("size", size)?.resize(), filter, &antialias)?;
-    let source = Source::import(Name("x", None), x, &Formatting::default())?;
-    let (image, job) = (source.image(), Job { resize, normalize: None, planar: false });
-    let shape = source.shape(&image, resize)?;
+    let source = Source::import(Name("x", None), x, &Formatting::default(), resize)?;
+    let (image, job) = (source.image(), Job { normalize: None, planar: false });
+    let shape = source.shape(&image)?;
     let (library, threads) = (source.library, Threads::parse(threads)?);
     let call = Call { py: x.py(), library, inputs: &[&source.array], out, threads };
     let shape = &shape[..source.array.shape().len()];
@@ -108,16 +109,18 @@ pub fn to_tensor<'py>(
 
     let listed = items(image);
     let sources = match &listed {
-        None => vec![Source::import(Name("image", None), image, &formatting)?],
+        None => vec![Source::import(Name("image", None), image, &formatting, resize)?],
         Some(list) if list.is_empty() => {
             return Err(wrong_value("image", "a batch needs at least one image"));
         }
         Some(list) => (list.iter().enumerate())
-            .map(|(index, image)| Source::import(Name("image", Some(index)), image, &formatting))
+            .map(|(index, image)| {
+                Source::import(Name("image", Some(index)), image, &formatting, resize)
+            })
             .collect::<PyResult<_>>()?,
     };
-    let (images, [height, width, channels]) = alike(&sources, resize, moments.channels())?;
-    let job = Job { resize, normalize: moments.normalize(channels)?, planar };
+    let (images, [height, width, channels]) = alike(&sources, moments.channels())?;
+    let job = Job { normalize: moments.normalize(channels)?, planar };
     let [a, b, c] = if planar { [channels, height, width] } else { [height, width, channels] };
     let shape = &[images.len(), a, b, c][usize::from(listed.is_none())..];
 
@@ -159,18 +162,14 @@ fn tensor_type(dtype: Optional<'_, '_>, moments: &Moments) -> PyResult<Requested
 
 /// The images, and the one `[height, width, channels]` that they give. A grey one is repeated where another,
 /// or else the `wanted` count, has three channels.
-fn alike(
-    sources: &[Source],
-    resize: Resize,
-    wanted: Option<usize>,
-) -> PyResult<(Vec<Image<'_>>, [usize; 3])> {
+fn alike(sources: &[Source], wanted: Option<usize>) -> PyResult<(Vec<Image<'_>>, [usize; 3])> {
     let mut images = Vec::from_iter(sources.iter().map(Source::image));
-    let shapes = sources.iter().zip(&images).map(|(source, image)| source.shape(image, resize));
+    let shapes = sources.iter().zip(&images).map(|(source, image)| source.shape(image));
     let mut shapes = shapes.collect::<PyResult<Vec<_>>>()?;
     if wanted == Some(3) || shapes.iter().any(|shape| shape[2] == 3) {
         for (image, shape) in images.iter_mut().zip(&mut shapes).filter(|(_, shape)| shape[2] == 1)
         {
-            (image.channels, shape[2]) = (Channels::Rgb, 3);
+            (image.resize, shape[2]) = (image.resize.channels(Channels::Rgb), 3);
         }
     }
     let Some(index) = shapes.iter().position(|shape| *shape != shapes[0]) else {

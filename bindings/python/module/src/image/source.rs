@@ -6,7 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use stridekit::Error;
-use stridekit::image::{Channels, Resize};
+use stridekit::image::Resize;
 use stridekit_python::{Array, Library};
 use stridekit_python_kernels::Number;
 use stridekit_python_kernels::image::{Encoding, Image};
@@ -34,14 +34,20 @@ pub struct Source {
     /// Whose array a result is.
     pub library: Library,
     encoding: Encoding,
-    channels: Channels,
+    resize: Resize,
 }
 
 impl Source {
-    pub fn import(name: Name, object: &Object<'_>, formatting: &Formatting) -> PyResult<Self> {
+    /// `resize` is what will be made of it.
+    pub fn import(
+        name: Name,
+        object: &Object<'_>,
+        formatting: &Formatting,
+        resize: Resize,
+    ) -> PyResult<Self> {
         let py = object.py();
-        let (mut array, library, alpha) = if Array::is_producer(object)? {
-            (Array::import(object).named(py, name)?, Library::of(object)?, false)
+        let (mut array, library) = if Array::is_producer(object)? {
+            (Array::import(object).named(py, name)?, Library::of(object)?)
         } else if pil::is_image(object)? {
             if formatting.is_given() {
                 return Err(wrong_value(
@@ -49,15 +55,22 @@ impl Source {
                     "is not for a PIL image, whose mode says what it holds",
                 ));
             }
-            let (array, alpha) = pil::import(object).named(py, name)?;
-            (array, numpy_if_any(py), alpha)
+            let pil::Samples { array, alpha, resize } =
+                pil::import(object, resize).named(py, name)?;
+            return Ok(Self {
+                name,
+                array,
+                library: numpy_if_any(py),
+                encoding: Encoding::Pixels { alpha },
+                resize,
+            });
         } else {
             let array = interface::import(object).named(py, name)?;
             let expected = "an array, a PIL image or the bytes of a frame";
-            (array.ok_or_else(|| wrong_type(name, expected, object))?, numpy_if_any(py), false)
+            (array.ok_or_else(|| wrong_type(name, expected, object))?, numpy_if_any(py))
         };
 
-        let (mut encoding, channels) =
+        let (encoding, channels) =
             formatting.encoding(input(&array).shape()).map_err(|cause| wrong_value(name, cause))?;
         let refuse = |expected| {
             Err(PyTypeError::new_err(format!(
@@ -65,28 +78,26 @@ impl Source {
                 array.dtype_name()
             )))
         };
-        match (&mut encoding, Number::of(array.dtype())) {
-            (Encoding::Pixels { alpha: weighs }, Some(Number::U8 | Number::U16 | Number::F32)) => {
-                *weighs = alpha
-            }
+        match (encoding, Number::of(array.dtype())) {
+            (Encoding::Pixels { .. }, Some(Number::U8 | Number::U16 | Number::F32)) => {}
             (Encoding::Pixels { .. }, _) => return refuse("samples of uint8, uint16 or float32"),
             (Encoding::Raw { .. }, Some(Number::U8)) if input(&array).is_dense() => {}
             (Encoding::Raw { .. }, Some(Number::U8)) => {
                 // SAFETY: by the rule at the top of `lib.rs`.
-                array = py.detach(|| unsafe { array.copy() })?
+                array = py.detach(|| unsafe { array.copy() })?;
             }
             (Encoding::Raw { .. }, _) => return refuse("a frame of uint8"),
         }
-        Ok(Self { name, array, library, encoding, channels })
+        Ok(Self { name, array, library, encoding, resize: resize.channels(channels) })
     }
 
     pub fn image(&self) -> Image<'_> {
-        Image { elements: input(&self.array), encoding: self.encoding, channels: self.channels }
+        Image { elements: input(&self.array), encoding: self.encoding, resize: self.resize }
     }
 
     /// The `[height, width, channels]` that its [image](Self::image) gives.
-    pub fn shape(&self, image: &Image<'_>, resize: Resize) -> PyResult<[usize; 3]> {
-        image.shape(resize).map_err(|error| match error {
+    pub fn shape(&self, image: &Image<'_>) -> PyResult<[usize; 3]> {
+        image.shape().map_err(|error| match error {
             Error::PitchTooShort { .. } => wrong_value("pitch", error),
             Error::LengthMismatch { expected, actual, .. } => wrong_value(
                 self.name,
