@@ -41,7 +41,7 @@ def images_and_more(x: NDArray[np.float32], tensor: Tensor, photo: Image) -> Non
     assert_type(stridekit.topk(tensor, 3), tuple[Tensor, Tensor])
     assert_type(stridekit.nanstd(x, 0, ddof=1, out=tensor), Tensor)
     assert_type(stridekit.stack([tensor, tensor]), Tensor)
-    assert_type(stridekit.pad(stridekit.take(x, [0]), [(1, 2)], "edge"), NDArray[Any])
+    assert_type(stridekit.pad(stridekit.take(tensor, [0]), [(1, 2)], "edge"), Tensor)
 
 
 def refused(x: NDArray[np.float32]) -> None:
