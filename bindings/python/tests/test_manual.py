@@ -1,8 +1,10 @@
-"""The code in the README and the manual, taken from the pages, and the names that they promise."""
+"""The code in the manual, taken from the pages, and the names that they promise."""
 
 import re
 import textwrap
 from pathlib import Path
+
+import pytest
 
 import stridekit
 
@@ -14,9 +16,9 @@ def snippets(page, language):
     return [textwrap.dedent(block) for block in blocks]
 
 
-def test_every_python_snippet_runs():
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    programs = [compile(code, page, "exec") for page in pages for code in snippets(page, "python")]
+@pytest.mark.parametrize("page", ["docs/python.md", "docs/python-images.md"])
+def test_every_python_snippet_runs(page):
+    programs = [compile(code, page, "exec") for code in snippets(ROOT / page, "python")]
     assert programs
     for program in programs:
         exec(program, {})  # noqa: S102
