@@ -148,10 +148,11 @@ pub unsafe fn rearrange<S: Simd>(
         && let Some(unit) = pattern.as_permutation(&row)
     {
         let bytes = row.step.map(|step| step.cast_unsigned() * row.len);
-        // SAFETY: these are the caller's rows, which are dense groups, and a unit is whole groups.
         return nest::each(outer, first, |first| {
-            (0..cross.len)
-                .for_each(|index| unsafe { permute(&unit, cross.moved(first, index), bytes) })
+            for index in 0..cross.len {
+                // SAFETY: this is one of the caller's rows, which is dense groups, and a unit is whole groups.
+                unsafe { permute(&unit, cross.moved(first, index), bytes) };
+            }
         });
     }
     pattern.repeat(groups);

@@ -192,6 +192,14 @@ def small_calls() -> Iterator[Case]:
         yield replace(small, repeats=200)
 
 
+def small_tensors() -> Iterator[Case]:
+    """Asking a tensor about its gradient, its sign and its storage takes a dozen calls."""
+    x = sample(np.float32, (10,))
+    tensor = torch.from_numpy(x)
+    ours = partial(stridekit.max, tensor)
+    yield replace(case(label(x, "max of a tensor"), ours, x.max, tensor.max), repeats=200)
+
+
 FAMILIES: dict[str, Callable[[], Iterator[Case]]] = {
     "mean, var, std, prod": partial(reductions, "mean", "var", "std", "prod"),
     "nan*": partial(reductions, *(name for name in stridekit.__all__ if name.startswith("nan"))),
@@ -204,4 +212,5 @@ FAMILIES: dict[str, Callable[[], Iterator[Case]]] = {
     "pad": pads,
     "Casts": casts,
     "Ten elements": small_calls,
+    "Ten elements of a tensor": small_tensors,
 }

@@ -8,8 +8,7 @@ use pyo3::prelude::*;
 use stridekit::MAX_RANK;
 use stridekit::dlpack::{DLDataType, DLDevice, Metadata, Versioned};
 
-use crate::error::exchange_failed;
-use crate::{Array, dtype, overlap};
+use crate::{Array, dtype, overlap, to_py_err};
 
 /// JAX shares only what starts on a multiple of this.
 const ALIGN: usize = 64;
@@ -34,7 +33,7 @@ impl Array {
         let (first, metadata) = (room.first().cast(), Metadata::contiguous(shape));
         // SAFETY: the room holds these elements, on the heap. The caller vouches for their values.
         unsafe { Versioned::from_parts(room, first, DLDevice::HOST, dtype, metadata) }
-            .map_err(exchange_failed)
+            .map_err(|refused| to_py_err(refused.into()))
             .and_then(Self::of_own)
     }
 

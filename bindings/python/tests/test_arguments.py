@@ -118,6 +118,7 @@ def test_a_wrong_number_of_threads(name):
         ("stack", [X, X[:1]], {}, ValueError, r"arrays\[1\]: has shape \[1, 4, 3\]"),
         ("stack", [X, X.astype(int)], {}, TypeError, r"arrays\[1\] is int64"),
         ("stack", [np.ones([1] * 64)], {}, ValueError, "the result would have 65 axes"),
+        ("concatenate", [np.empty((2**62, 0), "u1")] * 2, {}, ValueError, ".*axis 0"),
         ("concatenate", [X, X[0]], {}, ValueError, r"arrays\[1\]: "),
         ("concatenate", [X, X[:1]], {"axis": 1}, ValueError, r"arrays\[1\]: "),
         ("pad", X, {"pad_width": -1}, ValueError, "pad_width: "),

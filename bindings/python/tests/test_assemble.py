@@ -63,8 +63,9 @@ def test_pad_agrees_with_numpy(dtype, mode, data, shape, random):
     width = st.sampled_from([0, 0, 1, 2, 5])
     pair = st.tuples(width, width)
     each = st.lists(pair, min_size=x.ndim, max_size=x.ndim)
+    arrays = each.map(np.array)
     widths = data.draw(
-        width | st.tuples(width) | pair | st.tuples(pair) | each | each.map(np.array)
+        width | st.tuples(width) | pair | st.tuples(pair) | each | arrays | arrays.map(list)
     )
     options = {"constant_values": 7} if mode == "constant" and x.dtype.kind != "c" else {}
     check_with_out(

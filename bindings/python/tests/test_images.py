@@ -2,6 +2,8 @@
 
 import io
 import mmap
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -384,3 +386,20 @@ def test_a_pil_image_that_maps_a_buffer():
     image = Image.frombuffer("L", (2, 2), bytearray([1, 2, 3, 4]), "raw", "L", 0, -1)
     image.readonly = 0
     assert levels(image).ravel().tolist() == [3, 4, 1, 2]
+
+
+def test_pillows_limit_for_files_is_none_for_an_image_in_memory(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    assert_same_bits(levels(PHOTO), PIXELS)
+
+
+@pytest.mark.parametrize(("version", "exports"), [("11.2.1", False), ("11.3.0", True)])
+def test_a_pillow_whose_export_leaks_is_not_asked_for_it(version, exports):
+    program = f"""
+import sys, PIL.Image, stridekit
+PIL.__version__, asked, export = "{version}", [], PIL.Image.Image.__arrow_c_array__
+PIL.Image.Image.__arrow_c_array__ = lambda image: asked.append(1) or export(image)
+assert stridekit.resize(PIL.Image.new("RGB", (2, 2), "red"), 1).tolist() == [[[255, 0, 0]]]
+assert bool(asked) == {exports}
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

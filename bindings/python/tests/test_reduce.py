@@ -238,3 +238,8 @@ def test_a_position_among_nothing_but_nan_is_refused_with_nothing_written():
         stridekit.nanargmax(x, 1, out=out)
     assert out.tolist() == [7, 7]
     assert stridekit.nanargmax(np.array([np.nan, -np.inf])) == 1
+
+
+def test_a_truth_reads_a_repeat_once():
+    x = np.broadcast_to(np.arange(2.0)[:, None], (2, 2**58))
+    assert (stridekit.any(x), stridekit.all(x, 1).tolist()) == (True, [False, True])

@@ -1,5 +1,6 @@
 //! The arithmetic of normalising, and its commonest case: from planes of bytes to planes of floats.
 
+use core::mem::MaybeUninit;
 use core::slice::{from_raw_parts, from_raw_parts_mut};
 
 use super::steps::each_aligned_step;
@@ -72,7 +73,7 @@ impl Planes {
     #[inline(always)]
     fn run(self) {
         let ([rows, len, channels], [means, deviations]) = (self.shape, self.moments);
-        let mut chunk = [0.0; 256];
+        let mut chunk = [MaybeUninit::uninit(); 256];
         for (channel, (mean, std)) in (0..channels).zip(means.into_iter().zip(deviations)) {
             let (to, from) =
                 (self.to.from::<CHANNELS>(channel), self.from.from::<CHANNELS>(channel));
@@ -89,7 +90,7 @@ impl Planes {
                         (start.min(len - BINARY16_LANES), len.min(start + chunk.len()));
                     let from = &from[start..end];
                     row(&mut chunk[..from.len()], from, mean, std);
-                    // SAFETY: these are at least `BINARY16_LANES` places of the row.
+                    // SAFETY: these are at least `BINARY16_LANES` places of the row, and `row` has written as many floats.
                     unsafe { narrow(to.add(2 * start), chunk.as_ptr().cast(), from.len()) };
                 }
             }
@@ -101,10 +102,10 @@ impl Planes {
 const STEP: usize = LINE / size_of::<f32>();
 
 #[inline(always)]
-fn row(to: &mut [f32], from: &[u8], mean: f32, std: f32) {
+fn row(to: &mut [MaybeUninit<f32>], from: &[u8], mean: f32, std: f32) {
     let value = |byte| normalized(fraction_of_byte(byte), mean, std);
     if to.len() < STEP {
-        return to.iter_mut().zip(from).for_each(|(float, &byte)| *float = value(byte));
+        return to.iter_mut().zip(from).for_each(|(float, &byte)| _ = float.write(value(byte)));
     }
     // Stores that straddle two lines take twice as long.
     each_aligned_step(
@@ -119,7 +120,7 @@ fn row(to: &mut [f32], from: &[u8], mean: f32, std: f32) {
                 return;
             };
             for lane in 0..STEP {
-                to[lane] = value(bytes[lane]);
+                to[lane].write(value(bytes[lane]));
             }
         },
     );

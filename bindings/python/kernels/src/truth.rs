@@ -31,6 +31,10 @@ pub fn decide(
     out: Output<'_>,
     threads: usize,
 ) -> Result<(), Error> {
+    if let Some(&axis) = axes.iter().find(|&&axis| x.strides()[axis] == 0 && x.shape()[axis] > 1) {
+        // A repeat changes no answer.
+        return decide(quantifier, &x.narrowed(axis, 0..1), axes, out, threads);
+    }
     let all = quantifier == Quantifier::All;
     if x.size() > 1 && (1..=FIRST_PIECE).contains(&x.len()) {
         // Truths are 0 or 1 already, and so are their extremes.

@@ -201,7 +201,8 @@ fn widths(given: &Object<'_>, rank: usize) -> PyResult<PerAxis<(usize, usize)>> 
         _ => Err(refuse()),
     };
     let given = plain(given)?;
-    let pairs: PerAxis<_> = match items(&given) {
+    let listed = items(&given).map(|list| list.iter().map(plain).collect::<PyResult<Vec<_>>>());
+    let pairs: PerAxis<_> = match listed.transpose()? {
         None => PerAxis::from_slice(&[pair(&[given])?]),
         Some(sides) if sides.first().is_some_and(|side| items(side).is_none()) => {
             PerAxis::from_slice(&[pair(&sides)?])

@@ -1,6 +1,6 @@
 //! The pixels of a PIL image as Pillow stores them, through Arrow's C data interface.
 //!
-//! Pillow 11.2 and later export an image that lies in one block of their own, and crash on one that maps a
+//! Pillow exports an image that lies in one block of its own, and crashes on one that maps a
 //! buffer. So this exports only crops, which are new.
 
 use std::ffi::c_void;
@@ -16,6 +16,9 @@ use stridekit_python::Array;
 use super::interface::bytes_at;
 use crate::arguments::Object;
 
+/// Pillow 11.2 has the export too, but never frees what it has exported.
+const FIRST_SOUND: [u32; 2] = [11, 3];
+
 /// The start of `ArrowArray`.
 #[repr(C)]
 struct ArrowArray {
@@ -28,18 +31,24 @@ struct ArrowArray {
     children: *const *const ArrowArray,
 }
 
-/// Whether a crop of so many bytes is exported as it lies. With a setting that aligns its rows, Pillow
-/// exports their padding as pixels, and with one for small blocks, nothing.
-pub fn is_sound(image: &Object<'_>, bytes: usize) -> PyResult<bool> {
-    static CORE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let py = image.py();
-    if !image.hasattr(intern!(py, "__arrow_c_array__"))? {
-        return Ok(false);
-    }
-    let core = CORE.import(py, "PIL.Image", "core")?;
+/// Whether a crop of so many `pixels` of `stored` bytes is exported as it lies.
+///
+/// With a setting that aligns its rows, Pillow exports their padding as pixels. With one for small blocks it
+/// exports nothing, and with a low limit on pixels it takes a crop for an attack.
+pub fn is_sound(py: Python<'_>, pixels: usize, stored: usize) -> PyResult<bool> {
+    static MODULE: PyOnceLock<Option<Py<PyModule>>> = PyOnceLock::new();
+    let module = MODULE.get_or_try_init(py, || {
+        let version: String = py.import("PIL")?.getattr("__version__")?.extract()?;
+        let numbers = version.split('.').take(2).map(|number| number.parse().unwrap_or(0));
+        numbers.ge(FIRST_SOUND).then(|| py.import("PIL.Image").map(Bound::unbind)).transpose()
+    })?;
+    let Some(module) = module.as_ref().map(|module| module.bind(py)) else { return Ok(false) };
+    let (core, limit) =
+        (module.getattr(intern!(py, "core"))?, module.getattr(intern!(py, "MAX_IMAGE_PIXELS"))?);
     let setting = |name| core.call_method0(name).and_then(|value| value.extract::<usize>()).ok();
     Ok(setting(intern!(py, "get_alignment")) == Some(1)
-        && setting(intern!(py, "get_block_size")) >= Some(bytes))
+        && setting(intern!(py, "get_block_size")) >= Some(pixels * stored)
+        && (limit.is_none() || limit.ge(pixels)?))
 }
 
 /// A copy of some rows of an image that [is sound](is_sound), whose pixels are `stored` bytes: 1 or 4.

@@ -48,7 +48,7 @@ pub fn import(image: &Object<'_>, resize: Resize) -> PyResult<Samples> {
         _ => 0,
     };
     let rows = STRIP / (width * stored).max(1);
-    if stored == 0 || !arrow::is_sound(&image, rows.min(height) * width * stored)? {
+    if stored == 0 || !arrow::is_sound(image.py(), rows.min(height) * width, stored)? {
         let array = interface::import(&image)?
             .ok_or_else(|| wrong_type("PIL", "an array interface", &image))?;
         return Ok(Samples { array, alpha, resize });
