@@ -9,6 +9,8 @@ source tests/targets/common.sh
 # takes a fifth less CPU time than several.
 export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 export CARGO_PROFILE_RELEASE_CODEGEN_UNITS=1 CARGO_PROFILE_TEST_CODEGEN_UNITS=1
+# Huge pages for rustc's allocator save another twentieth.
+export MALLOC_CONF=thp:always,metadata_thp:always
 
 need cc gcc libc6-dev
 

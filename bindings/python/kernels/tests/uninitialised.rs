@@ -1,11 +1,6 @@
 //! Every kernel, into uninitialised memory, as the module calls it.
 //!
-//! Miri finds a result that is read before it is written, or is never written:
-//!
-//! ```sh
-//! RUSTFLAGS=-Ctarget-cpu=x86-64-v3 MIRIFLAGS=-Zmiri-deterministic-floats cargo +nightly miri test \
-//!     --target x86_64-unknown-linux-gnu --package stridekit-python-kernels
-//! ```
+//! `tests/miri python` finds a result that is read before it is written, or is never written.
 
 use stridekit::bytemuck::Pod;
 use stridekit::dlpack::{DLDataType, DLDevice, Metadata, Scalar, Versioned};
