@@ -47,14 +47,19 @@ impl Array {
         if shape.iter().fold(size, |bytes, &len| bytes.saturating_mul(len)) != data.len() {
             return refuse(format!("{} bytes are not elements of shape {shape:?}", data.len()));
         }
-        let number = if dtype::is_complex(dtype) { bits / 16 } else { bits / 8 };
+        // SAFETY: every byte is written below, before Python gets the array.
+        let array = unsafe { Self::uninit(&shape, dtype) }?;
+        if data.is_empty() {
+            // Its pointer is null.
+            return Ok(array);
+        }
+        let first = array.handle.data_ptr().cast::<u8>();
         // SAFETY: the new array has room for just these bytes, and nobody else has it.
-        let (array, elements) = unsafe {
-            let array = Self::uninit(&shape, dtype)?;
-            let first = array.handle.data_ptr().cast::<u8>();
+        let elements = unsafe {
             first.copy_from_nonoverlapping(data.as_ptr(), data.len());
-            (array, std::slice::from_raw_parts_mut(first, data.len()))
+            std::slice::from_raw_parts_mut(first, data.len())
         };
+        let number = if dtype::is_complex(dtype) { bits / 16 } else { bits / 8 };
         if byteorder != BYTEORDER && number > 1 {
             elements.chunks_exact_mut(number.into()).for_each(<[u8]>::reverse);
         }
