@@ -5,45 +5,42 @@ use core::arch::x86::*;
 #[cfg(target_arch = "x86_64")]
 use core::arch::x86_64::*;
 
-use super::x86::prefetch;
+use super::x86::{prefetch, stores_need_prefetch};
 use crate::simd::{LINE, Permutation};
 
-/// How far ahead the source is requested.
+/// How far ahead memory is requested.
 const LOOKAHEAD: usize = 2048;
 
 /// # Safety
 /// As [`PermutedRow`](crate::simd::PermutedRow) states, on a CPU with these features.
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi")]
-pub unsafe fn permute(unit: &Permutation, [mut dst, mut src]: [*mut u8; 2], mut left: [usize; 2]) {
-    // SAFETY: each load and store is of bytes that are `left` of its row, or of the tables. A store's bytes
+pub unsafe fn permute(unit: &Permutation, [mut dst, mut src]: [*mut u8; 2], bytes: [usize; 2]) {
+    // Counting down in `bytes` would store to it between the lines, which halves an Ice Lake's speed.
+    let ([to, from], [mut dst_left, mut src_left]) = (unit.sizes, bytes);
+    let requests_dst = stores_need_prefetch();
+    // SAFETY: each load and store is of bytes that are left of its row, or of the tables. A store's bytes
     // past its unit are written again by the next.
     unsafe {
         let [origins, constants] =
             [&unit.origins, &unit.constants].map(|table| _mm512_loadu_si512(table.as_ptr().cast()));
         let moved = !_mm512_movepi8_mask(origins);
-        while left[0] != 0 {
-            if left[0].min(left[1]) >= LINE {
-                prefetch(src.wrapping_add(LOOKAHEAD));
-                let made = _mm512_mask_permutexvar_epi8(
-                    constants,
-                    moved,
-                    origins,
-                    _mm512_loadu_si512(src.cast()),
-                );
-                _mm512_storeu_si512(dst.cast(), made);
-            } else {
-                let [written, read] =
-                    left.map(|bytes| u64::MAX >> LINE.saturating_sub(bytes).min(63));
-                let made = _mm512_mask_permutexvar_epi8(
-                    constants,
-                    moved,
-                    origins,
-                    _mm512_maskz_loadu_epi8(read, src.cast()),
-                );
-                _mm512_mask_storeu_epi8(dst.cast(), written, made);
+        let make = |line| _mm512_mask_permutexvar_epi8(constants, moved, origins, line);
+        while dst_left >= LINE && src_left >= LINE {
+            prefetch(src.wrapping_add(LOOKAHEAD));
+            if requests_dst {
+                prefetch(dst.wrapping_add(LOOKAHEAD));
             }
-            (dst, src) = (dst.wrapping_add(unit.sizes[0]), src.wrapping_add(unit.sizes[1]));
-            left = [left[0].saturating_sub(unit.sizes[0]), left[1].saturating_sub(unit.sizes[1])];
+            _mm512_storeu_si512(dst.cast(), make(_mm512_loadu_si512(src.cast())));
+            (dst, src) = (dst.add(to), src.add(from));
+            (dst_left, src_left) = (dst_left - to, src_left - from);
+        }
+        while dst_left != 0 {
+            let [written, read] =
+                [dst_left, src_left].map(|bytes| u64::MAX >> LINE.saturating_sub(bytes).min(63));
+            let made = make(_mm512_maskz_loadu_epi8(read, src.cast()));
+            _mm512_mask_storeu_epi8(dst.cast(), written, made);
+            (dst, src) = (dst.wrapping_add(to), src.wrapping_add(from));
+            (dst_left, src_left) = (dst_left.saturating_sub(to), src_left.saturating_sub(from));
         }
     }
 }
