@@ -34,7 +34,7 @@ impl Array {
         let refuse =
             |cause| Err(PyValueError::new_err(format!("cannot unpickle an array: {cause}")));
         if version != VERSION {
-            return refuse(format!("version {version} needs a later stridekit"));
+            return refuse(format!("version {version} is unknown, and may need a later stridekit"));
         }
         let (byteorder, (code, bits, lanes), shape, data): (
             String,
@@ -42,6 +42,9 @@ impl Array {
             Vec<usize>,
             Bound<'_, PyBytes>,
         ) = fields.extract()?;
+        if !["little", "big"].contains(&&*byteorder) {
+            return refuse(format!("{byteorder:?} is not a byte order"));
+        }
         let (dtype, data) = (DLDataType { code, bits, lanes }, data.as_bytes());
         let size = dtype.size().unwrap_or_default();
         if shape.iter().fold(size, |bytes, &len| bytes.saturating_mul(len)) != data.len() {

@@ -56,8 +56,10 @@ def test_a_pickle_from_a_big_endian_machine(dtype, fields):
 
 
 def test_a_pickle_that_is_later_or_damaged_is_refused():
-    with pytest.raises(ValueError, match="version 2 needs a later"):
+    with pytest.raises(ValueError, match="version 2 is unknown"):
         stridekit._unpickle(2, None)
+    with pytest.raises(ValueError, match="not a byte order"):
+        stridekit._unpickle(1, "middle", (0, 16, 1), (2,), b"1234")
     for shape in (3,), (2**62, 8):
         with pytest.raises(ValueError, match="bytes are not elements"):
             stridekit._unpickle(1, "little", (0, 16, 1), shape, b"1234")

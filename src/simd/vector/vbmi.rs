@@ -35,8 +35,8 @@ pub unsafe fn permute(unit: &Permutation, [mut dst, mut src]: [*mut u8; 2], byte
             (dst_left, src_left) = (dst_left - to, src_left - from);
         }
         while dst_left != 0 {
-            let [written, read] =
-                [dst_left, src_left].map(|bytes| u64::MAX >> LINE.saturating_sub(bytes).min(63));
+            let [written, read] = [dst_left, src_left]
+                .map(|bytes| u64::MAX.unbounded_shr(LINE.saturating_sub(bytes) as u32));
             let made = make(_mm512_maskz_loadu_epi8(read, src.cast()));
             _mm512_mask_storeu_epi8(dst.cast(), written, made);
             (dst, src) = (dst.wrapping_add(to), src.wrapping_add(from));

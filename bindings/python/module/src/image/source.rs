@@ -66,7 +66,7 @@ impl Source {
             });
         } else {
             let array = interface::import(object).named(py, name)?;
-            let expected = "an array, a PIL image or the bytes of a frame";
+            let expected = "an array, a PIL image, or in to_tensor the bytes of a frame";
             (array.ok_or_else(|| wrong_type(name, expected, object))?, numpy_if_any(py))
         };
 
